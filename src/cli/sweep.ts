@@ -10,7 +10,6 @@ import { entriesOf, type Manifest, runFolder, saveManifest } from '../pipeline/s
 import { launchLineOf, type PlannedSplit, planSweep } from '../pipeline/sweep/plan.js';
 import { runSweep } from '../pipeline/sweep/run.js';
 import { interleave } from '../pipeline/sweep/splits.js';
-import { parseInherited } from '../system/launch/inherited.js';
 import { SWEEPABLE, type Sweepable } from '../system/launch/launch-line.js';
 import { addComparisonOptions, type ComparisonOptions, renderComparison, workUnitOf } from './compare.js';
 import { datedName } from './dated-name.js';
@@ -79,12 +78,10 @@ async function sweep(command: string[], options: SweepOptions): Promise<void> {
 
   const manifest: Manifest = { version: 1, workUnit: workUnitOf(options) ?? 'run', splits };
   saveManifest(directory, manifest);
-  const inherited = parseInherited(process.env.RANKLENS_INHERITED);
   const interruption = await runSweep({
     directory,
     splits,
     repeats: options.repeat,
-    inherited,
     tell: warn,
   });
   if (interruption !== null) {

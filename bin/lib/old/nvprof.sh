@@ -116,9 +116,7 @@ _rl_expand() {
 
 _rl_choose_output() {
   if [ -z "$_rl_output" ]; then
-    # Ranks can't agree on a new name, so they share the one that `ranklens record` uses.
-    _rl_prints=yes _rl_output=ranklens-recording
-    [ -n "$_rl_rank" ] || _rl_output=ranklens-$(command -p date +%Y%m%d-%H%M%S)
+    _rl_prints=yes
     return
   fi
   _rl_expand "$_rl_output"

@@ -30,6 +30,11 @@ _rl_is_launcher() {
 # _rl_start PROGRAM [ARGUMENT...]: records in $_rl_output, and never returns.
 _rl_start() {
   [ $# -gt 0 ] || _rl_usage "$_rl_tool needs a program to run"
+  if [ -z "$_rl_output" ]; then
+    # Ranks can't agree on a new name, so they share the one that `ranklens record` uses.
+    _rl_output=ranklens-recording
+    [ -n "$_rl_rank" ] || _rl_output=ranklens-$(command -p date +%Y%m%d-%H%M%S)
+  fi
   if [ -n "$_rl_workdir" ]; then
     case $_rl_output in /*) ;; *) _rl_output=$PWD/$_rl_output ;; esac
     case $_rl_log in '' | /*) ;; *) _rl_log=$PWD/$_rl_log ;; esac
@@ -104,4 +109,27 @@ _rl_become() {
     set -- /usr/bin/env --default-signal="$_rl_reset" "$@"
   fi
   _rl_exec "$@"
+}
+
+# _rl_quoted WORD: prints it so that a shell reads it back unchanged.
+_rl_quoted() {
+  case $1 in
+  *[!A-Za-z0-9_./+@%=:,-]*) printf "'%s'" "$(printf '%s\n' "$1" | command -p sed "s/'/'\\\\''/g")" ;;
+  *) printf %s "$1" ;;
+  esac
+}
+
+# _rl_report_after STATUS PID: the report on a program that has just ended, whose output is not ours to use.
+_rl_report_after() {
+  if ! command -v node >/dev/null 2>&1; then
+    _rl_note "there is no node on PATH to print the report. Elsewhere, run: ranklens report $(_rl_quoted "$_rl_output")"
+    return
+  fi
+  # After a failure the launcher is waiting for this rank's exit to stop the others.
+  _rl_patience=0
+  [ -z "$_rl_rank" ] || [ "$1" != 0 ] || _rl_patience=5
+  _rl_run=$(node "$_rl_root/dist/cli/await-run.js" "$_rl_output" "$2" $_rl_patience </dev/null) || return
+  _rl_log=${_rl_log:-%2}
+  _rl_to_log _rl_print_views ${_rl_run:+--run "$_rl_run"} -- "$_rl_output"
+  [ "$_rl_format$_rl_log" != text%2 ] || printf 'More: ranklens report %s --view NAME\n' "$(_rl_quoted "$_rl_output")" >&2
 }
