@@ -8,7 +8,7 @@ import { tableCsv } from '../output/csv.js';
 import { printableJson } from '../output/terminal.js';
 import { comparePaths } from '../pipeline/compare/compare.js';
 import { expandPaths } from '../pipeline/compare/paths.js';
-import { deliver } from './deliver.js';
+import { checkDestination, deliver, isToFile } from './deliver.js';
 import { EXIT_REGRESSION } from './failure.js';
 import { allMessages, pathName } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
@@ -63,6 +63,7 @@ function percentage(text: string): number {
 }
 
 async function compare(paths: string[], options: CompareOptions): Promise<void> {
+  await checkDestination(options.output, paths);
   const { entries, notes, sweptUnit } = expandPaths(paths);
   if (paths.length < 2 && sweptUnit === null)
     throw new UsageError("compare needs two paths or more, or a sweep's folder.");
@@ -80,7 +81,7 @@ async function compare(paths: string[], options: CompareOptions): Promise<void> 
       onProgress,
     }),
   );
-  deliver(await renderComparison(report, options, options.output !== undefined), options.output);
+  await deliver(await renderComparison(report, options, isToFile(options.output)), options.output, paths);
   for (const regression of report.regressions) warn(describeRegression(regression));
   if (report.regressions.length > 0) process.exitCode = EXIT_REGRESSION;
 }

@@ -1,15 +1,15 @@
-import { writeFileSync } from 'node:fs';
-import { describeFileError, InputError } from '../model/errors.js';
+/** Where a command's result goes: to the file of -o, or else to standard output. `inputs` are the paths it reads. */
+import { checkOutput, STANDARD_OUTPUT, writeOutput } from '../pipeline/destination.js';
 
-/** Writes a result to the file of -o, or else to standard output. */
-export function deliver(text: string, path: string | undefined): void {
-  if (path === undefined) {
-    process.stdout.write(text);
-    return;
-  }
-  try {
-    writeFileSync(path, text);
-  } catch (error) {
-    throw new InputError(`can't write ${path}: ${describeFileError(error)}. Choose another file with -o.`);
-  }
+export function isToFile(output: string | undefined): boolean {
+  return output !== undefined && output !== STANDARD_OUTPUT;
+}
+
+/** Call it before the work, so that a refusal does not come after minutes of reading. */
+export function checkDestination(output: string | undefined, inputs: readonly string[]): Promise<void> {
+  return checkOutput(output ?? STANDARD_OUTPUT, inputs);
+}
+
+export function deliver(text: string, output: string | undefined, inputs: readonly string[]): Promise<void> {
+  return writeOutput(output ?? STANDARD_OUTPUT, text, inputs);
 }

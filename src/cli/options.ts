@@ -1,5 +1,5 @@
 /** Parsers for option values. Each says what it expected. */
-import { InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { parseRanges, type Ranges } from '../model/ranges.js';
 import { NS_PER_SECOND, type RunTime } from '../model/units.js';
 
@@ -39,6 +39,9 @@ export function allMessages(): Option {
   );
 }
 
-export function noSource(): Option {
-  return new Option('--no-source', 'leave the text of source files out of the HTML page, for sharing');
+/** The page is made to be passed on, so it has source text only when asked. */
+export function addSourceOptions(command: Command): Command {
+  return command
+    .option('--source', 'put the text of the costly source lines in the HTML page', false)
+    .addOption(new Option('--no-source', 'leave it out, as by default').hideHelp());
 }

@@ -2,11 +2,12 @@ import { type Command, Option } from 'commander';
 import { UsageError } from '../model/errors.js';
 import { renderCsv } from '../output/csv.js';
 import type { Report } from '../output/schema.js';
+import { printableJson } from '../output/terminal.js';
 import { renderText } from '../output/text.js';
 import { VIEWS, type View, type ViewName } from '../output/views/index.js';
 import { openReport } from '../pipeline/open.js';
-import { deliver } from './deliver.js';
-import { noSource, wholeNumber } from './options.js';
+import { checkDestination, deliver, isToFile } from './deliver.js';
+import { addSourceOptions, pathName, wholeNumber } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
 import { addSelectionOptions, chosenPart, type SelectionOptions } from './selection.js';
 
@@ -20,13 +21,13 @@ interface ReportOptions extends SelectionOptions {
 
 function render(report: Report, options: ReportOptions): string {
   const limit = options.limit === 0 ? Number.POSITIVE_INFINITY : (options.limit ?? null);
-  if (options.format === 'json') return `${JSON.stringify(report, null, 2)}\n`;
+  if (options.format === 'json') return printableJson(report);
   if (options.format === 'text') {
     return renderText(
       report,
       options.view,
       limit,
-      styleFor(options.output === undefined ? process.stdout : null),
+      styleFor(isToFile(options.output) ? null : process.stdout),
     );
   }
   // A table has no room for notes, and a partial result must not pass for a whole one.
@@ -36,19 +37,19 @@ function render(report: Report, options: ReportOptions): string {
 
 async function report(paths: string[], options: ReportOptions): Promise<void> {
   const part = chosenPart(options);
+  await checkDestination(options.output, paths);
   if (options.format === 'html') {
-    if (options.output === undefined && process.stdout.isTTY)
+    if (!isToFile(options.output) && process.stdout.isTTY)
       throw new UsageError('the page is for a browser, not a terminal. Add -o run.html.');
     const { openPage } = await import('../pipeline/page.js');
     const page = await withProgress((onProgress) => openPage({ paths, ...part, onProgress }, options));
-    deliver(page, options.output);
-    return;
+    return deliver(page, options.output, paths);
   }
   const view: View = VIEWS[options.view];
   const opened = await withProgress((onProgress) =>
     openReport({ paths, ...part, onProgress }, view.tree ?? null),
   );
-  deliver(render(opened, options), options.output);
+  return deliver(render(opened, options), options.output, paths);
 }
 
 export function addReportCommand(program: Command): void {
@@ -68,14 +69,13 @@ export function addReportCommand(program: Command): void {
         .choices(Object.keys(VIEWS))
         .default('summary'),
     )
-    .option('-o, --output <file>', 'write there, not to standard output')
+    .option('-o, --output <file>', 'write there, not to standard output', pathName)
     .option(
       '--limit <rows>',
       'rows of each table; 0 for all (default: 40 in text, fewer in the summary, all in CSV)',
       wholeNumber(0),
-    )
-    .addOption(noSource());
-  addSelectionOptions(command)
+    );
+  addSelectionOptions(addSourceOptions(command))
     .addHelpText('after', `\nViews:\n${views.join('\n')}`)
     .action(report);
 }

@@ -13,11 +13,11 @@ import { analyseRun } from '../pipeline/analyse.js';
 import { NothingRecorded } from '../pipeline/choose-run.js';
 import { openRun } from '../pipeline/open-run.js';
 import type { Analysed } from '../pipeline/page.js';
+import { PAGE_NAME, savePageIn } from '../pipeline/save-page.js';
 import { recordCommand } from '../system/launch/record-command.js';
-import { replaceFile } from '../system/replace-file.js';
 import { datedName } from './dated-name.js';
 import { describeFailure } from './failure.js';
-import { noSource, pathName, wholeNumber } from './options.js';
+import { addSourceOptions, pathName, wholeNumber } from './options.js';
 import { checkBeforeLaunch, explainFailure } from './run-doctor.js';
 import { styleFor, warn, withProgress } from './screen.js';
 
@@ -29,8 +29,6 @@ interface RunOptions {
   report: boolean;
   source: boolean;
 }
-
-const PAGE_NAME = 'report.html';
 
 /** The shell's statuses for a command that could not be started, which has had its own message. */
 const NOT_STARTED = [126, 127];
@@ -44,8 +42,7 @@ async function savePage(analysed: Analysed, directory: string, options: RunOptio
   const path = join(directory, PAGE_NAME);
   try {
     const { pageOfRecording } = await import('../pipeline/page.js');
-    replaceFile(path, await pageOfRecording(analysed, options));
-    return `In a browser: ${path}`;
+    return `In a browser: ${await savePageIn(directory, await pageOfRecording(analysed, options))}`;
   } catch (error) {
     const isOfFile = error instanceof Error && 'syscall' in error;
     return `${path} could not be written: ${isOfFile ? describeFileError(error) : describeFailure(error).message}`;
@@ -96,7 +93,7 @@ async function run(command: string[], options: RunOptions): Promise<void> {
 }
 
 export function addRunCommand(program: Command): void {
-  program
+  const command = program
     .command('run')
     .description(
       'record a whole command, with its launcher; print the report to standard error, and write its HTML page',
@@ -119,8 +116,6 @@ export function addRunCommand(program: Command): void {
       wholeNumber(1, 4096),
     )
     .option('--no-doctor', "make no checks before the launch, and don't read the command's error output")
-    .option('--no-report', "only record, and leave the report and its page to 'ranklens report'")
-    .addOption(noSource())
-    .passThroughOptions()
-    .action(run);
+    .option('--no-report', "only record, and leave the report and its page to 'ranklens report'");
+  addSourceOptions(command).passThroughOptions().action(run);
 }

@@ -1,6 +1,5 @@
 /** Finds names for a recording's addresses: in its `names.json` first, then in the binaries. */
 import { type Stats, statSync } from 'node:fs';
-import { join } from 'node:path';
 import { groupBy } from '../model/collections.js';
 import {
   type ModuleAddress,
@@ -20,7 +19,6 @@ import { demangleCxx, isCxxSymbol } from '../system/names/cxx.js';
 import { resolveAddresses } from '../system/names/resolve.js';
 import type { NameTable, WantedModule, WantedNames } from './name-table.js';
 
-const LARGEST_NAMES_FILE = 2 ** 28;
 const LONGEST_NAME = 4096;
 const MOST_INLINED = 256;
 /** Each takes a symbolizer's process. */
@@ -41,12 +39,6 @@ function statFile(path: string): Stats | null {
   } catch {
     return null;
   }
-}
-
-/** Reading a FIFO, a device or some files of /proc would never end. */
-function hasPlausibleNames(folder: string): boolean {
-  const size = statFile(join(folder, 'names.json'))?.size ?? 0;
-  return size > 0 && size <= LARGEST_NAMES_FILE;
 }
 
 /** A recording could name one large library by a thousand paths. */
@@ -86,9 +78,7 @@ export class NameResolver {
   /** Resolves all that is wanted, and saves what is new in the folders. Returns why it could not, or null. */
   async load(folders: readonly string[]): Promise<string | null> {
     this.spellings = await demangleCxx([...this.wanted.symbols].filter(isCxxSymbol));
-    for (const [key, stored] of folders
-      .filter(hasPlausibleNames)
-      .flatMap((folder) => [...readStoredNames(folder)]))
+    for (const [key, stored] of folders.flatMap((folder) => [...readStoredNames(folder)]))
       this.remember(key, stored);
     const unsettled = [...this.wanted.modules].filter(
       ([key, { addresses }]) => !isSettled(this.known.get(key), addresses),

@@ -1,12 +1,11 @@
 /** Fills a recording's cache, alone or as one of a launcher's tasks, so that a report has only to merge it. */
 import { statSync } from 'node:fs';
-import { join } from 'node:path';
 import { deserialize, serialize } from 'node:v8';
 import { EVERYTHING } from '../analysis/selection.js';
 import { InputError } from '../model/errors.js';
 import { processesOf } from '../model/process.js';
 import { findRecordingFiles } from '../sources/recording/find-files.js';
-import { NAMES_FILE } from '../sources/recording/names-file.js';
+import { namesPath } from '../sources/recording/names-file.js';
 import { recordingsAt } from '../sources/recording/old-layouts.js';
 import { orNull } from '../system/machine/host.js';
 import { analyseRun } from './analyse.js';
@@ -30,7 +29,7 @@ export interface Reduction {
 /** The first task finds them for all, which then agree on them, and need neither the binaries nor a symbolizer. */
 async function shareNames(folder: string, found: Outlined, runner: TaskRunner): Promise<NameTable> {
   const files = fingerprint([...found.files.values()]);
-  const key = (): string => fingerprint(files, stateOf(join(folder, NAMES_FILE)));
+  const key = (): string => fingerprint(files, stateOf(namesPath(folder)));
   const shared =
     runner.task.number === 0 ? null : await runner.waitFor(() => runner.cache.read('names', key()));
   if (shared !== null) return deserialize(shared);

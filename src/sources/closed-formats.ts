@@ -41,6 +41,17 @@ const vtuneFolder: FolderFormat = {
   },
 };
 
+/** These may hold anything, and are no profiler's own. */
+export const WRAPPINGS: Format[] = [
+  closedFile(
+    /^(?:\xff\xfe|\xfe\xff)/,
+    'UTF-16 text',
+    (path) => `Convert it: iconv -f UTF-16 -t UTF-8 ${path}`,
+  ),
+  closedFile('\x1f\x8b', 'a gzip file', () => 'Unpack it first.'),
+  closedFile('PK\x03\x04', 'a zip archive', () => 'Unpack it first.'),
+];
+
 export const CLOSED_FORMATS: Format[] = [
   closedFile(
     'NVIDIA Tegra Profiler Report',
@@ -64,13 +75,7 @@ export const CLOSED_FORMATS: Format[] = [
     'a legacy pgprof.out, from PGI before 2016',
     () => `Only that release's 'pgprof -text' shows it. ${RECORD_OR} profile with a later 'pgprof -o FILE'.`,
   ),
-  closedFile(
-    /^(?:\xff\xfe|\xfe\xff)/,
-    'UTF-16 text',
-    (path) => `Convert it: iconv -f UTF-16 -t UTF-8 ${path}`,
-  ),
-  closedFile('\x1f\x8b', 'a gzip file', () => 'Unpack it first.'),
-  closedFile('PK\x03\x04', 'a zip archive', () => 'Unpack it first.'),
+  ...WRAPPINGS,
   closedFile(/^<\?xml[^>]*>\s*<root>\s*<rdmgr>/, "a VTune result folder's index", (_, folder) =>
     vtuneExport(folder),
   ),

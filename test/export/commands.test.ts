@@ -5,7 +5,8 @@ import { join } from 'node:path';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { caveatsOf } from '../../src/output/export/caveats.js';
-import { checkDestination } from '../../src/pipeline/export/destination.js';
+import { checkOutput } from '../../src/pipeline/destination.js';
+import { checkTableFolder } from '../../src/pipeline/export/table-folder.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { needsShared, sharedPath } from '../support/needs.js';
 import { RANKLENS, ROOT, ranklens, run, tempDir } from '../support/ranklens.js';
@@ -66,10 +67,10 @@ describe('ranklens export', () => {
     expect(readdirSync(cwd).map((name) => readFileSync(join(cwd, name), 'utf8'))).toEqual(['old', 'old']);
   });
 
-  it('never overwrites its input, under any name', () => {
+  it('never overwrites its input, under any name', async () => {
     const folder = tempDir();
     const [log, link] = [join(folder, 'nvprof.log'), join(tempDir(), 'link')];
-    writeFileSync(log, 'text');
+    writeFileSync(log, '==7== Profiling result:\n');
     symlinkSync(log, link);
     const clashes = [
       [files[0], ring],
@@ -78,19 +79,17 @@ describe('ranklens export', () => {
       [log, folder],
     ];
     for (const [output, input] of clashes)
-      expect(() => checkDestination(output, 'file', [input])).toThrow('would be lost');
+      await expect(checkOutput(output, [input])).rejects.toThrow('would be lost');
     writeFileSync(join(ring, 'earlier.folded'), 'text');
-    expect(() => checkDestination(join(ring, 'earlier.folded'), 'file', [ring])).not.toThrow();
+    await expect(checkOutput(join(ring, 'earlier.folded'), [ring])).resolves.toBeUndefined();
   });
 
-  it('explains a place that it can not write to', () => {
+  it('explains a place that it can not write to', async () => {
     const folder = tempDir();
     writeFileSync(join(folder, 'file'), '');
-    expect(() => checkDestination(folder, 'file', [ring])).toThrow('it is a folder');
-    expect(() => checkDestination(join(folder, 'file'), 'folder', [ring])).toThrow('parquet needs a folder');
-    expect(() => checkDestination(join(folder, 'no/out'), 'file', [ring])).toThrow(
-      'no such file or directory',
-    );
+    await expect(checkOutput(folder, [ring])).rejects.toThrow('it is a folder');
+    await expect(checkTableFolder(join(folder, 'file'))).rejects.toThrow('parquet needs a folder');
+    await expect(checkOutput(join(folder, 'no/out'), [ring])).rejects.toThrow('no such file or directory');
   });
 
   const [SUMS, TRACE] = ['corpus/vtune/hotspots.txt', 'corpus/nvprof-db/v8-transpose.timeline'];

@@ -15,8 +15,9 @@ import type { ExportSource } from '../../output/export/source.js';
 import { writeSpeedscope } from '../../output/export/speedscope.js';
 import { TABLE_NAMES } from '../../output/export/tables.js';
 import type { AnalysisRequest } from '../analyse.js';
-import { checkDestination, fillFolder, replaceFile } from './destination.js';
+import { checkOutput, writeOutput } from '../destination.js';
 import { openSource } from './source.js';
+import { checkTableFolder, fillTableFolder } from './table-folder.js';
 
 const WRITERS = {
   perfetto: writePerfetto,
@@ -47,12 +48,12 @@ export async function exportTo(
   format: ExportFormat,
   output: string,
 ): Promise<string[]> {
-  checkDestination(output, format === 'parquet' ? 'folder' : 'file', request.paths);
+  await (format === 'parquet' ? checkTableFolder(output) : checkOutput(output, request.paths));
   const source = await openSource(request);
   checkHasData(source, format, request.paths);
   const caveats = caveatsOf(source.report, EXPORT_FORMATS[format].needs !== 'stacks');
   if (format === 'parquet') {
-    await fillFolder(output, (folder) => writeParquet(source, TABLE_NAMES, folder));
+    await fillTableFolder(output, (folder) => writeParquet(source, TABLE_NAMES, folder));
     return caveats;
   }
 
@@ -65,10 +66,11 @@ export async function exportTo(
       await nextTurn();
     }
   }
-  await replaceFile(output, (stream: Writable) => {
+  const write = (stream: Writable): Promise<void> => {
     const pieces = Readable.from(counted(), { highWaterMark: 1 });
     return format === 'pprof' ? pipeline(pieces, createGzip(), stream) : pipeline(pieces, stream);
-  });
+  };
+  await writeOutput(output, write, request.paths);
   if (format !== 'perfetto' || size < LARGE_TRACE_BYTES) return caveats;
   const advice = 'Narrow it with --rank, --from and --to, or open it with trace_processor.';
   return [...caveats, `The trace is ${describeBytes(size)}, which may be too much for a browser. ${advice}`];

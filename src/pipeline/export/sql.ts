@@ -12,9 +12,9 @@ import type { Answer, AnswerCell } from '../../output/export/answer.js';
 import { caveatsOf } from '../../output/export/caveats.js';
 import { writeParquet } from '../../output/export/parquet.js';
 import { TABLE_NAMES, TABLES, type TableName } from '../../output/export/tables.js';
+import { withScratch } from '../../system/scratch.js';
 import type { AnalysisRequest } from '../analyse.js';
 import { attachTables, type DuckDb, loadDuckDb, withDatabase } from './database.js';
-import { withScratch } from './scratch.js';
 import { openSource } from './source.js';
 
 export interface Query {

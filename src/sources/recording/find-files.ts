@@ -8,7 +8,7 @@ import { FILE_EXTENSION } from './format.js';
 const OTHER_TOOLS = 'nvprof, pgprof, Nsight Systems, ACC_TIME, uProf, VTune or APS';
 const HOW_TO_RECORD = "Make one with 'ranklens run -o DIR -- COMMAND'.";
 
-function isRecordingFile(name: string): boolean {
+export function isRecordingFile(name: string): boolean {
   return name.endsWith(FILE_EXTENSION) && !name.startsWith('.');
 }
 

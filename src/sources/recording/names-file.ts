@@ -1,10 +1,12 @@
 /** `names.json`, beside a recording's files: the names that were resolved, so that it opens without its binaries. */
-import { randomUUID } from 'node:crypto';
-import { readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { describeFileError } from '../../model/errors.js';
 import type { ModuleAddress, ModuleQuality, ResolvedAddress } from '../../model/names.js';
+import { orNull } from '../../system/machine/host.js';
+import { ownPath, startsLike } from '../../system/own-files.js';
+import { replaceFileSync } from '../../system/replace-file.js';
 
 export interface StoredModule {
   quality: ModuleQuality;
@@ -16,6 +18,17 @@ export type StoredNames = Map<string, StoredModule>;
 
 export const NAMES_FILE = 'names.json';
 const MOST_INLINED_FRAMES = 256;
+const MAX_FILE_BYTES = 2 ** 28;
+
+/** By its start, so that one which was cut short is still replaced. */
+export const isOurNames = startsLike(
+  /^\{"version":1,"modules":\[\{"key":"(?:[^"\\]|\\.)*","hasSymbolTable":/,
+);
+
+/** Where the names are written: names.json, unless the user has a file of that name. */
+export function namesPath(folder: string): string {
+  return ownPath(join(folder, NAMES_FILE), isOurNames);
+}
 
 const location = { function: z.string(), file: z.nullable(z.string()), line: z.nullable(z.number()) };
 const resolvedAddress = z.object({
@@ -38,10 +51,13 @@ const namesFile = z.object({
   ),
 });
 
-/** Empty when the file is absent or damaged: names are then resolved from the binaries again. */
-export function readStoredNames(folder: string): StoredNames {
+/** Empty when the file is absent, damaged or the user's own. */
+function readNames(path: string): StoredNames {
+  // Reading a FIFO, a device or some files of /proc would never end.
+  const status = orNull(() => statSync(path));
+  if (!status?.isFile() || status.size === 0 || status.size > MAX_FILE_BYTES) return new Map();
   try {
-    const { modules } = namesFile.parse(JSON.parse(readFileSync(join(folder, NAMES_FILE), 'utf8')));
+    const { modules } = namesFile.parse(JSON.parse(readFileSync(path, 'utf8')));
     return new Map(
       modules.map(({ key, addresses, ...quality }) => [
         key,
@@ -51,6 +67,12 @@ export function readStoredNames(folder: string): StoredNames {
   } catch {
     return new Map();
   }
+}
+
+/** What is not here is resolved from the binaries again. A names.json that is a link is read, though never written. */
+export function readStoredNames(folder: string): StoredNames {
+  const paths = new Set([join(folder, NAMES_FILE), namesPath(folder)]);
+  return new Map([...paths].flatMap((path) => [...readNames(path)]));
 }
 
 /** Returns why it could not, as in a read-only folder, or null. */
@@ -65,13 +87,10 @@ export function writeStoredNames(folder: string, names: StoredNames): string | n
       addresses: [...addresses],
     })),
   };
-  const partial = join(folder, `.${NAMES_FILE}.${randomUUID()}`);
   try {
-    writeFileSync(partial, JSON.stringify(content));
-    renameSync(partial, join(folder, NAMES_FILE));
+    replaceFileSync(namesPath(folder), JSON.stringify(content));
     return null;
   } catch (error) {
-    rmSync(partial, { force: true });
     return describeFileError(error);
   }
 }

@@ -1,0 +1,45 @@
+/** Tells a profiler's data from other files without importing it, so that damaged data is told too. */
+import { readdirSync } from 'node:fs';
+import { peek } from '../system/own-files.js';
+import { WRAPPINGS } from './closed-formats.js';
+import { FORMATS } from './formats.js';
+import { readLines } from './lines.js';
+import { SQLITE_MAGIC } from './sqlite.js';
+import { withoutLabel } from './text/log-lines.js';
+
+/** The first bytes of files that no importer tells by them. */
+const MARKS: [mark: RegExp, name: string][] = [
+  [new RegExp(`^${SQLITE_MAGIC}`), 'an SQLite database'],
+  [/^.{8}DUCK/s, 'a DuckDB database'],
+  [/^PERFILE2/, "perf's samples"],
+  [/^gmon[^ -~]/, "gprof's samples"],
+  [/^# callgrind format/, "Callgrind's counts"],
+  [/^HPCRUN-/, "HPCToolkit's measurements"],
+  [/^\d+ templated_functions/, 'a TAU profile'],
+  [/^@ mpiP/, 'an mpiP report'],
+];
+const MARKED_BY_NAME = /\.(cubex|otf2|darshan|ap2|prv|cali|qdstrm|stf)$/;
+
+/** The name of the format, or null. `path` is a regular file. */
+export function profilerOfFile(path: string): string | null {
+  const head = peek(path);
+  const marked =
+    MARKS.find(([mark]) => mark.test(head))?.[1] ??
+    FORMATS.find((format) => format.kind === 'file' && !WRAPPINGS.includes(format) && format.recognises(head))
+      ?.name;
+  if (marked !== undefined) return marked;
+  const extension = MARKED_BY_NAME.exec(path)?.[0];
+  if (extension !== undefined) return `a ${extension} file`;
+  const texts = FORMATS.filter((format) => format.kind === 'text');
+  for (const line of readLines(path)) {
+    const { text } = withoutLabel(line);
+    const format = texts.find(({ recognises }) => recognises(text));
+    if (format !== undefined) return format.name;
+  }
+  return null;
+}
+
+export function profilerOfFolder(path: string): string | null {
+  const folder = { path, names: readdirSync(path).sort() };
+  return FORMATS.find((format) => format.kind === 'folder' && format.recognises(folder))?.name ?? null;
+}
