@@ -11,9 +11,14 @@ const MOST_RANKS = 4096;
 export interface Origin {
   /** A path, or words such as `standard input` and `this machine`. */
   file: string;
+  /** Null where `text` is ranklens's own description of a binary or a machine. */
   line: number | null;
-  /** What stood there. */
+  /** What stood there. It may hold secrets, so only `quoteOf` makes output from it. */
   text: string;
+  /** The pattern that matched `text`. */
+  pattern?: RegExp;
+  /** The words that were read, where the reader took the line apart itself, as it does a command. */
+  quote?: string;
 }
 
 export interface Sighting {

@@ -18,7 +18,7 @@ export interface Request {
   /** Slurm's by their long names, and PBS's resources by theirs. */
   options: Options;
   /** The line of each option. */
-  lines: Readonly<Record<string, { line: number; text: string }>>;
+  lines: Readonly<Record<string, { line: number; text: string; quote: string }>>;
   nodes: number | null;
   ranks: number | null;
   ranksPerNode: number | null;
@@ -34,9 +34,11 @@ export interface Launch {
   /** srun's by their long names. */
   options: Options;
   ranks: number | null;
-  /** The tool that the program runs under, and its arguments. */
+  /** The tool that the program runs under, and its words up to the program or the launcher. */
   profiler: { name: string; words: string[] } | null;
   program: string | null;
+  /** False where `program` could be the value of an unknown option, or an argument. It is then never shown. */
+  isProgramSure: boolean;
   /** Those that steer MPI, threads, GPUs or profilers. */
   variables: Readonly<Record<string, string>>;
   request: Request | null;
@@ -48,9 +50,9 @@ export interface Launch {
 export interface Build {
   /** Without its folder; null when the flags are those of a make variable. */
   compiler: string | null;
+  /** The source files, and the flags that rules read. */
   words: string[];
   isLink: boolean;
-  output: string | null;
 }
 
 /** One line of the NVIDIA compilers' -Minfo output. */

@@ -1,5 +1,6 @@
 /** Laying text out for a terminal. Names come from users' files, so all of it goes through `printable`. */
 import type pc from 'picocolors';
+import { CONTROL_CHARACTERS } from '../model/shell.js';
 import { plural } from '../model/wording.js';
 import { type Column, showCell, type Table } from './views/table.js';
 
@@ -8,14 +9,15 @@ export interface Style {
   width: number;
 }
 
-/** Control characters could move the cursor, recolour or reorder the screen. */
 export function printable(text: string): string {
-  return text.replace(/[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu, '\ufffd');
+  return text.replace(CONTROL_CHARACTERS, '\ufffd');
 }
 
-/** JSON escapes only the ASCII controls, and it too may be shown on a terminal. */
+/** JSON.stringify escapes only the C0 controls. The others are escaped too, so a name reads back whole. */
 export function printableJson(value: unknown): string {
-  return `${JSON.stringify(value, null, 2).split('\n').map(printable).join('\n')}\n`;
+  const escaped = (control: string): string =>
+    control === '\n' ? control : `\\u${control.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, null, 2).replace(CONTROL_CHARACTERS, escaped)}\n`;
 }
 
 /** Breaks at spaces. `lead` starts the first line, and the others are indented to match. */

@@ -1,6 +1,6 @@
 /** Formats that only their own tool can read. Each is refused by name, with the way out. */
 import { dirname } from 'node:path';
-import { quoteForShell } from '../model/shell.js';
+import { quotePath } from '../model/shell.js';
 import { BrokenInput, type FileFormat, type FolderFormat, type Format } from './format.js';
 
 const RECORD_OR = "Record again with 'ranklens run', or";
@@ -18,7 +18,7 @@ function closedFile(
   wayOut: (path: string, folder: string) => string,
 ): FileFormat {
   const read = (path: string): never => {
-    throw refusal(name, wayOut(quoteForShell(path), quoteForShell(dirname(path))));
+    throw refusal(name, wayOut(quotePath(path), quotePath(dirname(path))));
   };
   const recognises = (head: string): boolean =>
     typeof start === 'string' ? head.startsWith(start) : start.test(head);
@@ -37,7 +37,7 @@ const vtuneFolder: FolderFormat = {
     names.some((name) => /\.(vtune|amplxe)$/.test(name)) ||
     (names.includes('data.0') && names.includes('config')),
   read({ path }) {
-    throw refusal(this.name, vtuneExport(quoteForShell(path)));
+    throw refusal(this.name, vtuneExport(quotePath(path)));
   },
 };
 
@@ -87,12 +87,12 @@ export function refusalByName(path: string): BrokenInput | null {
   if (/\.stf(\.[\w.]+)?$/.test(path))
     return refusal(
       'named like an Intel Trace Collector trace (.stf)',
-      `${RECORD_OR} run the job under 'aps' and name the text of 'aps --report'. For this trace's totals: stftool ${quoteForShell(path)} --print-statistics`,
+      `${RECORD_OR} run the job under 'aps' and name the text of 'aps --report'. For this trace's totals: stftool ${quotePath(path)} --print-statistics`,
     );
   if (path.endsWith('.qdstrm'))
     return refusal(
       'named like an unfinished Nsight Systems report (.qdstrm)',
-      `Use 'nsys export --type sqlite' once you have finished it: QdstrmImporter -i ${quoteForShell(path)}`,
+      `Use 'nsys export --type sqlite' once you have finished it: QdstrmImporter -i ${quotePath(path)}`,
     );
   return null;
 }

@@ -141,7 +141,7 @@ describe("uProf's result folder", () => {
       ...files,
     };
     expect(await refusal(folderWith(left))).toMatch(
-      /translation never finished .* ranklens run -- mpirun -np 2 \.\/app -n 3$/,
+      /translation never finished .* ranklens run -- mpirun -np 2 \.\/app ARGUMENTS$/,
     );
   });
 

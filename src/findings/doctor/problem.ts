@@ -41,7 +41,9 @@ export interface Problem {
 
 export type DoctorRule = (evidence: Evidence) => Problem[];
 
-export interface Quote extends Origin {
+export interface Quote extends Pick<Origin, 'file' | 'line'> {
+  /** Only the words that the evidence needs. */
+  text: string;
   /** How many lines like it there are. */
   count: number;
 }

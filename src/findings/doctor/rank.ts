@@ -1,8 +1,11 @@
 /** Puts causes before their consequences, and keeps one finding for each. */
-import { getOrCreate } from '../../model/collections.js';
+
+import { getOrCreate, groupBy } from '../../model/collections.js';
+import type { Sighting } from '../../model/evidence.js';
 import { NOWHERE } from '../../model/finding.js';
 import { plural } from '../../model/wording.js';
 import { type Certainty, type DoctorFinding, type Problem, type Quote, SEVERITIES } from './problem.js';
+import { quoteOf } from './quote.js';
 
 const LONGEST_QUOTE = 240;
 const MOST_QUOTES = 6;
@@ -22,12 +25,16 @@ export function describeQuote({ file, line, text, count }: Quote): string {
 }
 
 function quotesOf({ seen }: Problem): Quote[] {
-  const quotes = new Map<string, Quote>();
-  for (const { origin, count } of seen.filter((sighting) => sighting !== undefined)) {
-    const text = origin.text.length > LONGEST_QUOTE ? `${origin.text.slice(0, LONGEST_QUOTE)}…` : origin.text;
-    getOrCreate(quotes, JSON.stringify(origin), () => ({ ...origin, text, count }));
-  }
-  return [...quotes.values()].slice(0, MOST_QUOTES);
+  const sightings = seen.filter((sighting) => sighting !== undefined);
+  const byLine = groupBy(sightings, ({ origin: { file, line, text, quote } }) =>
+    JSON.stringify([file, line, text, quote]),
+  );
+  return [...byLine.values()].slice(0, MOST_QUOTES).map((own) => {
+    const [{ origin, count }, ...others] = own as [Sighting, ...Sighting[]];
+    const whole = quoteOf([origin, ...others.map((other) => other.origin)]);
+    const text = whole.length > LONGEST_QUOTE ? `${whole.slice(0, LONGEST_QUOTE)}…` : whole;
+    return { file: origin.file, line: origin.line, text, count };
+  });
 }
 
 function findingOf(problem: Problem): DoctorFinding {

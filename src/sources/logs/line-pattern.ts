@@ -6,7 +6,7 @@ import type { Rank } from '../../model/units.js';
 /** Is given each further line that is not blank, until it returns false or a prompt comes. */
 export type Follower = (line: Line) => boolean;
 
-export class Line implements Origin {
+export class Line {
   constructor(
     readonly evidence: Evidence,
     readonly file: string,
@@ -16,10 +16,17 @@ export class Line implements Origin {
     readonly rank: Rank | null,
     /** The text of the last line that was not blank. */
     readonly previous: string,
+    private readonly shown: Pick<Origin, 'pattern' | 'quote'> = {},
   ) {}
 
+  /** The same line, knowing what may be quoted of it. `text` is for a piece of a long one. */
+  showing(shown: Pick<Origin, 'pattern' | 'quote'>, text = this.text): Line {
+    const previous = text === this.text ? this.previous : '';
+    return new Line(this.evidence, this.file, this.line, text, this.rank, previous, shown);
+  }
+
   get origin(): Origin {
-    return { file: this.file, line: this.line, text: this.text };
+    return { file: this.file, line: this.line, text: this.text, ...this.shown };
   }
 
   add<Kind extends FactKind>(kind: Kind, data: FactKinds[Kind]): void {

@@ -109,11 +109,8 @@ export class LogReader {
   private readOutput(line: Line, matches: readonly Match[]): void {
     if (this.followers.length > 0 && line.text.length <= LONGEST_PIECE)
       this.followers = this.followers.filter((follower) => follower(line));
-    for (const { read, values, piece } of matches) {
-      const follower = read(
-        values,
-        piece === line.text ? line : new Line(line.evidence, line.file, line.line, piece, line.rank, ''),
-      );
+    for (const { pattern, read, values, piece } of matches) {
+      const follower = read(values, line.showing({ pattern }, piece));
       if (follower) this.follow(follower);
     }
   }

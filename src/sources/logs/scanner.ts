@@ -14,8 +14,7 @@ const FALSE_SPACES = /[\u00a0\0]/g;
 /** A log that is huge mostly repeats a few lines. */
 const MOST_REMEMBERED = 1024;
 
-export interface Match {
-  read: LinePattern['read'];
+export interface Match extends LinePattern {
   values: Values;
   /** The line, or the piece of a long one. */
   piece: string;
@@ -71,6 +70,7 @@ export class Scanner {
       if (match === null) continue;
       // Of a long line, what is quoted must hold the match.
       matches.push({
+        pattern,
         read,
         values: match.groups ?? {},
         piece: isWhole ? piece : piece.slice(Math.max(0, match.index - LEAD)),

@@ -11,6 +11,7 @@ import {
   startsGpuProfiler,
   ULIMIT_FLAGS,
 } from '../../model/inventory.js';
+import { showVariable } from '../../model/quoting.js';
 import { describeCapacity } from '../../model/wording.js';
 
 export function here(text: string): Origin {
@@ -19,7 +20,8 @@ export function here(text: string): Origin {
 
 export function addVariables(evidence: Evidence, env: NodeJS.ProcessEnv): void {
   for (const [name, value = ''] of Object.entries(env))
-    if (startsGpuProfiler(name, value)) evidence.add('variable', { name, value }, here(`${name}=${value}`));
+    if (startsGpuProfiler(name, value))
+      evidence.add('variable', { name, value }, here(showVariable(name, value)));
 }
 
 export function launcherOrigin(launcher: MpiLauncher): Origin {

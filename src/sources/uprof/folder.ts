@@ -2,7 +2,7 @@
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import type { ImportedProfile } from '../../model/imported.js';
-import { quoteForShell } from '../../model/shell.js';
+import { quotePath } from '../../model/shell.js';
 import { describeList } from '../../model/wording.js';
 import { BrokenInput, type Folder } from '../format.js';
 import { readLines } from '../lines.js';
@@ -154,7 +154,7 @@ export async function readResult(path: string, profile: ImportedProfile): Promis
   if (!hasFigures(profile)) {
     if (problems.some((problem) => problem.includes('DuckDB')))
       throw new BrokenInput(
-        `holds uProf's DuckDB files, which ranklens can't read. First run: AMDuProfCLI report -i ${quoteForShell(path)}`,
+        `holds uProf's DuckDB files, which ranklens can't read. First run: AMDuProfCLI report -i ${quotePath(path)}`,
       );
     throw neverTranslated(describeList(problems) || `it has no ${SAMPLES}`, path);
   }
@@ -163,7 +163,7 @@ export async function readResult(path: string, profile: ImportedProfile): Promis
   if (has('openmp.db') && !has(REPORT))
     profile.note(
       'openmp-unread',
-      `OpenMP times are read from ${REPORT}. To write it, run: AMDuProfCLI report -i ${quoteForShell(path)}`,
+      `OpenMP times are read from ${REPORT}. To write it, run: AMDuProfCLI report -i ${quotePath(path)}`,
     );
   noteDamage(report, reportPath, profile);
   noteIfUnfinished(path, session, profile);

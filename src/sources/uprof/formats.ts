@@ -1,7 +1,9 @@
 /** Everything of AMD uProf's that a user might name. */
 import { dirname } from 'node:path';
 import type { ImportedProfile } from '../../model/imported.js';
+import { quotePath } from '../../model/shell.js';
 import { BrokenInput, type Format, type TextFile, type TextFormat } from '../format.js';
+import { parseLaunch } from '../logs/shell/launch.js';
 import type { Database } from '../sqlite.js';
 import { Processes } from './common.js';
 import {
@@ -61,7 +63,8 @@ function refuseConsoleOutput(file: TextFile): never {
     result = /^Generated data files path ?: (.+)/.exec(line)?.[1]?.trim() ?? result;
     if (!line.includes('AMDuProfCLI collect')) continue;
     ranks = / -np? (\d+) /.exec(line)?.[1] ?? ranks;
-    program = /\s(\.\/\S+)$/.exec(line.trimEnd())?.[1] ?? program;
+    const launch = parseLaunch(line.slice(line.indexOf('AMDuProfCLI collect')).trim().split(/\s+/), null);
+    if (launch?.isProgramSure && launch.program !== null) program = quotePath(launch.program);
   }
   if (!isTranslating) throw new BrokenInput(`is what AMD uProf printed, not its result. Name ${result}.`);
   throw new BrokenInput(

@@ -3,6 +3,7 @@ import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
 import type { ImportedProfile } from '../../model/imported.js';
+import { quotePath } from '../../model/shell.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { fileName } from '../cpu/frames.js';
 
@@ -78,10 +79,10 @@ export function addSessionFacts(session: Session | null, profile: ImportedProfil
   }
 }
 
-/** The ranklens command that records the same job. */
+/** The ranklens command that records the same job. The program's arguments may hold secrets, and are not copied. */
 export function recordCommand(session: Session | null, ranks: number): string {
   const target = session?.collection.target;
-  const program = target?.launchApp ? `${target.launchApp} ${target.appArgs ?? ''}` : 'PROGRAM';
+  const program = target?.launchApp ? quotePath(target.launchApp) : 'PROGRAM';
   const launcher = ranks > 1 ? `mpirun -np ${ranks} ` : session === null ? 'mpirun -np N ' : '';
-  return `ranklens run -- ${launcher}${program.replace(/[\s\p{Cc}]+/gu, ' ').trim()}`;
+  return `ranklens run -- ${launcher}${program}${target?.appArgs?.trim() ? ' ARGUMENTS' : ''}`;
 }

@@ -209,7 +209,7 @@ export const unexplained: DoctorRule = (evidence) => {
       seen: [{ ...first, count: 1 }],
       explains,
       cause: 'This is the first error in the output. No rule explains it.',
-      fix: 'Start from this line, and from the output just above it; later errors often only follow from the first.',
+      fix: 'Read this line in full, and the output just above it; later errors often only follow from the first.',
     },
   ];
 };

@@ -1,5 +1,7 @@
 /** Other profilers that were set up to fail, or did. */
 import type { Evidence, Fact } from '../../../model/evidence.js';
+import { showValue } from '../../../model/quoting.js';
+import { quotePath } from '../../../model/shell.js';
 import { describeList } from '../../../model/wording.js';
 import { programLaunches, settingFor } from '../job.js';
 import type { DoctorRule } from '../problem.js';
@@ -11,7 +13,10 @@ const ACC_TIMER = /^(?:PGI|NV|NVCOMPILER)_ACC_TIME$/;
 function recordInstead(launch: Fact<'launch'> | undefined): string {
   const ranks = launch?.ranks ? ` ${launch.launcher === 'srun' ? '-n' : '-np'} ${launch.ranks}` : '';
   const launcher = launch?.launcher === null ? '' : `${launch?.launcher ?? 'mpirun'}${ranks} `;
-  return `\`ranklens run -o prof -- ${launcher}${launch?.program ?? 'PROGRAM'}\``;
+  // A variable whose value is not known is left for the user's shell to expand.
+  const known = launch?.isProgramSure ? launch.program : null;
+  const program = known === null ? 'PROGRAM' : /^[\w./$~]+$/.test(known) ? known : quotePath(known);
+  return `\`ranklens run -o prof -- ${launcher}${program}\``;
 }
 
 function profiled(evidence: Evidence, name: RegExp): Fact<'launch'> | undefined {
@@ -77,7 +82,7 @@ export const profilesCollide: DoctorRule = (evidence) => {
       seen: [launch],
       cause: hasPid
         ? '%p is a process id, and on several nodes two ranks can have the same one.'
-        : `Every rank writes ${name}.`,
+        : `Every rank writes ${launch.isProgramSure ? showValue(name) : 'the same file'}.`,
       fix: `Put the host and the process, \`%h.%p\`, or the rank, \`%q{${rank}}\`, in the name.`,
     },
   ];

@@ -1,6 +1,7 @@
 /** Output that means something only as the answer to its command, as the number that nproc prints. */
 import type { Evidence, Fact, Origin } from '../../../model/evidence.js';
 import { familyInName } from '../../../model/mpi-family.js';
+import { showValue, showVariable } from '../../../model/quoting.js';
 import { baseName } from '../../../model/wording.js';
 import { type Follower, type Line, numberOrNull } from '../line-pattern.js';
 import { addLimit, COMPILER } from '../shell/commands.js';
@@ -25,10 +26,11 @@ function timing(launch: Fact<'launch'>): Follower {
   };
 }
 
-/** Reads one line, whose quote then shows the command too. */
-function oneAnswer(asked: Origin, read: (text: string, origin: Origin) => void): Follower {
+/** Reads one line, whose quote shows `question` too: the words of the command that matter. */
+function oneAnswer(question: string, read: (text: string, origin: Origin) => void): Follower {
   return (line: Line) => {
-    read(line.text, { ...line.origin, text: `${asked.text} → ${line.text}` });
+    const [text, quote] = [line.text, showValue(line.text)].map((answer) => `${question} → ${answer}`);
+    read(line.text, { ...line.origin, text: text as string, quote });
     return false;
   };
 }
@@ -37,7 +39,12 @@ function whichRows(evidence: Evidence): Follower {
   return ({ text, origin }) => {
     const [family, name] = [familyInName(text), baseName(text)];
     const role = LAUNCHER.test(name) ? 'launcher' : COMPILER.test(name) ? 'program' : null;
-    if (family !== null && role !== null) evidence.add('mpi', { role, family, version: null }, origin);
+    if (family !== null && role !== null)
+      evidence.add(
+        'mpi',
+        { role, family, version: null },
+        { ...origin, quote: showValue(text.replace(/.*\s/, '')) },
+      );
     return text.includes('/');
   };
 }
@@ -54,40 +61,47 @@ function readerOf(
     : 0;
   const [path = '', ...words] = first?.words.slice(Math.max(0, inner)) ?? [];
   const name = baseName(path);
-  const count = (add: (count: number, origin: Origin) => void): Follower =>
-    oneAnswer(asked, (text, origin) => numberOrNull(text) && add(Number(text), origin));
+  const count = (question: string, add: (count: number, origin: Origin) => void): Follower =>
+    oneAnswer(question, (text, origin) => numberOrNull(text) && add(Number(text), origin));
 
   const [filter = '', ...pattern] = others.at(-1)?.words ?? [];
   if (filter === 'wc' || (filter === 'grep' && pattern.includes('-c'))) {
     if (name === 'ps' && words.some((word) => /^-\w*[LT]/.test(word)))
-      return count((threads, origin) => evidence.add('threadTotal', { threads }, origin));
+      return count(`ps … | ${filter} …`, (threads, origin) =>
+        evidence.add('threadTotal', { threads }, origin),
+      );
     const countsThreads = words.some((word) => /^\/proc\/.*\/task/.test(word));
     return countsThreads
-      ? count((threads, origin) => evidence.add('threads', { threads, hasHelpers: true }, origin))
+      ? count(`… /proc/…/task | ${filter} …`, (threads, origin) =>
+          evidence.add('threads', { threads, hasHelpers: true }, origin),
+        )
       : null;
   }
   // What grep finds follows as lines of its own.
   if (/^(?:print)?env$/.test(name) && filter === 'grep' && /OMP|THREADS/i.test(pattern.join()))
-    evidence.add('variable', { name: 'OMP_NUM_THREADS', value: '' }, asked);
+    evidence.add('variable', { name: 'OMP_NUM_THREADS', value: '' }, { ...asked, quote: `${name} | grep …` });
   // nproc prints OMP_NUM_THREADS where that is set, and under a launcher it counts one rank's CPUs.
   if (name === 'nproc' && inner <= 0 && (words.includes('--all') || lookup('OMP_NUM_THREADS') === undefined))
-    return count((cpus, origin) =>
+    return count(words.includes('--all') ? 'nproc --all' : 'nproc', (cpus, origin) =>
       evidence.add('cpus', { cpus, scope: words.includes('--all') ? 'node' : 'usable' }, origin),
     );
   if (name === 'ulimit' && /^-S?\w$/.test(words.at(-1) ?? '') && !words.includes('-H'))
-    return oneAnswer(asked, (text, origin) => addLimit(evidence, words.at(-1)?.at(-1) ?? '', text, origin));
+    return oneAnswer(`ulimit ${words.at(-1)}`, (text, origin) =>
+      addLimit(evidence, words.at(-1)?.at(-1) ?? '', text, origin),
+    );
   if ((name === 'echo' || name === 'printenv') && words.length === 1) {
     const variable = words[0]?.replace(/[${}]/g, '') ?? '';
     if (!STEERING_VARIABLE.test(variable)) return null;
+    const question = `${name} ${words[0]}`;
     const unset = evidence.add(
       'variable',
       { name: variable, value: '' },
-      { ...asked, text: `${asked.text} → (nothing)` },
+      { ...asked, quote: `${question} → (nothing)` },
     );
-    return oneAnswer(
-      asked,
-      (value, origin) => unset && Object.assign(unset, structuredClone({ value, origin })),
-    );
+    return oneAnswer(question, (value, origin) => {
+      const quote = `${question} → ${showVariable(variable, value).slice(variable.length + 1)}`;
+      if (unset) Object.assign(unset, structuredClone({ value, origin: { ...origin, quote } }));
+    });
   }
   if (name === 'ldd') return libraryRows(words.find((word) => !word.startsWith('-')) ?? null);
   if (/^(?:which|readlink|realpath|type)$/.test(name)) return whichRows(evidence);

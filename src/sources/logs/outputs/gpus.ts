@@ -15,9 +15,15 @@ function addGpu(line: Line, index: number, name: string | null): Fact<'gpu'> | u
 export function queryRows(heading: string): Follower {
   const names = heading.split(/,\s*/).map((name) => name.replace(/ \[.*/, ''));
   let count = 0;
-  return (line) => {
-    const cells = line.text.split(/,\s*/);
+  return (row) => {
+    // A process's name may come with its arguments.
+    const cells = row.text
+      .split(/,\s*/)
+      .map((cell, at) =>
+        names.includes('pid') && /name$/.test(names[at] ?? '') ? cell.replace(/\s.*/, '') : cell,
+      );
     if (cells.length !== names.length) return false;
+    const line = row.showing({ quote: cells.join(', ') });
     const cell = (...wanted: string[]): string | undefined =>
       cells[names.findIndex((name) => wanted.includes(name))];
     const [pid, gpu, version] = [
@@ -141,7 +147,7 @@ export function gpuPatterns(): LinePattern[] {
       },
     },
     {
-      pattern: /^(?:<process_name>|Name\s+: )(?<name>[^<]+)/,
+      pattern: /^(?:<process_name>|Name\s+: )(?<name>[^<\s]+)/,
       read: ({ name = '' }, line) => {
         const isGraphics = /^(?:<type>|Type\s+: )G/.test(line.previous);
         if (gpu && pid !== null && !isGraphics) line.add('gpuProcess', { gpu: String(gpu.index), pid, name });

@@ -1,4 +1,5 @@
 /** The tables of ps and top. */
+import { joinShown, OMITTED, showValue } from '../../../model/quoting.js';
 import { type Follower, type LinePattern, numberOrNull } from '../line-pattern.js';
 
 /** `names` are the columns' headings, or the names that `ps -o` takes. */
@@ -15,7 +16,11 @@ export function processRows(names: readonly string[]): Follower {
     const cells = line.text.split(/\s+/);
     if (cells.length < names.length || !/^\d+$/.test(cells[Math.max(pid, threads)] ?? ''))
       return line.text === '...';
-    line.addInPlace('process', {
+    // The columns after the command are its arguments.
+    const shown = cells.map((cell, at) =>
+      [pid, threads, share, cpu, command].includes(at) ? showValue(cell) : OMITTED,
+    );
+    line.showing({ quote: joinShown(shown) }).addInPlace('process', {
       pid: numberOrNull(cells[pid]) ?? -line.line,
       command: cells[command] ?? '',
       threads: numberOrNull(cells[threads]),

@@ -1,5 +1,6 @@
 /** ldd, versions, and settings that runtimes print. */
 import type { MpiFamily } from '../../../model/facts.js';
+import { showValue } from '../../../model/quoting.js';
 import type { Follower, LinePattern } from '../line-pattern.js';
 
 const LIBRARY_ROW = /^(?<name>lib[\w+.-]+) => (?:(?<path>\/\S+)|not found)/;
@@ -9,7 +10,12 @@ export function libraryRows(program: string | null): Follower {
   return (line) => {
     const { name, path = null } = LIBRARY_ROW.exec(line.text)?.groups ?? {};
     if (name !== undefined)
-      line.evidence.add('library', { name, path, program }, line.origin, `${line.file}:${line.line}`);
+      line.evidence.add(
+        'library',
+        { name, path, program },
+        { ...line.origin, pattern: LIBRARY_ROW },
+        `${line.file}:${line.line}`,
+      );
     return true;
   };
 }
@@ -58,7 +64,8 @@ export const SOFTWARE_PATTERNS: LinePattern[] = [
   {
     pattern: /^(?:\d+\) \S+(?: +\([\w,]+\))?\s*)+$/,
     read: (_, line) => {
-      for (const [, name = ''] of line.text.matchAll(/\d+\) (\S+\/\S+)/g)) line.add('module', { name });
+      for (const [, name = ''] of line.text.matchAll(/\d+\) (\S+\/\S+)/g))
+        line.showing({ quote: showValue(name) }).add('module', { name });
     },
   },
 ];

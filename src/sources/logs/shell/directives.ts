@@ -1,6 +1,6 @@
 /** `#SBATCH`, `#PBS` and `#BSUB` lines. */
-import type { Origin } from '../../../model/evidence.js';
 import type { Options, Request } from '../../../model/facts.js';
+import { joinShown, OMITTED } from '../../../model/quoting.js';
 import { numberOrNull } from '../line-pattern.js';
 import { parseSlurmOptions } from './options.js';
 
@@ -10,6 +10,7 @@ const SCHEDULERS: Record<string, Request['scheduler']> = { SBATCH: 'Slurm', PBS:
 
 type Counts = Omit<Request, 'scheduler' | 'options' | 'lines'>;
 type Place = Request['lines'][string];
+type ScriptLine = Omit<Place, 'quote'>;
 
 export function schedulerOf(text: string): Request['scheduler'] | undefined {
   return SCHEDULERS[DIRECTIVE.exec(text)?.[1] ?? ''];
@@ -36,6 +37,38 @@ const READERS: Record<Request['scheduler'], (text: string) => Options> = {
   PBS: pbsOptions,
   LSF: lsfOptions,
 };
+
+/** PBS's and LSF's options that rules read, each with its value. */
+const READ_OPTIONS = { PBS: /^-[lq]/, LSF: /^-(?:[nMWqR]|nnodes|gpu)\s/ };
+/** The settings within them that rules read. */
+const READ_SETTING =
+  /^(?:select|nodes|ppn|ncpus|mpiprocs|ompthreads|n?gpus|[pv]?mem|walltime|ptile|num|mode)$/;
+
+/** What may be quoted of `given`, the options in a directive or on a command line. */
+export function showOptions(scheduler: Request['scheduler'], given: string): string[] {
+  if (scheduler === 'Slurm') {
+    const { shown, rest } = parseSlurmOptions(given.replace(/["']/g, '').split(/\s+/));
+    return [...shown, ...rest.map(() => OMITTED)];
+  }
+  const options = given.match(/-\w+\s+(?:"[^"]*"|'[^']*'|[^\s-]\S*)|"[^"]*"|'[^']*'|\S+/g) ?? [];
+  return options.map((option) =>
+    READ_OPTIONS[scheduler].test(option)
+      ? option.replace(/(?:-l)?(\w+)=[^:,\s\]"']*|[^\s"']*@[^\s"']*/g, (setting, name = '') =>
+          READ_SETTING.test(name) ? setting : OMITTED,
+        )
+      : OMITTED,
+  );
+}
+
+function optionsIn(directive: string): string {
+  return (DIRECTIVE.exec(directive)?.[2] ?? '').replace(/\s#.*/, '');
+}
+
+export function quoteDirective(text: string): string {
+  const scheduler = schedulerOf(text);
+  if (scheduler === undefined) return OMITTED;
+  return joinShown([`#${DIRECTIVE.exec(text)?.[1]}`, ...showOptions(scheduler, optionsIn(text))]);
+}
 
 function times(a: number | null, b: number | null): number | null {
   return a === null || b === null ? null : a * b;
@@ -116,19 +149,21 @@ export function readRequest(
 }
 
 /** Of a script with directives for several batch systems, the first one's. */
-export function requestOf(directives: readonly Place[]): Request | null {
+export function requestOf(directives: readonly ScriptLine[]): Request | null {
   const scheduler = schedulerOf(directives[0]?.text ?? '');
   if (scheduler === undefined) return null;
   const parts = directives
     .filter(({ text }) => schedulerOf(text) === scheduler)
-    .map((place) => ({ given: (DIRECTIVE.exec(place.text)?.[2] ?? '').replace(/\s#.*/, ''), place }));
+    .map((place) => ({
+      given: optionsIn(place.text),
+      place: { ...place, quote: quoteDirective(place.text) },
+    }));
   return readRequest(scheduler, parts);
 }
 
-/** Of `salloc WORDS` or `sbatch WORDS`. */
-export function allocationOf(words: readonly string[], { line, text }: Origin): Request {
-  const { options } = parseSlurmOptions(words);
-  const lines = Object.fromEntries(Object.keys(options).map((name) => [name, { line: line ?? 0, text }]));
+/** Of the options of `salloc` or `sbatch`. */
+export function allocationOf(options: Options, place: Place): Request {
+  const lines = Object.fromEntries(Object.keys(options).map((name) => [name, place]));
   return { scheduler: 'Slurm', options, lines, ...slurmCounts(options) };
 }
 

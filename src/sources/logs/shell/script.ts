@@ -2,7 +2,7 @@
 import type { Evidence, Origin } from '../../../model/evidence.js';
 import { baseName } from '../../../model/wording.js';
 import type { Line } from '../line-pattern.js';
-import { DIRECTIVE, requestOf, schedulerOf, submittedWith } from './directives.js';
+import { DIRECTIVE, quoteDirective, requestOf, schedulerOf, submittedWith } from './directives.js';
 import { Shell } from './shell.js';
 import type { Submission } from './submission.js';
 
@@ -15,6 +15,10 @@ const SHELL_LINE =
 
 export function startsScript(text: string): boolean {
   return text.startsWith('#') && (SHEBANG.test(text) || DIRECTIVE.test(text));
+}
+
+function withQuote(directive: Origin): Origin {
+  return { ...directive, quote: quoteDirective(directive.text) };
 }
 
 export class Script {
@@ -64,7 +68,7 @@ export class Script {
     const own = requestOf(directives.map(({ line, text }) => ({ line: line ?? 0, text })));
     const given = submission && this.isSubmittedBy(submission) ? submission : undefined;
     const request = given === undefined ? own : submittedWith(own, given.request);
-    const origin = directives[0] ?? given?.origin;
+    const origin = directives[0] ? withQuote(directives[0]) : given?.origin;
     if (request !== null && origin !== undefined) evidence.add('request', request, origin);
 
     const late = lines.find((line, index) => DIRECTIVE.test(line.text) && !isRead(line, index));
@@ -72,7 +76,7 @@ export class Script {
     const writesScripts = lines.some(
       ({ text }) => HERE_DOCUMENT.test(text) || /^echo\s+["'][^"']*$/.test(text),
     );
-    if (late && scheduler && !writesScripts) evidence.add('lateDirective', { scheduler }, late);
+    if (late && scheduler && !writesScripts) evidence.add('lateDirective', { scheduler }, withQuote(late));
     this.followCommands(new Shell(evidence, 'script', request));
   }
 

@@ -2,6 +2,7 @@
 import { type Assignment, type Command, forEachChild, parse, type SyntaxNode } from 'unbash';
 import type { Evidence, Fact, Origin } from '../../../model/evidence.js';
 import type { Request } from '../../../model/facts.js';
+import { joinShown, showAssignment, showVariable } from '../../../model/quoting.js';
 import { baseName } from '../../../model/wording.js';
 import { addCommandFacts } from './commands.js';
 import { variablesOf } from './directives.js';
@@ -121,11 +122,12 @@ export class Shell {
     );
   }
 
-  private export(name: string, origin: Origin): void {
+  /** `lead` is the command's own name, if it has one. */
+  private export(name: string, origin: Origin, lead = ''): void {
     const value = this.lookup(name);
     if (value === undefined || !STEERING_VARIABLE.test(name)) return;
     this.exported.add(name);
-    this.evidence.add('variable', { name, value }, origin);
+    this.evidence.add('variable', { name, value }, { ...origin, quote: lead + showVariable(name, value) });
   }
 
   private assign(name: string, value: string, origin: Origin): void {
@@ -143,7 +145,7 @@ export class Shell {
       const [, variable = '', value] = /^(\w*)(?:=(.*))?/s.exec(word) ?? [];
       if (value !== undefined) this.set(variable, value);
       if (STEERING_VARIABLE.test(variable)) this.exported.add(variable);
-      this.export(variable, origin);
+      this.export(variable, origin, 'export ');
     }
   }
 
@@ -188,8 +190,9 @@ export class Shell {
     request: Request | null,
   ): Fact<'launch'> | undefined {
     const { isWholeStory } = this;
-    const parts = parseLaunch(words, request);
-    if (parts === null) return undefined;
+    const parsed = parseLaunch(words, request);
+    if (parsed === null) return undefined;
+    const { shown, ...parts } = parsed;
     if (++this.launchCount > MOST_LAUNCHES) {
       this.evidence.overflowed.add('launch');
       return undefined;
@@ -200,6 +203,7 @@ export class Shell {
     const all = [...inherited, ...own, ...Object.entries(parts.variables)];
     const variables = Object.fromEntries(all.filter(([name]) => STEERING_VARIABLE.test(name)));
     const launch = { ...parts, variables, request, isWholeStory, elapsedSeconds: null };
-    return this.evidence.add('launch', launch, origin, JSON.stringify(origin));
+    const quote = joinShown([...[...own].map(([name, value]) => showAssignment(name, value)), ...shown]);
+    return this.evidence.add('launch', launch, { ...origin, quote }, JSON.stringify(origin));
   }
 }

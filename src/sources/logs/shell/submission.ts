@@ -1,7 +1,8 @@
 /** The commands that ask a batch system for a job: `sbatch`, `salloc`, `qsub` and `bsub`. */
 import type { Origin } from '../../../model/evidence.js';
 import type { Request } from '../../../model/facts.js';
-import { allocationOf, readRequest } from './directives.js';
+import { joinShown, OMITTED } from '../../../model/quoting.js';
+import { allocationOf, readRequest, showOptions } from './directives.js';
 import { parseSlurmOptions } from './options.js';
 
 export interface Submission {
@@ -32,23 +33,34 @@ function splitOptions(words: readonly string[], alone: RegExp): { given: string[
 export function parseSubmission(
   [name, ...words]: readonly string[],
   input: string[],
-  origin: Origin,
+  { file, line, text }: Origin,
 ): Submission | null {
+  const placeOf = (shown: string[], command: string[]): Request['lines'][string] => ({
+    line: line ?? 0,
+    text,
+    quote: joinShown([name ?? '', ...shown, ...command.map(() => OMITTED)]),
+  });
   const orInput = (command: string[]): string[] => (command.length > 0 ? command : input);
   if (name === 'sbatch' || name === 'salloc') {
-    const command = orInput(parseSlurmOptions(words).rest);
-    return { request: allocationOf(words, origin), command, isInteractive: name === 'salloc', origin };
+    const { options, shown, rest } = parseSlurmOptions(words);
+    const place = placeOf(shown, rest);
+    const request = allocationOf(options, place);
+    return { request, command: orInput(rest), isInteractive: name === 'salloc', origin: { file, ...place } };
   }
   if (name !== 'qsub' && name !== 'bsub') return null;
 
   const { given, command } = splitOptions(words, name === 'qsub' ? QSUB_ALONE : BSUB_ALONE);
-  const place = { line: origin.line ?? 0, text: origin.text };
+  const scheduler = name === 'qsub' ? 'PBS' : 'LSF';
+  const place = placeOf(
+    given.flatMap((each) => showOptions(scheduler, each)),
+    command,
+  );
   const request = readRequest(
-    name === 'qsub' ? 'PBS' : 'LSF',
+    scheduler,
     given.map((each) => ({ given: each, place })),
   );
   // `bsub -I ./app` only shows the output, and gives no shell.
   const givesShell = /^(?:\S*\/)?(?:(?:ba|z|k|t?c)?sh|\$SHELL)?$/.test(command[0] ?? '');
   const isInteractive = givesShell && given.some((option) => /^-[VX]*I/.test(option));
-  return { request, command: orInput(command), isInteractive, origin };
+  return { request, command: orInput(command), isInteractive, origin: { file, ...place } };
 }
