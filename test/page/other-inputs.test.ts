@@ -115,6 +115,7 @@ describe.skipIf(!hasBrowser())('the page', () => {
     const report = await largeReport();
     const data = {
       ...buildRunPage(report, { ranks: [], gpu: summariseGpu([]) }),
+      sourceCommand: '',
       sources: null,
       detail: null,
     };

@@ -11,7 +11,7 @@ const RING = join(ROOT, 'test/fixtures/ring.c');
 describe.skipIf(!hasBrowser())('the page of a recording', () => {
   let file: string;
   beforeAll(async () => {
-    file = await writePage('report', ringWith({ file: RING }));
+    file = await writePage('report', ringWith({ file: RING }), '--source');
   });
 
   it("opens on the verdict, whose finding leads to the culprit's rank, function and line", async () => {
@@ -130,7 +130,7 @@ describe.skipIf(!hasBrowser())('the page of a recording', () => {
   it('keeps hostile names and source as text, and forbids every request', async () => {
     const name = '</script></noscript><img src=x onerror=alert(1)><!--';
     const source = fileWith(`${'\n'.repeat(7)}</script><script>alert(2)</script>\n`, '<b>.c');
-    const hostile = await writePage('report', ringWith({ name, file: source }));
+    const hostile = await writePage('report', ringWith({ name, file: source }), '--source');
     const markup = readFileSync(hostile, 'utf8');
     expect(markup).not.toMatch(/<img|<b>|alert\(2/);
     expect(markup).toContain(`content="default-src 'none'; script-src 'sha256-`);
@@ -142,19 +142,13 @@ describe.skipIf(!hasBrowser())('the page of a recording', () => {
     expect(text).not.toMatch(/NaN|undefined|Infinity/);
   });
 
-  it('is of the part that the command line chose, and without source if asked', async () => {
-    const chosen = await writePage(
-      'report',
-      ringWith({ file: RING }),
-      '--rank',
-      '0',
-      '--from',
-      '0.5',
-      '--no-source',
-    );
+  it('is of the part that the command line chose, and says how to get its source', async () => {
+    const chosen = await writePage('report', ringWith({ file: RING }), '--rank', '0', '--from', '0.5');
     const page = await openPage(chosen, '#view=source');
     expect(await page.locator('.headline').textContent()).toContain('Only rank 0, from 0.5 s');
-    expect(await page.locator('main').textContent()).toMatch(/--no-source.*in burn/);
+    expect(await page.locator('main').textContent()).toMatch(
+      /ranklens report \/\S+ --rank 0 --from 0.5 --format html --source -o with-source.html.*in burn/,
+    );
     expect(await page.locator('.lines code').count()).toBe(0);
     await goTo(page, 'Ranks');
     expect(await column(page, 'Rank')).toEqual(['rank 0']);

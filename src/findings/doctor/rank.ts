@@ -2,10 +2,10 @@
 
 import { getOrCreate, groupBy } from '../../model/collections.js';
 import type { Sighting } from '../../model/evidence.js';
+import { quoteOf } from '../../model/excerpt.js';
 import { NOWHERE } from '../../model/finding.js';
 import { plural } from '../../model/wording.js';
 import { type Certainty, type DoctorFinding, type Problem, type Quote, SEVERITIES } from './problem.js';
-import { quoteOf } from './quote.js';
 
 const LONGEST_QUOTE = 240;
 const MOST_QUOTES = 6;

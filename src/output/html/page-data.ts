@@ -93,6 +93,8 @@ export interface RunPage {
   nodes: Listing<NodeMap>;
   /** Null when source text was not wanted. */
   sources: SourceFile[] | null;
+  /** The command that writes this page with source text. */
+  sourceCommand: string;
   detail: Detail | null;
 }
 

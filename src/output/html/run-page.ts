@@ -36,7 +36,7 @@ function buildOverview(report: Report): Overview {
 export function buildRunPage(
   report: Report,
   { ranks, gpu }: { ranks: readonly RankFacts[]; gpu: GpuSummary },
-): Omit<RunPage, 'sources' | 'detail'> {
+): Omit<RunPage, 'sources' | 'sourceCommand' | 'detail'> {
   const culprits = new Set(report.findings.flatMap(({ culpritRanks }) => culpritRanks));
   return {
     kind: 'run',

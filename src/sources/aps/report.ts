@@ -50,7 +50,7 @@ function scan(file: TextFile, tables: ApsTables): Summary {
 
 function addSummary({ metrics, topCalls }: Summary, profile: ImportedProfile): void {
   const value = (name: string): string | undefined => metrics.get(name)?.value;
-  profile.program = value('application') || null;
+  profile.program = value('application')?.split(/\s/)[0] || null;
   profile.elapsedNs = timeIn(value('elapsed time'));
   profile.rankCount = countIn(value('number of ranks'));
   profile.threadsPerRank = countIn(value('openmp threads number per rank') ?? value('openmp threads'));

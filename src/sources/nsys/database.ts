@@ -126,7 +126,8 @@ function readIdentities({ database, processes }: Trace): void {
     "$name <> ''",
   )) {
     const process = processes.get(key);
-    if (process !== undefined) process.program = baseName(String(name));
+    // A process may put its arguments in its name.
+    if (process !== undefined) process.program = baseName(String(name).split(' ')[0] ?? '');
   }
 }
 

@@ -1,4 +1,5 @@
 /** What Nsight Systems said of its own tracing, which explains a profile that is empty or partial. */
+import { excerptOf } from '../../model/excerpt.js';
 import type { ImportedProfile } from '../../model/imported.js';
 import { scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
@@ -34,6 +35,9 @@ export function readDiagnostics(
   const failures = warnings.filter((text) => CUDA_FAILED.test(text) || EVENTS_LOST.test(text));
   const quoted = [...failures, ...warnings.filter((text) => !usedCuda && NO_CUDA.test(text))];
   for (const text of quoted.slice(0, MOST_QUOTED))
-    profile.note('tool-warning', `Nsight Systems warned: ${text.trim()}`);
+    profile.note(
+      'tool-warning',
+      `Nsight Systems warned: ${excerptOf(text, [NO_CUDA, EVENTS_LOST, CUDA_FAILED])}`,
+    );
   return { sawNoCuda, hasFailed: failures.some((text) => text.includes('CUDA') || CUDA_FAILED.test(text)) };
 }

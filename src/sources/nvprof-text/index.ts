@@ -1,5 +1,7 @@
 /** What nvprof and pgprof print, as text or CSV, alone or inside a job's log. */
+
 import { sumOf } from '../../model/collections.js';
+import { excerptOf } from '../../model/excerpt.js';
 import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { addKnown } from '../../model/tally.js';
 import { describeList, plural } from '../../model/wording.js';
@@ -21,7 +23,7 @@ const NOTEWORTHY_SHARE = 0.1;
 const NO_METRIC_TIMES = 'Profile without --metrics and --events to get them.';
 
 function describeWarnings({ warnings }: Log): string {
-  return [...warnings].map((warning) => `"${warning}"`).join(' ');
+  return [...warnings].map((warning) => `"${excerptOf(warning)}"`).join(' ');
 }
 
 function explainNothing(log: Log): string {

@@ -1,5 +1,7 @@
 /** What `vtune -report` and `amplxe-cl -report` print, as text or CSV. */
+
 import { maxOf } from '../../model/collections.js';
+import { excerptOf } from '../../model/excerpt.js';
 import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { plural } from '../../model/wording.js';
 import { countIn, timeIn } from '../cpu/cells.js';
@@ -17,7 +19,7 @@ const WRITE_AGAIN = "Write it again with 'vtune -report summary -r RESULT -repor
 function noReport({ errors, tables }: Scanned): BrokenInput {
   if (errors[0] !== undefined)
     return new BrokenInput(
-      `holds no VTune report, as VTune failed: "${errors[0]}". ` +
+      `holds no VTune report, as VTune failed: "${excerptOf(errors[0] ?? '')}". ` +
         "'ranklens run -- COMMAND' profiles without VTune.",
     );
   if (tables.some(({ header }) => header.some((heading) => /^Effective Time$/i.test(heading))))
@@ -93,7 +95,7 @@ function readVtuneReport(file: TextFile, profile: ImportedProfile): void {
   if (first === undefined && !hasRows.includes(true)) throw noReport(scanned);
 
   for (const error of scanned.errors.slice(0, 3))
-    profile.note('tool-error', `VTune reported an error: ${error}`);
+    profile.note('tool-error', `VTune reported an error: ${excerptOf(error)}`);
   if (scanned.misalignedLine !== null)
     profile.note(
       'table-misaligned',

@@ -17,8 +17,7 @@ interface Line {
 }
 
 function caveatOf({ sources }: RunPage, path: string): string | null {
-  if (sources === null)
-    return 'This page was written with --no-source, so it has the costs of lines without their text.';
+  if (sources === null) return null;
   const source = sources.find((each) => each.path === path);
   return source === undefined ? 'The page has the text of the costliest files only.' : source.caveat;
 }
@@ -77,6 +76,12 @@ function Listing({ data, file, wanted }: { data: RunPage; file: MarkedFile; want
         {baseName(file.path)}
         <span class="aside">{file.path}</span>
       </h2>
+      {data.sources === null && (
+        <p class="notice">
+          This page has no source text, so that it can be passed on. To write one that has, add --source:{' '}
+          <code>{data.sourceCommand}</code>
+        </p>
+      )}
       {caveat && <p class="notice">{caveat}</p>}
       <div class="lines">
         <table aria-label="Source lines">

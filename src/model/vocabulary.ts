@@ -46,12 +46,27 @@ const WORDS = new Set(
   unknown unreachable unrecognized unrelated unresolved unstable unsupported up update upper usage use used user using
   valid value values variable vector verify version violation wait waiting warn warning was were what when where which
   while will with within without work worker world would write writing written wrong you your zero amplxe vtune
-  amplifier sampling sep tesla`.split(/\s+/),
+  amplifier sampling sep tesla activity analysis api apis cupti collect collected collecting collection collector counters
+  dropped higher injection insufficient installed kernels metric metrics might nsight nvprof nvtx openacc pair privileges
+  profiled profiling records report results root samples sample sure systems timestamps tracing unified viewpoint
+  applicable inapplicable make sure fall back slower increase consider flush flushed recorded replay replayed
+  raw configure configured locate debugging performance supported necessary achieve actual add added algorithm almost
+  always appear appears associated assigned avoid back based both came chunk circular compare component components
+  contains contain correctly determine direct doing dynamic either else ensure even every exactly extra factorization
+  few field fix format further generate generated getting go going here high how however ill immediately include
+  included including indicates indices inside install inverse just keyword known later layer likely limits lines linked
+  linker local look machine made main manager many master maybe means messages modules neighbor nothing now numbers
+  numerical objects obtain once options orthogonal own paths perform physical place plugin points previously prior
+  probably problems produce properly property provided real receiving recognized reduce region related release
+  removed reported requirement respond results returning same satisfy script search selected sequence session sets
+  several since specify standard static storage structure submit successful successfully sufficient switch take
+  taken terminal test them they those times top transfer types unallocated unbound until uses usually variables very
+  via want way whether who whose yet`.split(/\s+/),
 );
 
 /** Single letters and small numbers, addresses, and the names that MPI, GPU runtimes, signals and exceptions have. */
 const SHAPES =
-  /^(?:[A-Za-z]|\d{1,3}|0x[\da-f]{1,16}|P?MPI(?:R|D|DI)?_[A-Za-z_]+|(?:cuda|cu|hip|nccl)(?:[A-Z][a-z]+)+|(?:CUDA|CUPTI|NVML)_ERROR_[A-Z_]+|SIG[A-Z]{2,6}|(?:[A-Z][a-z]*)+(?:Error|Exception))$/;
+  /^(?:[A-Za-z]|\d{1,3}|0x[\da-f]{1,16}|P?MPI(?:R|D|DI)?_[A-Za-z_]+|(?:cuda|cu|hip|nccl)(?:[A-Z][a-z]+)+|(?:CUDA|CUPTI|NVML)_ERROR_[A-Z_]+|ERR_[A-Z_]+|SIG[A-Z]{2,6}|(?:[A-Z][a-z]*)+(?:Error|Exception))$/;
 
 const MEASUREMENT = /^\d{1,6}\.\d{1,6}(?:[mun]?s|%)$/;
 

@@ -2,8 +2,8 @@
  * What may be shown of a line of output: what a rule's pattern spelt out or read, and the common words of error
  * messages. It is an allow-list, since a secret can have any name and any form.
  */
-import type { Origin } from '../../model/evidence.js';
-import { joinShown, OMITTED } from '../../model/quoting.js';
+import type { Origin } from './evidence.js';
+import { joinShown, OMITTED } from './quoting.js';
 import { isCommonPart, isCommonWord } from './vocabulary.js';
 
 /** In a pattern's source: a group's start or end, or else an escape, a class or a character with its quantifier. */
@@ -55,15 +55,18 @@ function showWord(word: string, matched: readonly boolean[]): string {
   return /\w/.test(text) ? text : OMITTED;
 }
 
-/** `origins` are all of one line, which several patterns may have matched. */
-export function quoteOf(origins: readonly [Origin, ...Origin[]]): string {
-  const [{ line, text, quote }] = origins;
-  if (quote !== undefined) return quote;
-  if (line === null) return text;
-  const patterns = origins.flatMap(({ pattern }) => pattern ?? []);
+/** For any message of another program's. `patterns` are those that matched it. */
+export function excerptOf(text: string, patterns: readonly RegExp[] = []): string {
   const matched = matchedBy(patterns, text);
   const words = [...text.matchAll(/\S+/g)];
   return joinShown(
     words.map(({ 0: word, index }) => showWord(word, matched.slice(index, index + word.length))),
   );
+}
+
+/** `origins` are all of one line, which several patterns may have matched. */
+export function quoteOf(origins: readonly [Origin, ...Origin[]]): string {
+  const [{ line, text, quote }] = origins;
+  const patterns = origins.flatMap(({ pattern }) => pattern ?? []);
+  return quote ?? (line === null ? text : excerptOf(text, patterns));
 }
