@@ -1,5 +1,6 @@
 #!/bin/sh
 # Prints the path of a collector library that suits this machine, building it first if there is none.
+# The starter, which starts and supervises jobs, is built beside it.
 # On failure prints one line on standard error and exits 1. `npm run build` calls it with --save-sum, and must be
 # run again after a change to the sources.
 #
@@ -16,6 +17,7 @@ extra_flags=${RANKLENS_CFLAGS-}
 generated=dist/collector/mpi_wrappers.c
 saved_sum=dist/collector/sources.sum
 library=libranklens.so
+starter=ranklens-starter
 
 fail() {
   printf 'ranklens: not recording: %s\n' "$1" >&2
@@ -27,11 +29,12 @@ found() {
   exit 0
 }
 
-# list_sources FOLDER: adds to $inputs everything that the library depends on, and to $sources its C files.
+# list_sources FOLDER: adds to $inputs everything that is built from, and to $sources the library's C files.
 list_sources() {
   for path in "$1"/*; do
     case $path in
     collector/test | collector/generate) ;;
+    collector/starter/*) inputs="$inputs $path" ;;
     *.c) inputs="$inputs $path" sources="$sources $path" ;;
     *) if [ -d "$path" ]; then list_sources "$path"; else inputs="$inputs $path"; fi ;;
     esac
@@ -108,6 +111,12 @@ compile() {
     env -u RANKLENS_DIR LD_PRELOAD="$1" sh -c :
 }
 
+# compile_starter OUTPUT
+compile_starter() {
+  # shellcheck disable=SC2086 # the compiler and the flags are lists of words
+  $compiler -std=gnu11 -O2 -D_GNU_SOURCE -I collector $extra_flags collector/starter/*.c -o "$1" && "$1"
+}
+
 fail_with_log() {
   fail "$compiler could not build the collector; see $1/failed.log. RANKLENS_CC chooses another compiler."
 }
@@ -115,12 +124,16 @@ fail_with_log() {
 # Builds while holding $lock, and exits.
 build_locked() {
   folder=$1 partial=$1/partial.$host.$$
-  trap 'rm -f -- "$partial" "$partial.log" "$folder"/lock.*' EXIT
+  trap 'rm -f -- "$partial" "$partial.starter" "$partial.log" "$folder"/lock.*' EXIT
   trap 'exit 1' HUP INT TERM
   use_if_built "$1"
   rm -f -- "$1/failed.log"
   # Link-time optimisation takes a quarter off the cost of an MPI call, but not every linker has it.
-  if { compile "$partial" -flto || compile "$partial"; } >"$partial.log" 2>&1 && mv -f -- "$partial" "$1/$library"; then
+  # The library appears last, since it stands for both.
+  if {
+    { compile "$partial" -flto || compile "$partial"; } &&
+      compile_starter "$partial.starter" && mv -f -- "$partial.starter" "$1/$starter"
+  } >"$partial.log" 2>&1 && mv -f -- "$partial" "$1/$library"; then
     found "$1"
   fi
   mv -f -- "$partial.log" "$1/failed.log" 2>/dev/null

@@ -15,7 +15,7 @@ import { needs } from '../support/needs.js';
 import { run, tempDir } from '../support/ranklens.js';
 import { ONE_LINE, standInInstall, writeScript } from './support.js';
 
-/** An installation with its own HOME and TMPDIR, and a compiler that counts its runs after doing `first`. */
+/** An installation with its own HOME and TMPDIR, and a compiler that counts its builds of the library after doing `first`. */
 function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
   const root = standInInstall(name);
   const folder = tempDir();
@@ -26,7 +26,10 @@ function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
     TMPDIR: folder,
     XDG_CACHE_HOME: undefined,
     RANKLENS_CACHE: undefined,
-    RANKLENS_CC: writeScript(join(folder, 'cc'), `echo >>${runs}\n${first}\nexec cc "$@"`),
+    RANKLENS_CC: writeScript(
+      join(folder, 'cc'),
+      `case "$*" in *-shared*) echo >>${runs}; ${first} ;; esac\nexec cc "$@"`,
+    ),
   };
   const build = (more: NodeJS.ProcessEnv = {}) =>
     run([join(root, 'collector/build.sh')], { env: { ...env, ...more }, timeoutSeconds: 50 });
@@ -41,13 +44,13 @@ function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
 }
 
 describe.skipIf(!needs('cc'))('collector/build.sh', () => {
-  it('compiles once for 120 ranks that start together, and leaves only the library', async () => {
+  it('compiles once for 120 ranks that start together, and leaves only what it built', async () => {
     const { build, compilations } = setUp({ first: 'sleep 1' });
     const outcomes = await Promise.all(Array.from({ length: 120 }, () => build()));
     const library = outcomes[0]?.stdout ?? '';
     expect(outcomes).toEqual(Array(120).fill({ status: 0, stdout: library, stderr: '' }));
     expect(compilations()).toBe(1);
-    expect(readdirSync(dirname(library))).toEqual(['libranklens.so']);
+    expect(readdirSync(dirname(library))).toEqual(['libranklens.so', 'ranklens-starter']);
   });
 
   it('builds anew for an edited source or header or new flags, and for nothing else', async () => {

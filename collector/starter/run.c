@@ -1,0 +1,127 @@
+#include "starter/run.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "starter/process.h"
+#include "starter/relay.h"
+#include "starter/supervise.h"
+
+static char outputs[96];
+
+static void add_output(int descriptor, off_t offset) {
+  size_t used = strlen(outputs);
+  snprintf(outputs + used, sizeof outputs - used, "%d:%lld ", descriptor, (long long)offset);
+}
+
+static bool is_regular(int descriptor, struct stat *status) {
+  return fstat(descriptor, status) == 0 && S_ISREG(status->st_mode);
+}
+
+// A file can be read afterwards, from where its next byte goes.
+static void watch_file(int descriptor) {
+  struct stat status;
+  if (is_regular(descriptor, &status))
+    add_output(descriptor,
+               fcntl(descriptor, F_GETFL) & O_APPEND ? status.st_size : lseek(descriptor, 0, SEEK_CUR));
+}
+
+// When the job closes a pipe, the other end must see it closed.
+static void let_go(int descriptor, void *context) {
+  (void)context;
+  bool is_ours = fcntl(descriptor, F_GETFD) & FD_CLOEXEC;
+  if (is_ours || descriptor == STDERR_FILENO ||
+      (descriptor == STDOUT_FILENO && is_regular(descriptor, &(struct stat){0})))
+    return;
+  close(descriptor);
+  if (descriptor < STDERR_FILENO)
+    open("/dev/null", O_RDWR);
+}
+
+static void write_ending(const char *launch_file, const char *ending) {
+  int file = open(launch_file, O_WRONLY | O_CLOEXEC);
+  if (file < 0)
+    return;
+  dprintf(file, "%s\n", ending);
+  close(file);
+}
+
+// Its own ending doesn't count.
+static void run_script(char *script, char *ending, pid_t job, char **command) {
+  struct child child = fork_child();
+  if (child.pid > 0)
+    supervise(&child);
+  if (child.pid != 0)
+    return;
+
+  char pid[16];
+  snprintf(pid, sizeof pid, "%d", job);
+  char *front[] = {"/bin/sh", script, ending, pid, outputs};
+  size_t count = 0;
+  while (command[count])
+    count++;
+  char **words = malloc(sizeof front + (count + 1) * sizeof *words);
+  if (!words)
+    _exit(1);
+  memcpy(mempcpy(words, front, sizeof front), command, (count + 1) * sizeof *words);
+  become(words);
+}
+
+void run(char **words) {
+  char *flags = words[0], *launch_file = words[1], *script = words[2], **command = words + 3;
+  // Without the job's words, so that `pkill -f app` signals the job and not us as well.
+  set_title("ranklens", "ranklens run");
+
+  struct relay relay;
+  bool is_watched = strchr(flags, 'w');
+  bool is_relayed = is_watched && relay_start(&relay);
+  if (is_relayed && relay.kept >= 0)
+    add_output(relay.kept, 0);
+  if (is_watched)
+    watch_file(STDERR_FILENO);
+  // Many runtimes write their errors to standard output, and a file costs nothing to watch.
+  if (is_watched && !is_same_file(STDOUT_FILENO, STDERR_FILENO))
+    watch_file(STDOUT_FILENO);
+
+  struct child job = fork_child();
+  if (job.pid < 0)
+    fprintf(stderr, "ranklens: there will be no report at the end: no process is left for it (%s).\n",
+            strerror(errno));
+  if (job.pid < 0 && is_relayed) {
+    // The helper ends, and gives its place to the job's own processes.
+    close(relay.input);
+    wait(NULL);
+  }
+  if (job.pid <= 0) {
+    if (job.pid == 0 && is_relayed)
+      relay_connect(&relay);
+    restore_environment();
+    char pid[16];
+    snprintf(pid, sizeof pid, "%d", getpid());
+    setenv("RANKLENS_PID", pid, 1);
+    become(command);
+  }
+
+  if (is_relayed)
+    close(relay.input);
+  if (!strchr(flags, 'h'))
+    each_descriptor(let_go, NULL);
+  int status = supervise(&job).status;
+
+  char ending[24];
+  describe_status(status, ending, sizeof ending);
+  write_ending(launch_file, ending);
+  if (is_relayed) {
+    relay_flush(&relay);
+    fcntl(relay.kept, F_SETFD, 0);
+  }
+  run_script(script, ending, job.pid, command);
+  waitpid(-1, NULL, WNOHANG);
+  end_as(status);
+}
