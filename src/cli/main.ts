@@ -4,6 +4,7 @@ import { Command, CommanderError } from 'commander';
 import { ROOT } from '../system/root.js';
 import { describeFailure, EXIT_BAD_INPUT, EXIT_WRONG_USAGE } from './failure.js';
 import { warn } from './screen.js';
+import { readOptionsStrictly } from './strict-options.js';
 
 /** Listed for the help alone: bin/ranklens runs it without Node. */
 function addRecordCommand(program: Command): void {
@@ -42,7 +43,7 @@ async function createProgram(name: string): Promise<Command> {
     .exitOverride();
   const named = COMMANDS.get(name);
   for (const load of named ? [named] : COMMANDS.values()) (await load())(program);
-  return program;
+  return readOptionsStrictly(program);
 }
 
 // A reader that stops early, such as head, is no error.

@@ -1,6 +1,6 @@
 /** Parsers for option values. Each says what it expected. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
-import { parseRanges, type Ranges } from '../model/ranges.js';
+import { addRange, parseRanges, type Ranges } from '../model/ranges.js';
 import { NS_PER_SECOND, type RunTime } from '../model/units.js';
 
 export function wholeNumber(least: number, most = Number.MAX_SAFE_INTEGER): (text: string) => number {
@@ -16,16 +16,30 @@ export function pathName(text: string): string {
   return text;
 }
 
-export function numberList(text: string): Ranges {
-  const ranges = parseRanges(text);
-  if (ranges === null) throw new InvalidArgumentError('Give numbers and ranges, such as 0-3,7.');
-  return ranges;
+const REPEATABLE = new Set<unknown>();
+
+/** Marks a parser that adds to the option's earlier value. Any other option may be given only once. */
+export function repeatable<Parser>(parser: Parser): Parser {
+  REPEATABLE.add(parser);
+  return parser;
 }
 
+export function isRepeatable(parser: unknown): boolean {
+  return REPEATABLE.has(parser);
+}
+
+export const numberList = repeatable((text: string, earlier: Ranges = []): Ranges => {
+  const ranges = parseRanges(text);
+  if (ranges === null || !ranges.every(({ last }) => Number.isSafeInteger(last)))
+    throw new InvalidArgumentError('Give numbers and ranges, such as 0-3,7.');
+  for (const { first, last } of earlier) addRange(ranges, first, last);
+  return ranges;
+});
+
 export function secondsIntoRun(text: string): RunTime {
-  const seconds = text.trim() === '' ? Number.NaN : Number(text.replace(/s$/, ''));
-  if (!Number.isFinite(seconds) || seconds < 0) throw new InvalidArgumentError('Give seconds, such as 2.5.');
-  return Math.round(seconds * NS_PER_SECOND);
+  const time = Math.round(Number.parseFloat(text) * NS_PER_SECOND);
+  if (/^(\d+\.?\d*|\.\d+)s?$/.test(text) && Number.isFinite(time)) return time;
+  throw new InvalidArgumentError('Give seconds, such as 2.5.');
 }
 
 export function textOrJson(): Option {

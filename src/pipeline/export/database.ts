@@ -32,9 +32,32 @@ async function declareTables(connection: DuckDBConnection): Promise<void> {
   await connection.run(views.join('\n'));
 }
 
+/** Parquet files of some tables. Their folder also takes what does not fit in memory. */
+export interface TableFiles {
+  names: readonly TableName[];
+  folder: string;
+}
+
+async function attachTables(connection: DuckDBConnection, { names, folder }: TableFiles): Promise<void> {
+  await connection.run('SET VARIABLE table_folder = $1', [folder]);
+  await connection.run("SET temp_directory = getvariable('table_folder') || '/spill'");
+  const fileOf = (name: TableName): string => `getvariable('table_folder') || '/${parquetName(name)}'`;
+  await connection.run(`SET allowed_paths = [${names.map(fileOf).join(', ')}]`);
+  for (const name of names) {
+    await connection.run(
+      `CREATE OR REPLACE VIEW ${name} AS FROM read_parquet(${fileOf(name)}, hive_partitioning = false)`,
+    );
+  }
+}
+
+/**
+ * A statement's type does not say what it touches: EXPLAIN ANALYZE runs any other, and even preparing one may read a
+ * file or make a folder. So DuckDB itself shuts `work` out of every file but the tables.
+ */
 export async function withDatabase<Result>(
   { DuckDBInstance }: DuckDb,
   memoryGigabytes: number,
+  tables: TableFiles | null,
   work: (connection: DuckDBConnection) => Promise<Result>,
 ): Promise<Result> {
   const instance = await DuckDBInstance.create(':memory:', {
@@ -48,25 +71,11 @@ export async function withDatabase<Result>(
   const connection = await instance.connect();
   try {
     await declareTables(connection);
+    if (tables !== null) await attachTables(connection, tables);
+    await connection.run('SET enable_external_access = false; SET lock_configuration = true');
     return await work(connection);
   } finally {
     connection.closeSync();
     instance.closeSync();
-  }
-}
-
-/** `folder` has their files, and takes what does not fit in memory. */
-export async function attachTables(
-  connection: DuckDBConnection,
-  names: readonly TableName[],
-  folder: string,
-): Promise<void> {
-  await connection.run('SET VARIABLE table_folder = $1', [folder]);
-  await connection.run("SET temp_directory = getvariable('table_folder') || '/spill'");
-  for (const name of names) {
-    const file = `getvariable('table_folder') || '/${parquetName(name)}'`;
-    await connection.run(
-      `CREATE OR REPLACE VIEW ${name} AS FROM read_parquet(${file}, hive_partitioning = false)`,
-    );
   }
 }

@@ -14,7 +14,7 @@ import { writeParquet } from '../../output/export/parquet.js';
 import { TABLE_NAMES, TABLES, type TableName } from '../../output/export/tables.js';
 import { withScratch } from '../../system/scratch.js';
 import type { AnalysisRequest } from '../analyse.js';
-import { attachTables, type DuckDb, loadDuckDb, withDatabase } from './database.js';
+import { type DuckDb, loadDuckDb, withDatabase } from './database.js';
 import { openSource } from './source.js';
 
 export interface Query {
@@ -44,6 +44,8 @@ function explain(error: unknown): Error {
     return new InputError(
       `the query ran out of memory. Raise --memory, or narrow it with --rank. (${message})`,
     );
+  if (message.startsWith('Permission Error'))
+    return new UsageError(`sql only reads the profile's tables, and opens no other file. ${SEE_TABLES}`);
   if (message.startsWith('IO Error')) return new InputError(`the query failed: ${message}`);
   const advice = /^(Binder|Catalog) Error/.test(message) ? ` ${SEE_TABLES}` : '';
   return new UsageError(`bad query: ${message.replace(/[^.!?]$/, '$&.')}${advice}`);
@@ -101,15 +103,14 @@ export async function answerQuery({ sql, memoryGigabytes, request, deliver }: Qu
   } catch (error) {
     throw noRoom(error);
   }
-  await withDatabase(duckdb, memoryGigabytes, async (connection) => {
-    // A mistake shows now, before the recording is read.
-    await prepare(duckdb, connection, sql);
-    const names = tablesNamedIn(sql);
-    const usesTimeline = names.some((name) => TABLES[name].needs === 'timeline');
-    const source = await openSource(request);
-    await withScratch(tmpdir(), async (scratch) => {
-      await writeParquet(source, names, scratch).catch((error) => Promise.reject(noRoom(error)));
-      await attachTables(connection, names, scratch);
+  // A mistake shows now, before the recording is read.
+  await withDatabase(duckdb, memoryGigabytes, null, (connection) => prepare(duckdb, connection, sql));
+  const names = tablesNamedIn(sql);
+  const usesTimeline = names.some((name) => TABLES[name].needs === 'timeline');
+  const source = await openSource(request);
+  await withScratch(tmpdir(), async (folder) => {
+    await writeParquet(source, names, folder).catch((error) => Promise.reject(noRoom(error)));
+    await withDatabase(duckdb, memoryGigabytes, { names, folder }, async (connection) => {
       request.onProgress('running the query');
       const result = await explained(connection.stream(sql));
       const answer = { columns: result.deduplicatedColumnNames(), batches: batchesOf(duckdb, result) };
