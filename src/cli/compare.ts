@@ -1,6 +1,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { WorkUnit } from '../model/comparison.js';
-import { UsageError } from '../model/errors.js';
+import { InputError, UsageError } from '../model/errors.js';
+import { UNDECIDED_NOTE } from '../output/compare/report.js';
 import type { ComparisonReport } from '../output/compare/schema.js';
 import { describeRegression, wholeTable } from '../output/compare/tables.js';
 import { renderComparisonText } from '../output/compare/text.js';
@@ -12,6 +13,9 @@ import { checkDestination, deliver, isToFile } from './deliver.js';
 import { EXIT_REGRESSION } from './failure.js';
 import { allMessages, pathName } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
+
+/** --fail-above can't tell whether a run is too slow. */
+const EXIT_UNDECIDED = 4;
 
 const FORMATS = ['text', 'json', 'csv', 'html'] as const;
 
@@ -70,6 +74,10 @@ async function compare(paths: string[], options: CompareOptions): Promise<void> 
   // Its splits would be held against each other, and one that failed would be missed.
   if (options.failAbove !== undefined && paths.length > 1 && sweptUnit !== null)
     throw new UsageError("--fail-above takes one split of a sweep's folder, such as DIR/4x5, not all of it.");
+  if (options.failAbove !== undefined && entries.length < 2 && notes.length === 0)
+    throw new UsageError('--fail-above needs two rows or more, and this sweep has one split.');
+  if (options.failAbove !== undefined && notes.length > 0)
+    throw new InputError(`--fail-above needs a sweep whose runs are all whole. ${notes[0]?.message}`);
   const report = await withProgress((onProgress) =>
     comparePaths({
       entries,
@@ -83,7 +91,11 @@ async function compare(paths: string[], options: CompareOptions): Promise<void> 
   );
   await deliver(await renderComparison(report, options, isToFile(options.output)), options.output, paths);
   for (const regression of report.regressions) warn(describeRegression(regression));
+  // CSV has had all its notes on standard error.
+  for (const { id, message } of report.notes)
+    if (id === UNDECIDED_NOTE && options.format !== 'csv') warn(message);
   if (report.regressions.length > 0) process.exitCode = EXIT_REGRESSION;
+  else if (report.undecided.length > 0) process.exitCode = EXIT_UNDECIDED;
 }
 
 export function addCompareCommand(program: Command): void {
@@ -96,6 +108,10 @@ export function addCompareCommand(program: Command): void {
     );
   addComparisonOptions(command)
     .option('-o, --output <file>', 'write there, not to standard output', pathName)
-    .option('--fail-above <percent>', 'exit 3 if a run is that much slower than the first path', percentage)
+    .option(
+      '--fail-above <percent>',
+      "exit 3 if a run is that much slower than the first path, 4 if that can't be told, 1 if the newest run failed",
+      percentage,
+    )
     .action(compare);
 }

@@ -3,16 +3,18 @@ import { join } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { type Split, splitLabel } from '../model/comparison.js';
 import { InputError, UsageError } from '../model/errors.js';
-import { commandLine, quoteForShell } from '../model/shell.js';
+import { commandLine, quotePath } from '../model/shell.js';
 import { MAX_RANKS } from '../model/units.js';
 import { comparePaths } from '../pipeline/compare/compare.js';
-import { entriesOf, type Manifest, runFolder, saveManifest } from '../pipeline/sweep/folder.js';
+import { entriesOf } from '../pipeline/sweep/folder.js';
 import { launchLineOf, type PlannedSplit, planSweep } from '../pipeline/sweep/plan.js';
 import { runSweep } from '../pipeline/sweep/run.js';
+import { runFolder } from '../pipeline/sweep/run-folder.js';
 import { interleave } from '../pipeline/sweep/splits.js';
+import { bytesOf } from '../pipeline/sweep/watched-files.js';
 import { SWEEPABLE, type Sweepable } from '../system/launch/launch-line.js';
 import { addComparisonOptions, type ComparisonOptions, renderComparison, workUnitOf } from './compare.js';
-import { datedName } from './dated-name.js';
+import { createDatedFolder, datedName } from './dated-name.js';
 import { pathName, wholeNumber } from './options.js';
 import { warn, withProgress } from './screen.js';
 
@@ -24,7 +26,10 @@ interface SweepOptions extends ComparisonOptions {
   output?: string;
   launcher?: Sweepable;
   dryRun?: boolean;
+  keepRuns?: boolean;
 }
+
+const FOLDER_PREFIX = 'ranklens-sweep';
 
 const count = wholeNumber(1, MAX_RANKS);
 
@@ -60,32 +65,35 @@ function jobScript(splits: readonly PlannedSplit[], directory: string, options: 
     ...(options.allMessages ? ['--all-messages'] : []),
   ];
   const folders = splits.map((split) => join(directory, splitLabel(split)));
-  const last = folders.length > 1 ? [commandLine(['ranklens', 'compare', ...flags, ...folders])] : [];
+  const last =
+    folders.length > 1 ? [['ranklens compare', ...flags, ...folders.map(quotePath)].join(' ')] : [];
   return `${[...runs, ...last].join('\n')}\n`;
 }
 
 async function sweep(command: string[], options: SweepOptions): Promise<void> {
   checkSplits(options);
   const { cores = [], splits: named = null, coresPerNode = null, launcher = null } = options;
-  const { splits, dropped } = await planSweep({ command, cores, splits: named, coresPerNode, launcher });
-  if (dropped.length > 0)
-    warn(`sweep sets the ranks and binding itself, and leaves out: ${commandLine(dropped)}`);
-  const directory = options.output ?? datedName('ranklens-sweep');
+  const plan = await planSweep({ command, cores, splits: named, coresPerNode, launcher });
+  if (plan.dropped.length > 0)
+    warn(`sweep sets the ranks and binding itself, and leaves out: ${commandLine(plan.dropped)}`);
   if (options.dryRun) {
-    process.stdout.write(jobScript(splits, directory, options));
+    process.stdout.write(
+      bytesOf(jobScript(plan.splits, options.output ?? datedName(FOLDER_PREFIX), options)),
+    );
     return;
   }
 
-  const manifest: Manifest = { version: 1, workUnit: workUnitOf(options) ?? 'run', splits };
-  saveManifest(directory, manifest);
-  const interruption = await runSweep({
+  const directory = options.output ?? createDatedFolder(FOLDER_PREFIX);
+  const { manifest, interruption } = await runSweep({
     directory,
-    splits,
+    plan,
+    workUnit: workUnitOf(options) ?? 'run',
+    keepsRuns: options.keepRuns === true,
     repeats: options.repeat,
     tell: warn,
   });
   if (interruption !== null) {
-    warn(`interrupted. To go on, give the same command with -o ${quoteForShell(directory)}.`);
+    warn(`interrupted. To go on, give the same command with -o ${quotePath(directory)}.`);
     process.exitCode = 128 + constants.signals[interruption];
     return;
   }
@@ -112,9 +120,10 @@ export function addSweepCommand(program: Command): void {
     .option('--repeat <k>', 'runs of each split', wholeNumber(1, 1000), 3)
     .option(
       '-o, --output <dir>',
-      'where to record; what is there is kept (default: ranklens-sweep-DATE-TIME)',
+      'where to record; runs of the same input that are there are kept (default: ranklens-sweep-DATE-TIME)',
       pathName,
     )
+    .option('--keep-runs', "keep the folder's runs although the input seems to have changed")
     .addOption(
       new Option('--launcher <kind>', "whose mpirun it is, if that can't be told").choices(SWEEPABLE),
     )

@@ -1,5 +1,6 @@
 /** What is known of a process without reading its measurements. */
 import { maxOf, minOf } from './collections.js';
+import { describeSignal } from './signals.js';
 import { type Nanoseconds, type ProcessTime, type Rank, type Seconds, toSeconds } from './units.js';
 
 export interface MpiWorld {
@@ -62,6 +63,14 @@ export interface ProcessInfo {
   peakResidentBytes: number;
 }
 
+/** A command that `ranklens run` started, whether or not any of its processes was recorded. */
+export interface RecordedLaunch {
+  runId: string;
+  startEpochNs: bigint;
+  /** Null while it runs, if ranklens was killed, or if the disk was full. */
+  ending: { kind: 'exit' | 'signal'; status: number } | null;
+}
+
 /** The processes of one job. A rank can have several, as when a script runs one program after another. */
 export interface Run {
   /** The id that `ranklens run` gave, if it was used. */
@@ -71,6 +80,32 @@ export interface Run {
   /** Processes that ran beside an MPI job without being its ranks. */
   bystanders: ProcessInfo[];
   startEpochNs: bigint;
+  /** The command that started it. `record` leaves none. */
+  launch?: RecordedLaunch;
+  /** Where this run stands in for the newest: a later command that left no process. */
+  laterLaunch?: RecordedLaunch;
+}
+
+export function hasSucceeded({ ending }: RecordedLaunch): boolean {
+  return ending?.kind === 'exit' && ending.status === 0;
+}
+
+/** What follows "the command". */
+export function describeEnding({ ending }: RecordedLaunch): string {
+  if (ending === null) return 'left no exit status: it is still running, or was killed, or the disk was full';
+  return ending.kind === 'exit'
+    ? `exited with status ${ending.status}`
+    : `ended by ${describeSignal(ending.status)}`;
+}
+
+/** `2026-03-14 09:26:53 UTC`. */
+export function describeDate(epochNs: bigint): string {
+  return `${new Date(Number(epochNs / 1_000_000n)).toJSON()?.slice(0, 19).replace('T', ' ')} UTC`;
+}
+
+/** The command's start where it is known, since the nodes' clocks may differ from that of the node that launched. */
+export function launchedEpochNs(run: Run): bigint {
+  return (run.launch ?? run).startEpochNs;
 }
 
 /** It did not end by its own choice, or has not ended. */

@@ -1,6 +1,7 @@
 /** Turns a result into the report that JSON prints whole and the views print parts of. */
 
 import { invertTree, type TreeNode, walkTree } from '../analysis/call-tree.js';
+import { endingNotes } from '../analysis/endings.js';
 import { devicesByRank } from '../analysis/gpu/summary.js';
 import type { CallTally } from '../analysis/mpi-calls.js';
 import { wasMpiMissed } from '../analysis/notes.js';
@@ -54,7 +55,7 @@ function describeRun({ run, selection, summary, isComplete, judgedSeconds, notes
     samples: { count: samples, complete: completeSamples, lost: droppedSamples },
     collectorSeconds: toSeconds(sumOf(processes, ({ collectorCpuNs }) => collectorCpuNs)),
     filter: describeFilter(selection),
-    notes,
+    notes: [...endingNotes(run), ...notes],
   };
 }
 

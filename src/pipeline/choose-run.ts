@@ -1,6 +1,13 @@
 import { InputError } from '../model/errors.js';
 import type { Note } from '../model/note.js';
-import { elapsedSeconds, processesOf, type Run } from '../model/process.js';
+import {
+  describeDate,
+  elapsedSeconds,
+  launchedEpochNs,
+  processesOf,
+  type RecordedLaunch,
+  type Run,
+} from '../model/process.js';
 import { describeList, plural } from '../model/wording.js';
 
 /** By the id that `ranklens run` gave it, or by its number from 1, oldest first. By default, the newest. */
@@ -9,8 +16,7 @@ export type RunChoice = { id: string } | { number: number } | null;
 const MOST_RUNS_LISTED = 5;
 
 function describeRun(run: Run, number: number): string {
-  const started = new Date(Number(run.startEpochNs / 1_000_000n)).toJSON()?.slice(0, 19).replace('T', ' ');
-  return `${number} (${processesOf(run)[0]?.program}, ${plural(run.expectedRanks, 'rank')}, ${started} UTC)`;
+  return `${number} (${processesOf(run)[0]?.program}, ${plural(run.expectedRanks, 'rank')}, ${describeDate(run.startEpochNs)})`;
 }
 
 /** One command can start several MPI jobs, as a script with a short step after its solver does. The largest is meant. */
@@ -25,7 +31,24 @@ export function mainJobs(runs: readonly Run[]): Run[] {
   return runs.filter((run) => run.id === null || mainJob(runs, run.id) === run);
 }
 
-export function chooseRun(runs: readonly Run[], choice: RunChoice): { run: Run; notes: Note[] } {
+/** All that was started into some folders. */
+export interface Attempts {
+  /** Oldest first, as a RunChoice numbers them. */
+  runs: Run[];
+  /** The commands that left no process that can be read, oldest first. */
+  emptyLaunches: RecordedLaunch[];
+}
+
+export function matchLaunches(runs: readonly Run[], launches: readonly RecordedLaunch[]): Attempts {
+  const byId = new Map<string | null, RecordedLaunch>(launches.map((launch) => [launch.runId, launch]));
+  const ids = new Set(runs.map(({ id }) => id));
+  return {
+    runs: runs.map((run) => ({ ...run, launch: byId.get(run.id) })),
+    emptyLaunches: launches.filter(({ runId }) => !ids.has(runId)),
+  };
+}
+
+export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice): { run: Run; notes: Note[] } {
   const run = choice !== null && 'number' in choice ? runs[choice.number - 1] : mainJob(runs, choice?.id);
   if (run === undefined && choice !== null && 'number' in choice) {
     throw new InputError(
@@ -38,7 +61,11 @@ export function chooseRun(runs: readonly Run[], choice: RunChoice): { run: Run; 
     .flatMap((other, index) => (other === run ? [] : describeRun(other, index + 1)))
     .reverse();
   const message = `This is run ${runs.indexOf(run) + 1} of ${runs.length} here. Open another with --run: ${describeList(others, MOST_RUNS_LISTED)}.`;
-  return { run, notes: others.length === 0 ? [] : [{ id: 'other-runs', message }] };
+  const laterLaunch =
+    choice === null
+      ? emptyLaunches.findLast(({ startEpochNs }) => startEpochNs > launchedEpochNs(run))
+      : undefined;
+  return { run: { ...run, laterLaunch }, notes: others.length === 0 ? [] : [{ id: 'other-runs', message }] };
 }
 
 export class NothingRecorded extends InputError {

@@ -8,8 +8,9 @@ import type { Note } from '../model/note.js';
 import type { ProcessInfo, Run } from '../model/process.js';
 import { describeList } from '../model/wording.js';
 import { findRecordingFiles } from '../sources/recording/find-files.js';
+import { readLaunches } from '../sources/recording/launch-files.js';
 import { groupIntoRuns } from '../sources/recording/runs.js';
-import { chooseRun, type RunChoice } from './choose-run.js';
+import { type Attempts, chooseRun, matchLaunches, type RunChoice } from './choose-run.js';
 import {
   fingerprintOfNames,
   mergeWanted,
@@ -38,8 +39,8 @@ export interface Outlined {
   files: Map<string, FileState>;
   processes: ProcessInfo[];
   wanted: WantedNames;
-  /** A path and its trouble, for each file that gave nothing. */
-  unreadable: string[];
+  /** The files that gave nothing. */
+  unreadable: { path: string; why: string }[];
 }
 
 export interface OpenRun {
@@ -59,6 +60,16 @@ function runnerFor({ paths, onProgress }: Pick<AnalysisRequest, 'paths' | 'onPro
   const isFolder = paths.length === 1 && statSync(path).isDirectory();
   return new Runner(isFolder ? new Cache(path) : null, onProgress);
 }
+
+export function describeUnreadable({ unreadable }: Pick<Outlined, 'unreadable'>, most?: number): string {
+  return describeList(
+    unreadable.map(({ path, why }) => `${path} (${why})`),
+    most,
+  );
+}
+
+/** There are files, and none gave anything. */
+export class NothingReadable extends InputError {}
 
 export async function outline(paths: readonly string[], runner: Runner): Promise<Outlined> {
   const files = new Map(paths.map((path) => [path, stateOf(path)]));
@@ -83,43 +94,47 @@ export async function outline(paths: readonly string[], runner: Runner): Promise
       // The folder may have had another name when this was cached.
       const path = input[row] as string;
       if ('why' in file) {
-        found.unreadable.push(`${path} (${file.why})`);
+        found.unreadable.push({ path, why: file.why });
         refusal = file.refusal ?? refusal;
       } else found.processes.push({ ...file, path });
     }
   });
   if (found.processes.length > 0) return found;
-  throw new InputError(
-    refusal ?? `can't read ${describeList(found.unreadable, 1)}. Copy the recording again, or record again.`,
+  throw new NothingReadable(
+    refusal ?? `can't read ${describeUnreadable(found, 1)}. Copy the recording again, or record again.`,
   );
 }
 
-/** Oldest first, as a RunChoice numbers them. */
+function foldersOf({ files }: Outlined): string[] {
+  return [...new Set([...files.keys()].map((file) => dirname(file)))];
+}
+
+function attemptsIn(found: Outlined): Attempts {
+  return matchLaunches(groupIntoRuns(found.processes), foldersOf(found).flatMap(readLaunches));
+}
+
 export async function listRuns(
   paths: readonly string[],
   { onProgress }: Pick<AnalysisRequest, 'onProgress'>,
-): Promise<Run[]> {
+): Promise<Attempts & Pick<Outlined, 'unreadable'>> {
   const files = findRecordingFiles(paths);
   const runner = runnerFor({ paths, onProgress });
-  const { processes } = await outline(files, runner);
+  const found = await outline(files, runner);
   await runner.rest();
-  return groupIntoRuns(processes);
+  return { ...attemptsIn(found), unreadable: found.unreadable };
 }
 
 /** `whyNotSaved` is null when the recording has them all. */
-export async function findNames({
-  files,
-  wanted,
-}: Outlined): Promise<{ table: NameTable; whyNotSaved: string | null }> {
-  const resolver = new NameResolver(wanted);
-  const whyNotSaved = await resolver.load([...new Set([...files.keys()].map((file) => dirname(file)))]);
+export async function findNames(found: Outlined): Promise<{ table: NameTable; whyNotSaved: string | null }> {
+  const resolver = new NameResolver(found.wanted);
+  const whyNotSaved = await resolver.load(foldersOf(found));
   return { table: resolver.table, whyNotSaved };
 }
 
 export function withNames(found: Outlined, choice: RunChoice, table: NameTable, runner: Runner): OpenRun {
-  const { run, notes } = chooseRun(groupIntoRuns(found.processes), choice);
+  const { run, notes } = chooseRun(attemptsIn(found), choice);
   if (found.unreadable.length > 0) {
-    const message = `Nothing could be read from ${describeList(found.unreadable)}.`;
+    const message = `Nothing could be read from ${describeUnreadable(found)}.`;
     notes.unshift({ id: 'unreadable-file', message });
   }
   const namesKey = fingerprintOfNames(table, found.wanted);
@@ -133,6 +148,8 @@ export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
   request.onProgress('finding function names');
   const { table, whyNotSaved } = await findNames(found);
   const opened = withNames(found, request.run, table, runner);
+  // Whoever names files has chosen the run.
+  if (request.paths.some((path) => found.files.has(path))) opened.run.laterLaunch = undefined;
   if (whyNotSaved !== null) {
     const message = `Names could not be saved in the recording (${whyNotSaved}), so it still needs its binaries to open.`;
     opened.notes.push({ id: 'names-not-saved', message });

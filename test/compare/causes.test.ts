@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../src/analysis/compare/compare.js';
-import { judgeNoise } from '../../src/analysis/compare/noise.js';
+import { judgeNoise, median } from '../../src/analysis/compare/noise.js';
 import { explain } from '../../src/findings/compare/explain.js';
 import { sumOf } from '../../src/model/collections.js';
 import { PARTS, partsFrom, WORK_UNITS } from '../../src/model/comparison.js';
@@ -133,5 +133,18 @@ describe('noise', () => {
     expect(regressions(works(10), works(10.4))).toEqual([]);
     expect(regressions(works(20), works(10))).toEqual([]);
     expect(regressions(works(8, 10, 12), works(9, 11, 13))).toMatchObject([{ isTie: true }]);
+    expect(regressions(works(10, 10.1), works(10, 10.1, 50))).toMatchObject([{ isTie: true }]);
+    expect(regressions(works(8, 10, 12), works(8, 10.2, 12.1))).toEqual([]);
+  });
+
+  it('never passes a median past the tolerance, and always passes runs that are all within it', () => {
+    const times = fc.array(fc.integer({ min: 100, max: 160 }), { minLength: 1, maxLength: 5 });
+    const property = fc.property(times, times, fc.integer({ min: 0, max: 40 }), (before, after, percent) => {
+      const sides = [drawn('2x1', ...works(...before)), drawn('2x1', ...works(...after))];
+      const { regressions } = compared(sides, { tolerance: percent / 100 });
+      if (100 * median(after) > (100 + percent) * median(before)) expect(regressions).toHaveLength(1);
+      if (100 * Math.max(...after) < (100 + percent) * Math.min(...before)) expect(regressions).toEqual([]);
+    });
+    fc.assert(property, SEED);
   });
 });

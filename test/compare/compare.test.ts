@@ -84,7 +84,7 @@ describe.concurrent('compare', () => {
     generateRecording(long, { ranks: 16, seconds: 450 });
     const sampling = async (...options) =>
       (await compared(...options, long, short)).notes.filter(({ id }) => id === 'waits-sampled');
-    expect(await sampling()).toMatchObject([{ message: expect.stringContaining(`For ${basename(long)}, `) }]);
+    expect(await sampling()).toMatchObject([{ message: expect.stringContaining(`For ${basename(long)}: `) }]);
     expect(await sampling('--all-messages')).toEqual([]);
   });
 

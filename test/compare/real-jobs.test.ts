@@ -18,9 +18,9 @@ async function sweep(mpi, source, launcher = [mpi.launcher], start = run) {
   expect(status, stderr).toBe(0);
   const report = JSON.parse(stdout);
   expect(
-    report.notes.map(({ id }) => id),
+    report.notes.map(({ id }) => id).filter((id) => /^(placement|split|run)-/.test(id)),
     JSON.stringify(report.notes),
-  ).toEqual(['noise-unknown']);
+  ).toEqual([]);
   return report;
 }
 

@@ -1,7 +1,7 @@
 /** Ranks configurations, and decides which to hold against which. */
 import type { Configuration, WorkUnit } from '../../model/comparison.js';
 import { type Difference, differenceOf, scalingLossOf } from './difference.js';
-import { ASSUMED_MARGIN, judgeNoise, median, type Noise } from './noise.js';
+import { ASSUMED_MARGIN, judgeNoise, meanOf, median, type Noise } from './noise.js';
 import { type Contender, contenderOf, secondsPerUnit } from './typical.js';
 
 export interface CompareSettings {
@@ -38,7 +38,7 @@ export interface Comparison {
   matches: Match[];
   /** Empty unless the number of cores varies. */
   scaling: ScalingStep[];
-  /** Past the tolerance. One that is a tie can't be told from noise. */
+  /** Those that don't pass. Of one that is a tie, the runs can't tell whether it is past the tolerance. */
   regressions: Regression[];
 }
 
@@ -58,6 +58,24 @@ function isSteadilySlower(subject: Contender, reference: Contender): boolean {
   const slowdown = secondsPerUnit(subject) / secondsPerUnit(reference);
   const isExplained = margin !== null && !isTie && median(own) / median(other) > Math.sqrt(slowdown);
   return isExplained && Math.min(...timesPerUnit(subject)) > Math.max(...timesPerUnit(reference));
+}
+
+/**
+ * Null when it passes. A median past the tolerance never does. Nor does one within it, if a run is past the tolerance
+ * from all of the baseline's, and the confidence interval of the means reaches past the tolerance too.
+ */
+function regressionOf(
+  subject: Contender,
+  baseline: Contender,
+  tolerance: number,
+  noise: Noise,
+): Regression | null {
+  const slowdown = secondsPerUnit(subject) / secondsPerUnit(baseline) - 1;
+  if (slowdown > tolerance) return { subject, baseline, slowdown, ...noise };
+  const [own, other] = [timesPerUnit(subject), timesPerUnit(baseline)];
+  const upperBound = Math.exp(meanOf(own, Math.log) - meanOf(other, Math.log)) * (1 + (noise.margin ?? 0));
+  const isInDoubt = Math.min(upperBound, Math.max(...own) / Math.max(...other)) - 1 > tolerance;
+  return isInDoubt ? { subject, baseline, slowdown, margin: noise.margin, isTie: true } : null;
 }
 
 /** The best of each core count, fewest cores first. */
@@ -110,14 +128,13 @@ export function compare(configurations: readonly Configuration[], settings: Comp
     if (scaling.length > 2 && (subject.cores ?? 0) < (reference.cores ?? 0)) return [];
     return [{ kind: 'slower', ...differenceOf(subject, reference), ...noiseOf(subject, reference) }];
   });
-  const regressions = given
-    .map((subject) => ({
-      subject,
-      baseline,
-      slowdown: secondsPerUnit(subject) / secondsPerUnit(baseline) - 1,
-    }))
-    .filter(({ slowdown }) => settings.tolerance !== null && slowdown > settings.tolerance)
-    .map((regression) => ({ ...regression, ...noiseOf(regression.subject, baseline) }));
+  const { tolerance } = settings;
+  const regressions =
+    tolerance === null
+      ? []
+      : given
+          .slice(1)
+          .flatMap((subject) => regressionOf(subject, baseline, tolerance, noiseOf(subject, baseline)) ?? []);
   return {
     contenders,
     tied: contenders.slice(1).filter((subject) => noiseOf(subject, fastest).isTie),

@@ -70,13 +70,21 @@ function pairRow({
   return { kind, ...labels, seconds, tie: isTie, noiseMargin: margin, causes, functions, kernels };
 }
 
+/** The note on each row of `undecided`. */
+export const UNDECIDED_NOTE = 'regression-within-noise';
+
 function doubtfulRegression({ subject, baseline, slowdown, margin }: Regression): Note {
   return {
-    id: 'regression-within-noise',
+    id: UNDECIDED_NOTE,
     message:
-      `${subject.label} is ${describeShare(slowdown)} slower than ${baseline.label}, but the runs vary too much to ` +
-      `show less than ${describeShare(margin ?? 0)}, so --fail-above does not trip. Record more repeats.`,
+      `Can't tell whether ${subject.label} is within --fail-above. Its median is ${(1 + slowdown).toFixed(2)}× that of ` +
+      `${baseline.label}, and these runs can't show a difference of less than ${describeShare(margin ?? 0)}. ` +
+      'Record more runs into both folders, on a quiet machine, or raise --fail-above.',
   };
+}
+
+function regressionRow({ subject, baseline, slowdown }: Regression): ComparisonReport['regressions'][number] {
+  return { run: subject.label, baseline: baseline.label, slowdown };
 }
 
 function* notesOn({ matches, regressions }: Comparison, { measure }: ComparisonContext): Generator<Note> {
@@ -111,9 +119,8 @@ export function buildComparisonReport(comparison: Comparison, context: Compariso
     findings: findings.sort((a, b) => (b.recoverableSeconds ?? 0) - (a.recoverableSeconds ?? 0)),
     differences: comparison.matches.map(pairRow),
     scaling: comparison.scaling.map(({ best, ...step }) => ({ ...step, run: best.label })),
-    regressions: comparison.regressions
-      .filter(({ isTie }) => !isTie)
-      .map(({ subject, baseline, slowdown }) => ({ run: subject.label, baseline: baseline.label, slowdown })),
+    regressions: comparison.regressions.filter(({ isTie }) => !isTie).map(regressionRow),
+    undecided: comparison.regressions.filter(({ isTie }) => isTie).map(regressionRow),
     launchLine: runs[0]?.command ?? null,
     notes: [...context.notes, ...misplaced, ...notesOn(comparison, context)],
   };

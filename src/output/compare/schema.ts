@@ -22,7 +22,10 @@ const run = z.object({
   tiesWithFastest: z.boolean(),
   efficiency: reportSchema.shape.efficiency.describe('Of the median run'),
   parts: z.record(z.enum(PARTS), seconds).describe('Seconds of the mean thread; they add up to `seconds`'),
-  command: z.string().nullable().describe('The launch line, for a shell'),
+  command: z
+    .string()
+    .nullable()
+    .describe("The launch line, with … for the program's arguments and the user's own options"),
   placementProblem: z
     .string()
     .nullable()
@@ -64,6 +67,9 @@ export const comparisonSchema = z
     regressions: z
       .array(z.object({ run: label, baseline: label, slowdown: count }))
       .describe('Past --fail-above'),
+    undecided: z
+      .array(z.object({ run: label, baseline: label, slowdown: z.number() }))
+      .describe('The runs are too few, or vary too much, to tell whether these are past --fail-above'),
     launchLine: z.string().nullable().describe('Of the fastest configuration'),
     notes: reportSchema.shape.run.shape.notes,
   })

@@ -9,6 +9,9 @@ import type { ComparedPair, ComparedRun, ComparisonReport } from './schema.js';
 const LEAST_SHARE_LISTED = 0.02;
 const LEAST_SHARE_DETAILED = 0.1;
 
+/** A tie that is this many times slower is a lack of evidence, and must not read as equal speed. */
+const WIDE_TIE = 1.1;
+
 const asFactor = (factor: number): string => `${factor.toFixed(2)}×`;
 const asChange = (seconds: number): string => `${seconds > 0 ? '+' : ''}${seconds.toFixed(3)}`;
 
@@ -155,6 +158,9 @@ export function describeWinner({ runs, workUnit }: ComparisonReport): string {
   const [first, second] = runs as [ComparedRun, ComparedRun?];
   if (second === undefined) return `Only ${first.label} has a result: ${describeSeconds(first.seconds)}.`;
   const tied = runs.filter((run) => run === first || run.tiesWithFastest).map(({ label }) => label);
+  const widest = runs.findLast(({ tiesWithFastest }) => tiesWithFastest);
+  if (widest !== undefined && widest.slowdown > WIDE_TIE)
+    return `Can't tell: ${widest.label} takes ${asFactor(widest.slowdown)} as long as ${first.label}, but the runs are too few or vary too much. Record more repeats.`;
   if (tied.length > 1) return `A tie: ${describeList(tied, 5)} differ by no more than the noise.`;
   const lead = `${second.slowdown.toFixed(2)}×`;
   if (workUnit !== 'run')

@@ -5,11 +5,12 @@ import { bindingFlags } from '../../findings/placement/binding-advice.js';
 import type { Measure, Split } from '../../model/comparison.js';
 import { InputError } from '../../model/errors.js';
 import type { Note } from '../../model/note.js';
-import { quoteForShell } from '../../model/shell.js';
+import { quoteForShell, quotePath } from '../../model/shell.js';
 import { describeList } from '../../model/wording.js';
 import { buildComparisonReport, type RunDetails } from '../../output/compare/report.js';
 import type { ComparisonReport } from '../../output/compare/schema.js';
 import { type Reading, type Repeat, readRepeats } from './inputs.js';
+import { notesOfRuns } from './notes.js';
 import { placementProblem } from './placement.js';
 
 const MEASURES: Measure[] = ['wall', 'gpu', 'cpu'];
@@ -19,7 +20,7 @@ export interface Entry {
   label: string;
   path: string;
   /** What `sweep` asked for. */
-  launch?: { split: Split; command: string; isBound: boolean };
+  launch?: { split: Split; isBound: boolean; lineFor: (program: string) => string };
 }
 
 export interface CompareRequest extends CompareSettings, Reading {
@@ -32,6 +33,7 @@ export interface CompareRequest extends CompareSettings, Reading {
 interface Row extends Entry {
   repeats: Repeat[];
   last: Repeat;
+  hasFailures: boolean;
 }
 
 function commonMeasure(rows: readonly Row[]): Measure {
@@ -56,11 +58,11 @@ function likelyCommand({ launcher, ranks, threads, programs }: Repeat): string |
   const flags = threads && bindingFlags(launcher, { threadsPerRank: threads, unit: 'core', cpusPerCore: 1 });
   if (!flags) return null;
   const start = launcher === 'srun' ? 'srun' : 'mpiexec';
-  return `OMP_NUM_THREADS=${threads} ${start} -n ${ranks} ${flags} ${programs[0]} ...`;
+  return `OMP_NUM_THREADS=${threads} ${start} -n ${ranks} ${flags} ${quoteForShell(programs[0] ?? '')} …`;
 }
 
 function detailsOf(
-  { path, launch, repeats, last }: Row,
+  { path, launch, repeats, last, hasFailures }: Row,
   measure: Measure,
   splitsDiffer: boolean,
 ): RunDetails {
@@ -70,7 +72,8 @@ function detailsOf(
     path,
     threads: last.threads,
     efficiency: typical.efficiency,
-    command: launch?.command ?? (splitsDiffer ? likelyCommand(last) : null),
+    command:
+      launch?.lineFor(last.programs[0] ?? '') ?? (splitsDiffer && !hasFailures ? likelyCommand(last) : null),
     placementProblem: problems.find(Boolean) ?? null,
   };
 }
@@ -81,28 +84,37 @@ async function readRows(
 ): Promise<Row[]> {
   const rows: Row[] = [];
   for (const entry of entries) {
-    const { repeats, notes: leftOut } = await readRepeats(entry.path, { allMessages, onProgress });
+    const { label, path, launch } = entry;
+    const {
+      repeats,
+      hasFailures,
+      newestFailure,
+      notes: leftOut,
+    } = await readRepeats(path, { allMessages, onProgress });
     const last = repeats.at(-1);
-    const wanted = entry.launch?.split.ranks;
     notes.push(...leftOut);
-    if (last !== undefined && wanted !== undefined && last.ranks !== wanted) {
-      const message = `Left out ${entry.label}: it ran as ${last.ranks} of the ${wanted} ranks asked for. This may say why: ranklens report ${quoteForShell(`${entry.path}/1`)}`;
+    if (last === undefined) continue;
+    if (newestFailure !== null && tolerance !== null)
+      throw new InputError(
+        `the newest run of ${path} is not whole, and --fail-above lets no older one stand in. Record it again. ${newestFailure}`,
+      );
+    if (launch !== undefined && hasFailures) {
+      notes.push({ id: 'split-failed', message: `${label} is left out, since not all its runs are whole.` });
+    } else if (launch !== undefined && last.ranks !== launch.split.ranks) {
+      const message = `Left out ${label}: it ran as ${last.ranks} of the ${launch.split.ranks} ranks asked for. This may say why: ranklens report ${quotePath(`${path}/1`)}`;
       notes.push({ id: 'placement-not-applied', message });
-    } else if (last !== undefined) rows.push({ ...entry, repeats, last });
+    } else {
+      if (newestFailure !== null) {
+        const message = `The newest run of ${label} is not whole, so its figures are those of older runs.`;
+        notes.push({ id: 'newest-left-out', message });
+      }
+      rows.push({ ...entry, repeats, last, hasFailures });
+    }
   }
   // A regression check must not pass because a run crashed.
   if (rows.length >= (tolerance === null ? leastEntries : entries.length)) return rows;
-  throw new InputError(
-    `there are too few whole runs to compare. ${notes.at(-1)?.message ?? 'Record them again.'}`,
-  );
-}
-
-function samplingNotes(rows: readonly Row[]): Note[] {
-  const labels = rows
-    .filter(({ repeats }) => repeats.some(({ isSampled }) => isSampled))
-    .map(({ label }) => label);
-  const message = `For ${describeList(labels)}, MPI times are exact, but how much of them is waiting, and for whom, is estimated from a sample of the slices of time. --all-messages matches them all.`;
-  return labels.length > 0 ? [{ id: 'waits-sampled', message }] : [];
+  const cause = notes.findLast(({ id }) => id === 'run-left-out') ?? notes.at(-1);
+  throw new InputError(`there are too few whole runs to compare. ${cause?.message ?? 'Record them again.'}`);
 }
 
 export async function comparePaths(request: CompareRequest): Promise<ComparisonReport> {
@@ -121,6 +133,6 @@ export async function comparePaths(request: CompareRequest): Promise<ComparisonR
     measure,
     workUnit: request.workUnit,
     details,
-    notes: [...notes, ...samplingNotes(rows)],
+    notes: [...notes, ...notesOfRuns(rows)],
   });
 }

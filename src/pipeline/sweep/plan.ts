@@ -26,6 +26,9 @@ export interface PlannedSplit extends Split {
 
 export interface SweepPlan {
   splits: PlannedSplit[];
+  /** The user's command, and what all splits keep of it. */
+  given: string[];
+  template: string[];
   /** The user's options that were replaced. */
   dropped: string[];
 }
@@ -97,11 +100,13 @@ export async function planSweep(wish: SweepWish): Promise<SweepPlan> {
       command: commandFor(split, line, wish),
       isBound: line !== null,
     })),
+    given: wish.command,
+    template: line === null ? wish.command : [...line.head, ...line.tail],
     dropped: line?.dropped ?? [],
   };
 }
 
-/** `front` goes between the variable and the command. */
+/** It holds the program's arguments, so only --dry-run prints it. `front` goes between the variable and the command. */
 export function launchLineOf({ threads, command }: PlannedSplit, front: readonly string[] = []): string {
   return `OMP_NUM_THREADS=${threads} ${commandLine([...front, ...command])}`;
 }

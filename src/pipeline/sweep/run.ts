@@ -1,58 +1,61 @@
 /** Runs a sweep's launches, one at a time. */
-import { mkdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { splitLabel } from '../../model/comparison.js';
 import { describeSeconds, plural } from '../../model/wording.js';
-import { UNFINISHED_MARK } from '../compare/inputs.js';
-import { isFinished, runFolder } from './folder.js';
-import { launch, type Outcome } from './launch.js';
+import { type Manifest, saveManifest } from './folder.js';
+import { withoutOutputs } from './inputs.js';
+import { launch } from './launch.js';
 import type { PlannedSplit } from './plan.js';
+import { prepareManifest, type Resumption } from './resume.js';
+import { beginRun, checkRunFolder, endRun, INTERRUPTED, isFinished, runFolder } from './run-folder.js';
 import { interleave } from './splits.js';
 
-export interface SweepRequest {
-  directory: string;
-  splits: readonly PlannedSplit[];
+export interface SweepRequest extends Resumption {
   repeats: number;
   tell: (line: string) => void;
 }
 
-/** The mark is there from before the launch until after its success, so any kind of death leaves it. */
-async function runOnce(split: PlannedSplit, folder: string): Promise<Outcome> {
-  const mark = join(folder, UNFINISHED_MARK);
-  rmSync(folder, { recursive: true, force: true });
-  mkdirSync(folder, { recursive: true });
-  writeFileSync(mark, '');
-  const outcome = await launch(split, folder);
-  if (outcome.failure === null) rmSync(mark);
-  else writeFileSync(mark, `${outcome.failure}\n`);
-  return outcome;
+export interface SweepOutcome {
+  manifest: Manifest;
+  /** The signal that stopped it, if one did. */
+  interruption: NodeJS.Signals | null;
 }
 
-/** Runs what the folder lacks. A split that fails is not repeated. Gives the signal that stopped it, if one did. */
-export async function runSweep(request: SweepRequest): Promise<NodeJS.Signals | null> {
-  const { directory, splits, repeats, tell } = request;
-  const all = interleave(splits, repeats).map(({ item, round }) => ({
+/** Runs what the folder lacks. A split that fails is not repeated. */
+export async function runSweep(request: SweepRequest): Promise<SweepOutcome> {
+  const { directory, plan, repeats, tell } = request;
+  const all = interleave(plan.splits, repeats).map(({ item, round }) => ({
     split: item,
     round,
     folder: runFolder(directory, item, round),
   }));
   const remaining = all.filter(({ folder }) => !isFinished(folder));
+  const { manifest, isFresh } = prepareManifest(request, remaining.length === 0);
+  for (const { folder } of remaining) checkRunFolder(folder);
+  saveManifest(directory, manifest);
   const done = all.length - remaining.length;
   if (done > 0) tell(`keeping ${plural(done, 'run')} of ${all.length} that ${directory} already has`);
 
+  let knowsOutputs = !isFresh;
   const failed = new Set<PlannedSplit>();
   for (const [index, { split, round, folder }] of remaining.entries()) {
     if (failed.has(split)) continue;
     const step = `[${done + index + 1}/${all.length}] ${splitLabel(split)}`;
     tell(`${step}, repeat ${round}`);
     const started = performance.now();
-    const { failure, interruption } = await runOnce(split, folder);
-    if (interruption !== null) return interruption;
-    if (failure === null) continue;
-    failed.add(split);
-    tell(
-      `${step} ${failure} after ${describeSeconds((performance.now() - started) / 1000)}; see ${join(folder, 'stderr.txt')}`,
-    );
+    beginRun(folder);
+    const { failure, interruption } = await launch(split, folder);
+    endRun(folder, interruption === null ? failure : INTERRUPTED);
+    if (interruption !== null) return { manifest, interruption };
+    if (failure !== null) {
+      failed.add(split);
+      const taken = describeSeconds((performance.now() - started) / 1000);
+      tell(`${step} ${failure} after ${taken}; see ${join(folder, 'stderr.txt')}`);
+    } else if (!knowsOutputs && manifest.inputs !== null) {
+      manifest.inputs = withoutOutputs(manifest.inputs, { plan, directory, salt: manifest.salt });
+      saveManifest(directory, manifest);
+      knowsOutputs = true;
+    }
   }
-  return null;
+  return { manifest, interruption: null };
 }

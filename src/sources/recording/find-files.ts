@@ -2,8 +2,10 @@
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { describeFileError, InputError } from '../../model/errors.js';
+import { describeEnding } from '../../model/process.js';
 import { withChunkFile } from './chunks.js';
 import { FILE_EXTENSION } from './format.js';
+import { readLaunches } from './launch-files.js';
 
 const OTHER_TOOLS = 'nvprof, pgprof, Nsight Systems, ACC_TIME, uProf, VTune or APS';
 const HOW_TO_RECORD = "Make one with 'ranklens run -o DIR -- COMMAND'.";
@@ -35,6 +37,11 @@ export function notARecording(path: string): InputError {
   if (!statSync(path).isDirectory())
     return new InputError(
       `${path} is not a ranklens recording, nor a profile from ${OTHER_TOOLS}. ${HOW_TO_RECORD} For a job's log or script, use 'ranklens doctor'.`,
+    );
+  const launch = readLaunches(path).at(-1);
+  if (launch !== undefined)
+    return new InputError(
+      `no process was recorded in ${path}, and the command ${describeEnding(launch)}. Look at its output. Static programs, shells and launchers are not recorded (see docs/recording.md).`,
     );
   const cause =
     readdirSync(path).length === 0 ? 'is empty' : `has no ${FILE_EXTENSION} files and no other profiler's`;

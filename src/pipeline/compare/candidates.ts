@@ -1,0 +1,126 @@
+/** Lists all that was started into a path, with the runs that failed or could not be written. */
+import { readdirSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { endingNotes } from '../../analysis/endings.js';
+import { maxOf } from '../../model/collections.js';
+import {
+  describeDate,
+  describeEnding,
+  launchedEpochNs,
+  processesOf,
+  type RecordedLaunch,
+  type Run,
+  wasCutOff,
+} from '../../model/process.js';
+import { findRecordingFiles, isRecording } from '../../sources/recording/find-files.js';
+import { isLaunchFile, readLaunches } from '../../sources/recording/launch-files.js';
+import { orNull } from '../../system/machine/host.js';
+import { mainJobs, type RunChoice } from '../choose-run.js';
+import { type AnalysisRequest, describeUnreadable, listRuns, NothingReadable } from '../open-run.js';
+import { readMark } from '../sweep/run-folder.js';
+
+/** A run to open, or why there is none. */
+export type Candidate = { name: string; epochMs: number } & (
+  | { path: string; run: RunChoice }
+  | { failure: string; wasInterrupted?: boolean }
+);
+
+type OnProgress = AnalysisRequest['onProgress'];
+
+function toMs(epochNs: bigint): number {
+  return Number(epochNs / 1000n) / 1000;
+}
+
+function lastWrittenMs(paths: readonly string[]): number {
+  return maxOf(paths, (path) => orNull(() => statSync(path).mtimeMs) ?? Date.now());
+}
+
+function hasStopped(job: Run): boolean {
+  return processesOf(job).some((process) => wasCutOff(process) || process.ending?.kind === 'mpi-abort');
+}
+
+/** What the run's own report does not count as partial. */
+function failureOf(run: Run, runs: readonly Run[]): string | undefined {
+  const [note] = endingNotes(run);
+  if (note !== undefined) return note.message;
+  // A main program whose file is cut early has used no CPU time, and passes for a helper.
+  const cut = run.bystanders.find(({ damage }) => damage !== null);
+  if (cut !== undefined) return `${cut.path} is damaged (${cut.damage}).`;
+  // A solver that fails at once is no longer the largest job of its script.
+  const step = runs.find(
+    (job) =>
+      job !== run &&
+      job.id !== null &&
+      job.id === run.id &&
+      (hasStopped(job) || !endingNotes(job).next().done),
+  );
+  return step && `another job of its command, ${processesOf(step)[0]?.program}, failed.`;
+}
+
+function emptyLaunch(launch: RecordedLaunch, path: string): Candidate {
+  return {
+    name: `the command of ${describeDate(launch.startEpochNs)} in ${path}`,
+    epochMs: toMs(launch.startEpochNs),
+    failure: `it recorded nothing, and ${describeEnding(launch)}.`,
+  };
+}
+
+async function candidatesIn(path: string, onProgress: OnProgress): Promise<Candidate[]> {
+  if (!isRecording(path)) return readLaunches(path).map((launch) => emptyLaunch(launch, path));
+  const { runs, emptyLaunches, unreadable } = await listRuns([path], { onProgress });
+  const candidates = mainJobs(runs).map((run): Candidate => {
+    const number = runs.indexOf(run) + 1;
+    const name = runs.length > 1 ? `run ${number} of ${path}` : path;
+    const failure = failureOf(run, runs);
+    const epochMs = toMs(launchedEpochNs(run));
+    return { name, epochMs, ...(failure === undefined ? { path, run: { number } } : { failure }) };
+  });
+  if (statSync(path).isDirectory()) candidates.push(...emptyLaunches.map((each) => emptyLaunch(each, path)));
+  // An empty file does not say whose it is. Only its age tells whether it is of the newest run.
+  if (unreadable.length > 0) {
+    candidates.push({
+      name: `a run in ${path}`,
+      epochMs: lastWrittenMs(unreadable.map((file) => file.path)),
+      failure: `nothing could be read from ${describeUnreadable({ unreadable })}. The disk may have been full.`,
+    });
+  }
+  return candidates;
+}
+
+/** One of the recordings inside a folder, whose failure must not hide the others. */
+async function candidatesInside(path: string, onProgress: OnProgress): Promise<Candidate[]> {
+  const mark = readMark(path);
+  if (mark !== null)
+    return [
+      { name: path, epochMs: mark.epochMs, failure: `it ${mark.reason}.`, wasInterrupted: !mark.hasFailed },
+    ];
+  try {
+    return await candidatesIn(path, onProgress);
+  } catch (error) {
+    if (!(error instanceof NothingReadable)) throw error;
+    return [{ name: path, epochMs: lastWrittenMs(findRecordingFiles([path])), failure: error.message }];
+  }
+}
+
+function namesIn(path: string): string[] {
+  return orNull(() => readdirSync(path)) ?? [];
+}
+
+function wasRecordedInto(path: string): boolean {
+  return isRecording(path) || namesIn(path).some(isLaunchFile);
+}
+
+/** Oldest first. Another profiler's file or folder is one candidate. */
+export async function candidatesAt(path: string, onProgress: OnProgress): Promise<Candidate[]> {
+  if (readMark(path)?.hasFailed) return candidatesInside(path, onProgress);
+  const inside = isRecording(path)
+    ? []
+    : namesIn(path)
+        .sort((a, b) => a.localeCompare(b, 'en', { numeric: true }))
+        .map((name) => join(path, name))
+        .filter((each) => wasRecordedInto(each) || readMark(each) !== null);
+  if (inside.length === 0 && !wasRecordedInto(path)) return [{ name: path, epochMs: 0, path, run: null }];
+  const candidates = await candidatesIn(path, onProgress);
+  for (const each of inside) candidates.push(...(await candidatesInside(each, onProgress)));
+  return candidates.sort((a, b) => a.epochMs - b.epochMs);
+}

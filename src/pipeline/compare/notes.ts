@@ -1,0 +1,62 @@
+/** What the reports of the runs say that bears on a comparison of them. */
+import { getOrCreate } from '../../model/collections.js';
+import type { Note } from '../../model/note.js';
+import { baseName, describeList } from '../../model/wording.js';
+import type { Repeat } from './inputs.js';
+
+interface Row {
+  label: string;
+  repeats: readonly Repeat[];
+}
+
+/** These change no figure of a comparison. Any other note is kept, so that a new one is never lost. */
+const BESIDE_THE_POINT = new Set([
+  'other-runs',
+  'placement-fine',
+  'names-not-saved',
+  'no-debug-info',
+  'no-symbolizer',
+  'no-demangler',
+  'names-mangled',
+  'clocks-corrected',
+  'gpu-little-used',
+  'no-launch-sizes',
+]);
+
+const MAX_LABELS = 6;
+
+function programNotes(rows: readonly Row[]): Note[] {
+  const named = rows.flatMap(({ label, repeats }) => {
+    const programs = [...new Set(repeats[0]?.programs.map(baseName))].sort();
+    return programs.length === 0 ? [] : { label, programs };
+  });
+  if (new Set(named.map(({ programs }) => programs.join('/'))).size < 2) return [];
+  const each = named.map(({ label, programs }) => `${label} ran ${describeList(programs)}`);
+  const message = `The programs differ: ${describeList(each, MAX_LABELS)}. Check that they do the same work.`;
+  return [{ id: 'programs-differ', message }];
+}
+
+/** Repeats say the same with other figures, so the newest that has a note speaks for them. */
+function* notesOfRow({ label, repeats }: Row): Generator<Note & { source: string }> {
+  for (const id of new Set(repeats.flatMap(({ notes }) => notes.map((note) => note.id)))) {
+    if (BESIDE_THE_POINT.has(id)) continue;
+    const byRepeat = repeats
+      .map(({ notes }) => notes.filter((note) => note.id === id))
+      .filter((notes) => notes.length > 0);
+    const source =
+      byRepeat.length < repeats.length ? `${label} (${byRepeat.length} of ${repeats.length} runs)` : label;
+    for (const note of byRepeat.at(-1) ?? []) yield { ...note, source };
+  }
+}
+
+/** A note that several rows have is given once. */
+export function notesOfRuns(rows: readonly Row[]): Note[] {
+  const shared = new Map<string, { id: string; sources: string[] }>();
+  for (const { id, message, source } of rows.flatMap((row) => [...notesOfRow(row)]))
+    getOrCreate(shared, message, () => ({ id, sources: [] as string[] })).sources.push(source);
+  const kept = [...shared].map(([message, { id, sources }]) => ({
+    id,
+    message: `For ${describeList(sources, MAX_LABELS)}: ${message}`,
+  }));
+  return [...programNotes(rows), ...kept];
+}
