@@ -37,7 +37,7 @@ export interface Launch {
   /** The tool that the program runs under, and its words up to the program or the launcher. */
   profiler: { name: string; words: string[] } | null;
   program: string | null;
-  /** False where `program` could be the value of an unknown option, or an argument. It is then never shown. */
+  /** False where `program` could be the value of an unknown option, an argument or a whole command. It is then never shown. */
   isProgramSure: boolean;
   /** Those that steer MPI, threads, GPUs or profilers. */
   variables: Readonly<Record<string, string>>;

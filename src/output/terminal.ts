@@ -20,11 +20,14 @@ export function printableJson(value: unknown): string {
   return `${JSON.stringify(value, null, 2).replace(CONTROL_CHARACTERS, escaped)}\n`;
 }
 
+/** A word, or the quoted name that ends a suggested command, which a line break would change. */
+const UNBROKEN = /(?<=^| )(?:(?:'[^']*'(?:\\''[^']*')*|"\$\(printf '[^"]*")$|[^ ]*)/g;
+
 /** Breaks at spaces. `lead` starts the first line, and the others are indented to match. */
 export function wrap(text: string, width: number, lead = ''): string[] {
   const lines: string[] = [];
   let line = '';
-  for (const word of printable(text).split(' ')) {
+  for (const word of printable(text).match(UNBROKEN) ?? []) {
     if (line !== '' && lead.length + line.length + 1 + word.length > width) {
       lines.push(line);
       line = '';

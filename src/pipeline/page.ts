@@ -5,6 +5,7 @@ import { importedDetail } from '../analysis/detail/imported.js';
 import type { Result } from '../analysis/result.js';
 import { formatRanges } from '../model/ranges.js';
 import { commandLine } from '../model/shell.js';
+import { toSeconds } from '../model/units.js';
 import { renderRunPage } from '../output/html/pages.js';
 import { buildRunPage } from '../output/html/run-page.js';
 import { gatherSources } from '../output/html/sources.js';
@@ -43,8 +44,8 @@ function sourceCommand({
     run: run !== null && 'number' in run ? run.number : null,
     rank: ranks && formatRanges(ranks),
     thread: threads && formatRanges(threads),
-    from,
-    to,
+    from: from === null ? null : toSeconds(from),
+    to: to === null ? null : toSeconds(to),
   };
   return commandLine([
     ...['ranklens', 'report'],

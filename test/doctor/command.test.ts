@@ -53,7 +53,7 @@ describe.concurrent('ranklens doctor', () => {
       ['-', '--format', format],
       'fine\nERROR: mesh \x07\x08\x9b2J\u202e is tangled\nERROR: giving up\n',
     );
-    expect(stdout).toMatch(/unknown-failure[\s\S]*standard input:2: ERROR: mesh .* is tangled/);
+    expect(stdout).toMatch(/unknown-failure[\s\S]*standard input:2: ERROR: mesh … is …/);
     expect(stdout).not.toContain('giving up');
     expect(stdout.replaceAll('\n', '')).not.toMatch(/[\p{Cc}\u202e]/u);
   });

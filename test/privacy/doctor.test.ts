@@ -2,7 +2,9 @@
 import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { expect, it } from 'vitest';
+import { MESSAGES } from '../../src/findings/doctor/index.js';
 import { excerptOf } from '../../src/model/excerpt.js';
+import { outputPatterns } from '../../src/sources/logs/outputs/index.js';
 import { BUILDS, PROFILERS } from '../doctor/kinds/builds.js';
 import { GPUS } from '../doctor/kinds/gpus.js';
 import { LAUNCHERS } from '../doctor/kinds/launchers.js';
@@ -31,6 +33,8 @@ const QUOTES: [string, string][] = [
   [slurm('-n2', 'export PGI_ACC_TIME=1', `srun pgprof ./app -o ${S} ./${S}`), 'srun pgprof ./app …'],
   [slurm('-n2', `srun nvprof --unknown app -o ${S} ./${S}`), 'srun nvprof …'],
   [`#!/bin/sh\n#SBATCH --mem=4G --export=T=${S} # ${S}\nDetected 1 oom-kill event`, '#SBATCH --mem=4G …'],
+  [`#!/bin/sh\n#SBATCH --mem=4G --wrap="./app -p ${S}"\nDetected 1 oom-kill event`, '#SBATCH --mem=4G …'],
+  [slurm('-n2', THREADS, `CMD="./app --key ${S}"`, `${BOUND} "$CMD"`), `${BOUND} …`],
   [`#!/bin/sh\n#PBS -l mem=4gb,key=${S} -v T=${S}\nPBS: job killed: mem 5`, '#PBS -l mem=4gb,… …'],
   [`#!/bin/sh\ncd /\n#BSUB -n 2\n#SBATCH --export=T=${S}`, '#SBATCH …'],
   [`$ sbatch --mem=4G --export=T=${S} job.sh ${S}\nDetected 1 oom-kill event`, 'sbatch --mem=4G …'],
@@ -85,6 +89,14 @@ it.each([
   const findings = reports.flatMap((report) => report.findings);
   expect(findings.length).toBeGreaterThan(cases.length / 2);
   expect(findings.filter((finding) => markersIn(JSON.stringify(finding)).length > 0)).toEqual([]);
+});
+
+it('can excerpt by every pattern, and shows nothing of a line that it did not match', () => {
+  const patterns = [
+    ...MESSAGES.flatMap((each) => each.patterns),
+    ...outputPatterns().map(({ pattern }) => pattern),
+  ];
+  expect(excerptOf(`${S} = ${S}`, patterns)).toBe('… = …');
 });
 
 it('shows no part of a token, wherever it stands in a message', () => {

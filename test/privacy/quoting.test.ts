@@ -7,7 +7,7 @@ import { expect, it } from 'vitest';
 import { commandLine, quoteForShell, quotePath } from '../../src/model/shell.js';
 import { tableCsv } from '../../src/output/csv.js';
 import { renderDoctorJson, renderDoctorText } from '../../src/output/doctor.js';
-import { printableJson, tableLines } from '../../src/output/terminal.js';
+import { printableJson, tableLines, wrap } from '../../src/output/terminal.js';
 import { Examination } from '../../src/pipeline/doctor.js';
 import { refusal } from '../import/support.js';
 import { folderWith } from '../import-cpu/support.js';
@@ -42,6 +42,16 @@ it('quotes a name on one line with no control character, and a path so that it i
       expect(controlsIn(quoteForShell(word))).toEqual([]);
       expect(quoteForShell(word)).not.toContain('\n');
       expect(quotePath(word)).toBe(quoteForShell(word.replace(/^-/, './-')));
+    }),
+    { seed: 13 },
+  );
+});
+
+it('keeps the name that ends a command on one line', () => {
+  fc.assert(
+    fc.property(name, (word) => {
+      const quoted = quotePath(`my ${word} long name`);
+      expect(wrap(`uProf's 'report' reads it: AMDuProfCLI report -i ${quoted}`, 12).at(-1)).toBe(quoted);
     }),
     { seed: 13 },
   );

@@ -8,15 +8,18 @@ export function marker(place: string): string {
   return `zqx${place}zqx`;
 }
 
+/** The data of a page, inflated. Empty for any other text. */
+export function pageData(page: string): string {
+  const data = /<script id="data"[^>]*>([^<]*)</.exec(page)?.[1];
+  return data === undefined ? '' : gunzipSync(Buffer.from(data, 'base64')).toString('latin1');
+}
+
 /** Of any output: a page's data and a gzip file are inflated too. */
 export function markersIn(output: string | Buffer): string[] {
   const bytes = Buffer.from(output);
   const text = bytes.toString('latin1');
-  const data = /<script id="data"[^>]*>([^<]*)</.exec(text)?.[1];
-  const packed =
-    data === undefined ? (text.startsWith('\x1f\x8b') ? bytes : null) : Buffer.from(data, 'base64');
-  const found = [...text.matchAll(/zqx[a-z]+?zqx/gi)].map(([word]) => word);
-  return [...new Set([...found, ...(packed === null ? [] : markersIn(gunzipSync(packed)))])];
+  const inflated = text.startsWith('\x1f\x8b') ? gunzipSync(bytes).toString('latin1') : pageData(text);
+  return [...new Set(`${text}\n${inflated}`.match(/zqx[a-z]+?zqx/g))];
 }
 
 /** Each as `file: marker`. */

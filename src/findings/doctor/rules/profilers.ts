@@ -1,7 +1,6 @@
 /** Other profilers that were set up to fail, or did. */
 import type { Evidence, Fact } from '../../../model/evidence.js';
 import { showValue } from '../../../model/quoting.js';
-import { quotePath } from '../../../model/shell.js';
 import { describeList } from '../../../model/wording.js';
 import { programLaunches, settingFor } from '../job.js';
 import type { DoctorRule } from '../problem.js';
@@ -13,9 +12,8 @@ const ACC_TIMER = /^(?:PGI|NV|NVCOMPILER)_ACC_TIME$/;
 function recordInstead(launch: Fact<'launch'> | undefined): string {
   const ranks = launch?.ranks ? ` ${launch.launcher === 'srun' ? '-n' : '-np'} ${launch.ranks}` : '';
   const launcher = launch?.launcher === null ? '' : `${launch?.launcher ?? 'mpirun'}${ranks} `;
-  // A variable whose value is not known is left for the user's shell to expand.
-  const known = launch?.isProgramSure ? launch.program : null;
-  const program = known === null ? 'PROGRAM' : /^[\w./$~]+$/.test(known) ? known : quotePath(known);
+  // A sure name has no character that needs quoting, and a variable in it is left for the user's shell to expand.
+  const program = (launch?.isProgramSure && launch.program) || 'PROGRAM';
   return `\`ranklens run -o prof -- ${launcher}${program}\``;
 }
 

@@ -32,8 +32,13 @@ function lsfOptions(text: string): Options {
   return Object.fromEntries([...flags, ...settings].map(([, name, value]) => [name, value]));
 }
 
+/** Quotes hold a word together, so that the options of the command in `--wrap="…"` are not taken for Slurm's. */
+function wordsOf(text: string): string[] {
+  return (text.match(/(?:"[^"]*"|'[^']*'|\S)+/g) ?? []).map((word) => word.replace(/["']/g, ''));
+}
+
 const READERS: Record<Request['scheduler'], (text: string) => Options> = {
-  Slurm: (text) => parseSlurmOptions(text.replace(/["']/g, '').split(/\s+/)).options,
+  Slurm: (text) => parseSlurmOptions(wordsOf(text)).options,
   PBS: pbsOptions,
   LSF: lsfOptions,
 };
@@ -47,7 +52,7 @@ const READ_SETTING =
 /** What may be quoted of `given`, the options in a directive or on a command line. */
 export function showOptions(scheduler: Request['scheduler'], given: string): string[] {
   if (scheduler === 'Slurm') {
-    const { shown, rest } = parseSlurmOptions(given.replace(/["']/g, '').split(/\s+/));
+    const { shown, rest } = parseSlurmOptions(wordsOf(given));
     return [...shown, ...rest.map(() => OMITTED)];
   }
   const options = given.match(/-\w+\s+(?:"[^"]*"|'[^']*'|[^\s-]\S*)|"[^"]*"|'[^']*'|\S+/g) ?? [];

@@ -47,7 +47,7 @@ function isPath(word: string): boolean {
 /** `isSure` is whether the words before it leave no doubt that the word `at` is the program. */
 function foundAt(words: readonly string[], at: number, isSure: boolean, before: string[]): Found {
   const program = words[at] ?? null;
-  const isProgramSure = isSure && program !== null && /^[\w.+~${}/ -]+$/.test(program);
+  const isProgramSure = isSure && program !== null && /^(?!-)(?:[\w.+~/-]|\$\w|\$\{\w+\})+$/.test(program);
   const shown = words.slice(at).map((word, index) => (index === 0 && isProgramSure ? word : OMITTED));
   return { program, isProgramSure, shown: [...before, ...shown] };
 }
