@@ -1,4 +1,4 @@
-import { type Command, Option } from 'commander';
+import { type Command, InvalidArgumentError, Option } from 'commander';
 import { UsageError } from '../model/errors.js';
 import { renderCsv } from '../output/csv.js';
 import type { Report } from '../output/schema.js';
@@ -7,50 +7,57 @@ import { renderText } from '../output/text.js';
 import { VIEWS, type View, type ViewName } from '../output/views/index.js';
 import { openReport } from '../pipeline/open.js';
 import { checkDestination, deliver, isToFile } from './deliver.js';
-import { addSourceOptions, pathName, wholeNumber } from './options.js';
+import { addSourceOptions, pathName, repeatable, wholeNumber } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
 import { addSelectionOptions, chosenPart, type SelectionOptions } from './selection.js';
 
 interface ReportOptions extends SelectionOptions {
   format: 'text' | 'json' | 'csv' | 'html';
-  view: ViewName;
+  view?: ViewName[];
   output?: string;
   limit?: number;
   source: boolean;
 }
 
-function render(report: Report, options: ReportOptions): string {
+function render(report: Report, view: ViewName, options: ReportOptions): string {
   const limit = options.limit === 0 ? Number.POSITIVE_INFINITY : (options.limit ?? null);
   if (options.format === 'json') return printableJson(report);
-  if (options.format === 'text') {
-    return renderText(
-      report,
-      options.view,
-      limit,
-      styleFor(isToFile(options.output) ? null : process.stdout),
-    );
-  }
-  // A table has no room for notes, and a partial result must not pass for a whole one.
-  for (const { message } of report.run.notes) warn(message);
-  return renderCsv(report, options.view, limit ?? Number.POSITIVE_INFINITY);
+  if (options.format === 'csv') return renderCsv(report, view, limit ?? Number.POSITIVE_INFINITY);
+  return renderText(report, view, limit, styleFor(isToFile(options.output) ? null : process.stdout));
 }
 
 async function report(paths: string[], options: ReportOptions): Promise<void> {
+  const { format, output, view: views = ['summary'] } = options;
   const part = chosenPart(options);
-  await checkDestination(options.output, paths);
-  if (options.format === 'html') {
-    if (!isToFile(options.output) && process.stdout.isTTY)
+  if (format === 'json' && views.length > 1) throw new UsageError('JSON takes one --view at a time.');
+  await checkDestination(output, paths);
+  if (format === 'html') {
+    if (!isToFile(output) && process.stdout.isTTY)
       throw new UsageError('the page is for a browser, not a terminal. Add -o run.html.');
     const { openPage } = await import('../pipeline/page.js');
     const page = await withProgress((onProgress) => openPage({ paths, ...part, onProgress }, options));
-    return deliver(page, options.output, paths);
+    return deliver(page, output, paths);
   }
-  const view: View = VIEWS[options.view];
-  const opened = await withProgress((onProgress) =>
-    openReport({ paths, ...part, onProgress }, view.tree ?? null),
-  );
-  return deliver(render(opened, options), options.output, paths);
+  const texts: string[] = [];
+  for (const name of views) {
+    const view: View = VIEWS[name];
+    const opened = await withProgress((onProgress) =>
+      openReport({ paths, ...part, onProgress }, view.tree ?? null),
+    );
+    // A table has no room for notes, and a partial result must not pass for a whole one.
+    if (format === 'csv' && texts.length === 0) for (const { message } of opened.run.notes) warn(message);
+    texts.push(render(opened, name, options));
+  }
+  return deliver(texts.join('\n'), output, paths);
 }
+
+const VIEW_NAMES = Object.keys(VIEWS);
+
+const viewList = repeatable((name: string, earlier: string[] = []): string[] => {
+  if (!VIEW_NAMES.includes(name))
+    throw new InvalidArgumentError(`Allowed choices are ${VIEW_NAMES.join(', ')}.`);
+  return [...new Set([...earlier, name])];
+});
 
 export function addReportCommand(program: Command): void {
   const views = Object.entries(VIEWS).map(([name, { help }]) => `  ${name.padEnd(12)}${help}`);
@@ -64,10 +71,10 @@ export function addReportCommand(program: Command): void {
     .addOption(
       new Option('--format <name>', 'what to write').choices(['text', 'json', 'csv', 'html']).default('text'),
     )
-    .addOption(
-      new Option('--view <name>', 'what to show; an HTML page has them all')
-        .choices(Object.keys(VIEWS))
-        .default('summary'),
+    .option(
+      '--view <name>',
+      'what to show (default: summary); repeat it for several. An HTML page has them all',
+      viewList,
     )
     .option('-o, --output <file>', 'write there, not to standard output', pathName)
     .option(

@@ -1,8 +1,10 @@
 /** The file that the user named with -o. It is replaced once the new one is whole, unless it is protected. */
-import { accessSync, constants, createWriteStream, lstatSync, readlinkSync, realpathSync } from 'node:fs';
-import { basename, dirname, isAbsolute, join } from 'node:path';
+import { isUtf8 } from 'node:buffer';
+import { accessSync, constants, createWriteStream, lstatSync, readlinkSync } from 'node:fs';
+import { basename, dirname, isAbsolute } from 'node:path';
 import { Writable } from 'node:stream';
 import { describeFileError, InputError, UsageError } from '../model/errors.js';
+import { isSameFile } from '../system/own-files.js';
 import { type Content, replaceFile, writeContent } from '../system/replace-file.js';
 
 export const STANDARD_OUTPUT = '-';
@@ -12,7 +14,7 @@ const MAX_LINKS = 40;
 type Destination = { kind: 'descriptor'; descriptor: number } | { kind: 'device' | 'file'; path: string };
 
 export function cantWrite(output: string, reason: string): InputError {
-  return new InputError(`can't write ${output}: ${reason}. Choose another place with -o.`);
+  return new InputError(`can't write ${output}: ${reason}. Name another place.`);
 }
 
 /**
@@ -21,20 +23,20 @@ export function cantWrite(output: string, reason: string): InputError {
  */
 function destinationOf(output: string): Destination {
   if (output === STANDARD_OUTPUT) return { kind: 'descriptor', descriptor: 1 };
-  let named = output;
+  let path = output;
   for (let links = 0; links <= MAX_LINKS; links++) {
-    const folder = realpathSync.native(dirname(named));
-    const path = join(folder, basename(named));
-    if (folder === `/proc/${process.pid}/fd`) {
+    if (isSameFile(dirname(path), '/proc/self/fd')) {
       accessSync(path);
       return { kind: 'descriptor', descriptor: Number(basename(path)) };
     }
     const status = lstatSync(path, { throwIfNoEntry: false });
-    if (status?.isDirectory() || named.endsWith('/')) throw cantWrite(output, 'it is a folder');
+    if (status?.isDirectory() || path.endsWith('/')) throw cantWrite(output, 'it is a folder');
     if (!status?.isSymbolicLink())
       return { kind: status === undefined || status.isFile() ? 'file' : 'device', path };
-    const target = readlinkSync(path);
-    named = isAbsolute(target) ? target : `${folder}/${target}`;
+    const target = readlinkSync(path, 'buffer');
+    if (!isUtf8(target)) throw cantWrite(output, 'it is a link to a name that is not valid UTF-8');
+    // Not with join, which would take the .. of a linked folder to another place.
+    path = isAbsolute(target.toString()) ? target.toString() : `${dirname(path)}/${target}`;
   }
   throw cantWrite(output, 'too many symbolic links');
 }
@@ -48,8 +50,7 @@ async function allowedDestination(output: string, inputs: readonly string[]): Pr
     // Loaded only now, so that a new file doesn't wait for the importers.
     const { whyProtected } = await import('./protected-files.js');
     const reason = whyProtected(path, inputs);
-    if (reason !== null)
-      throw new UsageError(`${output} ${reason}, and would be lost. Choose another file with -o.`);
+    if (reason !== null) throw new UsageError(`${output} ${reason}, and would be lost. Name another file.`);
   }
   if (exists) accessSync(path, constants.W_OK);
   if (kind === 'file') accessSync(dirname(path), constants.W_OK);

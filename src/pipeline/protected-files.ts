@@ -5,7 +5,7 @@ import { profilerOfFile, profilerOfFolder } from '../sources/recognise.js';
 import { isRecording, isRecordingFile } from '../sources/recording/find-files.js';
 import { isOurNames } from '../sources/recording/names-file.js';
 import { orNull } from '../system/machine/host.js';
-import { peek, startsLike } from '../system/own-files.js';
+import { isSameFile, peek, startsLike } from '../system/own-files.js';
 import { isOurPage } from './save-page.js';
 import { readManifest } from './sweep/folder.js';
 
@@ -14,11 +14,6 @@ const RESULT_DEPTH = 4;
 const PROGRAM_MARKS = ['\x7fELF', '#!'];
 
 const isOurJson = startsLike(/^\{\n {2}"schemaVersion": \d+,\n/);
-
-export function isSameFile(a: string, b: string): boolean {
-  const [first, second] = [a, b].map((path) => orNull(() => statSync(path, { bigint: true })));
-  return first != null && first.dev === second?.dev && first.ino === second.ino;
-}
 
 function foldersAbove(path: string): string[] {
   const folders = [dirname(path)];
@@ -35,8 +30,7 @@ function otherNames(path: string, inputs: readonly string[]): string[] {
         join(input, name),
       ),
     )
-    .filter((other) => isSameFile(other, path))
-    .map((other) => realpathSync(other));
+    .filter((other) => isSameFile(other, path));
 }
 
 /** For a file that its place makes part of a profile, even if it is damaged or its content has no mark. */
@@ -51,14 +45,16 @@ function wholeOf(path: string): string | null {
   return null;
 }
 
-/** Why the regular file at this real path must stay, in words that follow its name; null if it may be replaced. */
+/** Why the regular file at this path must stay, in words that follow its name; null if it may be replaced. */
 export function whyProtected(path: string, inputs: readonly string[]): string | null {
   if (inputs.some((input) => isSameFile(input, path))) return 'is an input of this command';
   const head = peek(path);
   if (PROGRAM_MARKS.some((mark) => head.startsWith(mark))) return 'is a program';
   if (isRecording(path) || isOurNames(path)) return 'is part of a ranklens recording';
   if (isOurPage(path) || isOurJson(path)) return null;
-  const whole = [path, ...otherNames(path, inputs)].map(wholeOf).find((found) => found !== null);
+  const whole = [path, ...otherNames(path, inputs)]
+    .map((name) => wholeOf(realpathSync.native(name)))
+    .find((found) => found !== null);
   if (whole !== undefined) return `is part of ${whole}`;
   const data = profilerOfFile(path);
   return data === null ? null : `holds a profiler's data (${data})`;

@@ -1,5 +1,6 @@
 /** Tells a profiler's data from other files without importing it, so that damaged data is told too. */
 import { readdirSync } from 'node:fs';
+import { constants, gunzipSync } from 'node:zlib';
 import { peek } from '../system/own-files.js';
 import { WRAPPINGS } from './closed-formats.js';
 import { FORMATS } from './formats.js';
@@ -18,25 +19,44 @@ const MARKS: [mark: RegExp, name: string][] = [
   [/^\d+ templated_functions/, 'a TAU profile'],
   [/^@ mpiP/, 'an mpiP report'],
 ];
+const GZIP_MAGIC = '\x1f\x8b';
+/** Formats whose content has no mark at its start. */
 const MARKED_BY_NAME = /\.(cubex|otf2|darshan|ap2|prv|cali|qdstrm|stf)$/;
 
-/** The name of the format, or null. `path` is a regular file. */
-export function profilerOfFile(path: string): string | null {
-  const head = peek(path);
+function profilerOf(head: string, lines: Iterable<string>): string | null {
   const marked =
     MARKS.find(([mark]) => mark.test(head))?.[1] ??
     FORMATS.find((format) => format.kind === 'file' && !WRAPPINGS.includes(format) && format.recognises(head))
       ?.name;
   if (marked !== undefined) return marked;
-  const extension = MARKED_BY_NAME.exec(path)?.[0];
-  if (extension !== undefined) return `a ${extension} file`;
   const texts = FORMATS.filter((format) => format.kind === 'text');
-  for (const line of readLines(path)) {
+  for (const line of lines) {
     const { text } = withoutLabel(line);
     const format = texts.find(({ recognises }) => recognises(text));
     if (format !== undefined) return format.name;
   }
   return null;
+}
+
+/** What the start of a gzip file unpacks to; nothing if it is damaged. */
+function unpacked(head: string): string {
+  try {
+    return gunzipSync(Buffer.from(head, 'latin1'), { finishFlush: constants.Z_SYNC_FLUSH }).toString(
+      'latin1',
+    );
+  } catch {
+    return '';
+  }
+}
+
+/** The name of the format, or null. `path` is a regular file. */
+export function profilerOfFile(path: string): string | null {
+  const extension = MARKED_BY_NAME.exec(path)?.[0];
+  if (extension !== undefined) return `a ${extension} file`;
+  const head = peek(path);
+  if (!head.startsWith(GZIP_MAGIC)) return profilerOf(head, readLines(path));
+  const inside = unpacked(head);
+  return profilerOf(inside, inside.split('\n'));
 }
 
 export function profilerOfFolder(path: string): string | null {

@@ -2,7 +2,7 @@
  * Files that the user did not name, such as report.html in a run's folder. One is replaced or deleted only if
  * ranklens wrote it, which is told from its content: the user may have a file of the same name.
  */
-import { closeSync, fstatSync, lstatSync, openSync, readSync } from 'node:fs';
+import { closeSync, fstatSync, lstatSync, openSync, readSync, statSync } from 'node:fs';
 import { format, parse } from 'node:path';
 import { orNull } from './machine/host.js';
 
@@ -21,6 +21,11 @@ export function peek(path: string, bytes = MARK_BYTES): string {
   } finally {
     closeSync(descriptor);
   }
+}
+
+export function isSameFile(a: string, b: string): boolean {
+  const [first, second] = [a, b].map((path) => orNull(() => statSync(path, { bigint: true })));
+  return first != null && first.dev === second?.dev && first.ino === second.ino;
 }
 
 /** For a kind of file that is told by its first 4 kB. */

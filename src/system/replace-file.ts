@@ -14,7 +14,7 @@ import {
   rmSync,
   writeFileSync,
 } from 'node:fs';
-import { dirname, join } from 'node:path';
+import { dirname } from 'node:path';
 import type { Writable } from 'node:stream';
 import { pipeline } from 'node:stream/promises';
 import { orNull } from './machine/host.js';
@@ -28,7 +28,7 @@ export function writeContent(content: Content, stream: Writable): Promise<void> 
 }
 
 function draftFor(path: string): string {
-  return join(dirname(path), `.ranklens-${randomUUID()}`);
+  return `${dirname(path)}/.ranklens-${randomUUID()}`;
 }
 
 /** The draft of a private file is private too. */

@@ -12,7 +12,7 @@ import { needsShared, sharedPath } from '../support/needs.js';
 import { RANKLENS, ROOT, ranklens, run, tempDir } from '../support/ranklens.js';
 import { exported, query, ringWithName } from './support.js';
 
-const { folder: ring, files } = copyOfFixture();
+const { folder: ring } = copyOfFixture();
 const HUNG = copyOfFixture('hung').folder;
 
 describe('ranklens export', () => {
@@ -52,36 +52,10 @@ describe('ranklens export', () => {
     ]);
   });
 
-  it.each([
-    ['perfetto', 'out'],
-    ['parquet', '.'],
-  ])('leaves what was there when %s runs out of room', async (format, output) => {
-    const cwd = tempDir();
-    for (const name of ['out', 'run.parquet']) writeFileSync(join(cwd, name), 'old');
-    const command = [RANKLENS, 'export', ring, '--format', format, '-o', output];
-    const { status, stderr } = await run(['sh', '-c', 'ulimit -f 4 && exec "$@"', 'sh', ...command], { cwd });
-    expect([status, stderr]).toEqual([
-      1,
-      `ranklens: can't write ${output}: file too large. Choose another place with -o.\n`,
-    ]);
-    expect(readdirSync(cwd).map((name) => readFileSync(join(cwd, name), 'utf8'))).toEqual(['old', 'old']);
-  });
-
-  it('never overwrites its input, under any name', async () => {
-    const folder = tempDir();
-    const [log, link] = [join(folder, 'nvprof.log'), join(tempDir(), 'link')];
-    writeFileSync(log, '==7== Profiling result:\n');
-    symlinkSync(log, link);
-    const clashes = [
-      [files[0], ring],
-      [join(ring, 'names.json'), files[0]],
-      [link, log],
-      [log, folder],
-    ];
-    for (const [output, input] of clashes)
-      await expect(checkOutput(output, [input])).rejects.toThrow('would be lost');
-    writeFileSync(join(ring, 'earlier.folded'), 'text');
-    await expect(checkOutput(join(ring, 'earlier.folded'), [ring])).resolves.toBeUndefined();
+  it('passes on every note that bears on a figure, and one that it has never heard of', () => {
+    const ids = ['unsampled-time', 'mpi-not-seen', 'placement-fine', 'waits-estimated', 'signal', 'new'];
+    const report = { run: { complete: true, notes: ids.map((id) => ({ id, message: id })) } };
+    expect(caveatsOf(report, false)).toEqual(ids.filter((id) => id !== 'placement-fine'));
   });
 
   it('explains a place that it can not write to', async () => {
@@ -160,6 +134,23 @@ describe('ranklens sql', () => {
     ['DROP VIEW ranks', 'only reads'],
     ["SELECT if(range < 300000, 1, error('late')) FROM range(300001)", 'late'],
   ])('refuses %j', (sql, message) => expect(query(ring, sql)).rejects.toThrow(message));
+
+  it.each([
+    "EXPLAIN ANALYZE COPY ranks TO 'DIR/mine.csv'",
+    "EXPLAIN (ANALYZE) COPY ranks TO 'DIR/new.csv'",
+    "COPY (PIVOT peers ON to_rank USING sum(bytes)) TO 'DIR/mine.csv'",
+    "EXPORT DATABASE 'DIR/new'",
+    "FROM read_text('DIR/mine.csv')",
+    "FROM 'DIR/mine.csv'",
+    "FROM glob('DIR/*')",
+    "FROM enable_logging(storage = 'file', storage_path = 'DIR/new')",
+    "EXPLAIN ANALYZE SET log_query_path = 'DIR/mine.csv'",
+  ])('opens no file for %j', async (sql) => {
+    const folder = tempDir();
+    writeFileSync(join(folder, 'mine.csv'), 'mine\n');
+    await expect(query(ring, sql.replace('DIR', folder))).rejects.toThrow(/opens no other file|locked/);
+    expect(readdirSync(folder).map((name) => readFileSync(join(folder, name), 'utf8'))).toEqual(['mine\n']);
+  });
 
   it('removes its files when it is interrupted', async () => {
     const TMPDIR = tempDir();

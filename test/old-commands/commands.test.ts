@@ -4,6 +4,7 @@ import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } fr
 import { availableParallelism, constants, hostname } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
+import { findRecordingFiles } from '../../src/sources/recording/find-files.js';
 import { readOutline } from '../../src/sources/recording/process-file.js';
 import { ONE_LINE } from '../launch/support.js';
 import { needs, needsShared, sharedPath } from '../support/needs.js';
@@ -93,13 +94,20 @@ describe.skipIf(!needs('gcc')).concurrent('nvprof and pgprof', () => {
     expect(stderr).not.toContain('ignored');
   });
 
-  it('replace a file only with -f', async () => {
+  it('move a file aside, and only with -f', async () => {
     const { cwd, sh } = session();
     writeFileSync(join(cwd, 'x.prof'), 'old');
     expect(await sh('ranklens nvprof -o x.prof ./app 1')).toMatchObject({ status: 1, stdout: '' });
     expect(readFileSync(join(cwd, 'x.prof'), 'utf8')).toBe('old');
-    await sh('ranklens nvprof -fo x.prof ./app');
+    await sh('echo older >x.prof.old; ranklens nvprof -fo x.prof ./app');
+    expect((await sh('cat x.prof.old x.prof.old2')).stdout).toBe('older\nold');
     expect(processIn(join(cwd, 'x.prof')).program).toBe('app');
+  });
+
+  it('leave an option to itself after an ignored one that lacks its value', async () => {
+    const { sh, made } = session();
+    await sh('ranklens nvprof --metrics -oa=b ./app');
+    expect(made()).toEqual(['a=b']);
   });
 
   const database = 'corpus/nvprof-db/v12-openacc-cg-data-region.sqlite';
@@ -166,6 +174,26 @@ describe.skipIf(!needs('gcc')).concurrent('vtune and amplxe-cl', () => {
   });
 });
 
+describe.skipIf(!needs('gcc')).concurrent('collections that start at once', () => {
+  it.each(['vtune -collect hotspots', 'AMDuProfCLI collect'])('each get a folder from %s', async (tool) => {
+    const { cwd, sh, made } = session();
+    await sh(`for i in 1 2 3 4; do ranklens ${tool} ./app & done; wait`);
+    expect(made().map((name) => findRecordingFiles([join(cwd, name)]).length)).toEqual([1, 1, 1, 1]);
+  });
+
+  it('get a folder for each launch, which its ranks share', async () => {
+    const { cwd, sh, made } = session();
+    const rank = 'export PMIX_NAMESPACE=$job OMPI_COMM_WORLD_RANK=$rank; ranklens vtune -c hotspots ./app';
+    await sh(`for rank in 0 1 2; do for job in a b; do (${rank}) & done; done; wait`);
+    expect(made()).toEqual(['r000hs', `r000hs.${hostname()}`, 'r001hs', `r001hs.${hostname()}`]);
+    const jobsIn = (name: string) =>
+      findRecordingFiles([join(cwd, name)])
+        .map((file) => readOutline(file).info.variables.get('PMIX_NAMESPACE'))
+        .join('');
+    expect([jobsIn('r000hs'), jobsIn('r001hs')].sort()).toEqual(['aaa', 'bbb']);
+  });
+});
+
 describe.skipIf(!needs('gcc')).concurrent('a command line that is wrong', () => {
   it.each([
     ['nvprof', 2, 'needs a program'],
@@ -173,7 +201,16 @@ describe.skipIf(!needs('gcc')).concurrent('a command line that is wrong', () => 
     ['nvprof -o x.%q{UNSET_HERE} ./app', 2, 'UNSET_HERE, which is not set'],
     ['nvprof -o x.%z ./app', 2, '% must start'],
     ['nvprof --cpu-profiling-mode sideways ./app', 2, 'sideways'],
-    ['nvprof -i app --log-file app', 2, 'overwrite its input'],
+    ['nvprof -i app --log-file app', 2, 'app is an input'],
+    ['nvprof -o --csv ./app', 2, '--csv is an option'],
+    ['nvprof -o x --export-profile y ./app', 2, 'given twice'],
+    ['nvprof -i x -i y', 2, 'given twice'],
+    ['nvprof --csv=off ./app', 2, 'takes no value'],
+    ['nvprof -o x --log-file log ./absent', 127, 'no such file'],
+    ['AMDuProfCLI profile --report-output there -o out ./absent', 127, 'no such file'],
+    ['vtune -collect -r x ./app', 2, '-r is an option'],
+    ['vtune -collect hotspots -report summary ./app', 2, 'not both'],
+    ['vtune -report summary -r app -time-filter s:0x10', 2, 'Give seconds'],
     ['nvprof -o x ./absent', 127, 'no such file'],
     ['pgprof -i absent', 1, 'absent'],
     ['AMDuProfCLI timechart', 2, 'no equivalent'],

@@ -30,6 +30,7 @@ describe("a recording's cache", () => {
   });
 
   it('is made again wherever it is damaged', async () => {
+    vi.stubEnv('XDG_CACHE_HOME', tempDir('cache'));
     const { folder } = copyOfFixture();
     const first = await jsonReport(folder);
     const paths = Object.keys(entriesOf(folder)).map((name) => join(folder, 'cache', name));
@@ -47,7 +48,11 @@ describe("a recording's cache", () => {
         const harmed = harms[harm](bytes, at % bytes.length, path);
         writeFileSync(path, harmed);
         expect(await jsonReport(folder)).toEqual(first);
-        expect(readFileSync(path).equals(harmed)).toBe(false);
+        // Without the tag that follows its digest, it could be the user's file.
+        const isOurs = harmed[20] === 0xff;
+        if (isOurs) expect(readFileSync(path).equals(harmed)).toBe(false);
+        else writeFileSync(path, bytes.fill(0xff, 20, 21));
+        rmSync(join(process.env.XDG_CACHE_HOME, 'ranklens'), { recursive: true, force: true });
       },
     );
     await fc.assert(property, { seed: 1, numRuns: 15 });

@@ -9,7 +9,7 @@ Without -o, prints the report to standard error at the end.
 
   -o, --export-profile NAME    record in the folder NAME, with %p, %h, %q{VARIABLE} and %% replaced
   -i, --import-profile PATH    show a recording, or another profiler's file
-  -f, --force-overwrite        replace a file that is at NAME
+  -f, --force-overwrite        move a file that is at NAME to NAME.old
   -s, --print-summary          print the report even with -o
   --cpu-profiling-mode flat|top-down|bottom-up
   --cpu-profiling-scope function|instruction
@@ -38,16 +38,20 @@ _rl_apply() {
   case $1 in
   -h | --help) _rl_show_help ;;
   -V | --version) _rl_show_version ;;
-  -o | --export-profile | --output-profile) _rl_take_path && _rl_output=$_rl_value ;;
-  -fo) _rl_take_path && _rl_output=$_rl_value _rl_force=yes ;;
-  -o?*) _rl_output=${1#-o} ;;
-  -i | --import-profile) _rl_take_path && _rl_input=$_rl_value ;;
+  -o | --export-profile | --output-profile) _rl_take_path output && _rl_output=$_rl_value ;;
+  -fo) _rl_take_path output && _rl_output=$_rl_value _rl_force=yes ;;
+  -o?*)
+    [ "$_rl_source" != attached ] || set -- "$1=$_rl_value"
+    _rl_option=-o _rl_value=${1#-o} _rl_source=attached
+    _rl_take_path output && _rl_output=$_rl_value
+    ;;
+  -i | --import-profile) _rl_take_path input && _rl_input=$_rl_value ;;
   -f | --force-overwrite) _rl_force=yes ;;
   -s | --print-summary) _rl_prints=yes && _rl_add_view summary ;;
-  --log-file) _rl_take_path && _rl_log=$_rl_value ;;
+  --log-file) _rl_take_log ;;
   --csv) _rl_format=csv ;;
-  --cpu-profiling-mode) _rl_choose flat top-down bottom-up && _rl_mode=$_rl_value ;;
-  --cpu-profiling-scope) _rl_choose function instruction && _rl_scope=$_rl_value ;;
+  --cpu-profiling-mode) _rl_choose flat top-down bottom-up && _rl_once mode && _rl_mode=$_rl_value ;;
+  --cpu-profiling-scope) _rl_choose function instruction && _rl_once scope && _rl_scope=$_rl_value ;;
   --cpu-profiling-frequency) _rl_take && _rl_set_rate "${_rl_value%[Hh]z}" Hz ;;
   --print-openmp-summary) _rl_add_view regions ;;
   --print-gpu-trace | --print-gpu-summary) _rl_ask_gpu_views kernels transfers ;;
@@ -58,7 +62,7 @@ _rl_apply() {
   # What ranklens does anyway, or never does.
   --quiet) ;;
   --profile-child-processes) _rl_has_children=yes ;;
-  --annotate-mpi | --unified-memory-profiling) _rl_take ;;
+  --annotate-mpi | --unified-memory-profiling) _rl_skip_value ;;
   --cpu-profiling | --cpu-profiling-unwind-stack | --openmp-profiling | --demangling | --profile-from-start)
     _rl_choose on off
     [ "$_rl_value" = on ] || _rl_ignore "$1 off"
@@ -73,7 +77,7 @@ _rl_apply() {
     ;;
 
   --profile-all-processes) _rl_refuse_attaching ;;
-  -t | --timeout) _rl_take && _rl_ignore_timing ;;
+  -t | --timeout) _rl_skip_value && _rl_ignore_timing ;;
   --analysis-metrics | --dependency-analysis | --print-dependency-analysis-trace | --query-events | --query-metrics | \
     --print-nvlink-topology | --print-pci-topology)
     _rl_ignore_gpu
@@ -82,11 +86,12 @@ _rl_apply() {
     --continuous-sampling-interval | --device-buffer-size | --device-cdp-buffer-size | --event-collection-mode | \
     --pc-sampling-period | --profiling-semaphore-pool-size | --replay-mode | --skip-kernel-replay-save-restore | \
     --openacc-summary-mode | --context-name | --stream-name)
-    _rl_take && _rl_ignore_gpu
+    _rl_skip_value && _rl_ignore_gpu
     ;;
-  -u | --normalized-time-unit | --process-name | --cpu-thread-tracing | --cpu-profiling-*) _rl_take && _rl_ignore ;;
+  -u | --normalized-time-unit | --process-name | --cpu-thread-tracing | --cpu-profiling-*) _rl_skip_value && _rl_ignore ;;
   *) _rl_ignore_unknown ;;
   esac
+  _rl_refuse_spare_value
 }
 
 # _rl_expand NAME: sets $_rl_name. A rank's variable is unset outside the launcher, where one name serves all.
@@ -114,6 +119,7 @@ _rl_expand() {
   _rl_name=$_rl_name$_rl_rest
 }
 
+# _rl_choose_output COMMAND...
 _rl_choose_output() {
   if [ -z "$_rl_output" ]; then
     _rl_prints=yes
@@ -124,9 +130,28 @@ _rl_choose_output() {
   [ -z "$_rl_rank" ] || [ "$_rl_name" = "$_rl_output" ] || _rl_prints=
   _rl_output=$_rl_name
   if [ -f "$_rl_output" ]; then
+    _rl_spare_inputs "$_rl_output" "$@"
     [ -n "$_rl_force" ] || _rl_fail 1 "the file $_rl_output already exists. Add -f to replace it, or choose another name."
-    command -p rm -f -- "$_rl_output" 2>/dev/null
+    ! _rl_can_start "$1" || _rl_move_aside "$_rl_output"
   fi
+}
+
+# With -o there is no report, but a script may expect the log. Every rank may do this, so it only ever appends, and
+# only to an empty file or one with such lines.
+_rl_log_recording() {
+  _rl_line="Recording in $_rl_output. Open it with ranklens report."
+  case $_rl_log in
+  %1) printf '%s\n' "$_rl_line"; return ;;
+  %2) printf '%s\n' "$_rl_line" >&2; return ;;
+  esac
+  if [ -f "$_rl_log" ]; then
+    if command -p grep -qv '^Recording in .* ranklens report\.$' -- "$_rl_log" 2>/dev/null; then
+      _rl_note "$_rl_log is left as it is, since with -o there is no report to put there."
+      return
+    fi
+    ! command -p grep -qxF -e "$_rl_line" -- "$_rl_log" 2>/dev/null || return 0
+  fi
+  (printf '%s\n' "$_rl_line" >>"$_rl_log") 2>/dev/null || _rl_note "can't write $_rl_log. Name another file."
 }
 
 # shellcheck disable=SC2086 # lists of views and flags
@@ -146,12 +171,12 @@ _rl_act() {
     [ -z "$_rl_output" ] || _rl_ignore '-o with -i'
     _rl_report "$_rl_input" "$@"
   fi
-  _rl_choose_output
+  [ $# -gt 0 ] || _rl_usage "$_rl_tool needs a program to run"
+  _rl_spare_inputs "$_rl_log" "$@"
+  _rl_choose_output "$@"
   if [ -z "$_rl_prints" ]; then
     for _rl_flag in $_rl_gpu_flags; do _rl_ignore "$_rl_flag with -o" 'give it with -i afterwards'; done
   fi
-  if [ -z "$_rl_prints" ] && [ -n "$_rl_log" ]; then
-    _rl_to_log printf 'Recording in %s. Open it with ranklens report.\n' "$_rl_output"
-  fi
+  if [ -z "$_rl_prints" ] && [ -n "$_rl_log" ] && _rl_can_start "$1"; then _rl_log_recording; fi
   _rl_start "$@"
 }

@@ -1,11 +1,17 @@
 /** speedscope's JSON: a sampled profile for each thread, with one weighted sample for each stack. */
 import { groupBy, sumOf } from '../../model/collections.js';
+import { printable } from '../terminal.js';
 import { Numbering } from './numbering.js';
 import { describeProcess, type ExportSource, type Pieces } from './source.js';
 import type { FrameId } from './stacks.js';
 
 /** speedscope knows its own files by this exact text. Nothing is fetched. */
 const SCHEMA = 'https://www.speedscope.app/file-format-schema.json';
+
+/** With `-o -` it may reach a terminal. */
+function toJson(value: unknown): string {
+  return printable(JSON.stringify(value));
+}
 
 export function* writeSpeedscope(source: ExportSource): Pieces {
   const { stacks, report } = source;
@@ -19,7 +25,7 @@ export function* writeSpeedscope(source: ExportSource): Pieces {
     return byFrame[frame];
   };
 
-  const name = JSON.stringify(report.run.programs.join(', ') || report.run.source);
+  const name = toJson(report.run.programs.join(', ') || report.run.source);
   yield `{"$schema":"${SCHEMA}","exporter":"ranklens","name":${name},"profiles":[`;
   let separator = '\n';
   for (const process of source.processes('sums')) {
@@ -34,9 +40,9 @@ export function* writeSpeedscope(source: ExportSource): Pieces {
         samples: times.map(({ stack }) => stacks.path(stack).map(functionOf)),
         weights: times.map(({ cpuNs }) => cpuNs),
       };
-      yield separator + JSON.stringify(profile);
+      yield separator + toJson(profile);
       separator = ',\n';
     }
   }
-  yield `\n],"shared":${JSON.stringify({ frames: functions })}}\n`;
+  yield `\n],"shared":${toJson({ frames: functions })}}\n`;
 }

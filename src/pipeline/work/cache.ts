@@ -2,7 +2,7 @@
  * Keeps the results of a recording's shards. An entry is replaced by a rename, so it is whole or absent, and any
  * number of processes may write without locks. It is used only while its key and its checksum are right.
  */
-import { createHash, randomUUID } from 'node:crypto';
+import { createHash } from 'node:crypto';
 import {
   accessSync,
   constants,
@@ -10,15 +10,15 @@ import {
   mkdirSync,
   readdirSync,
   readFileSync,
-  renameSync,
   rmSync,
   statSync,
-  writeFileSync,
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
 import { describeFileError } from '../../model/errors.js';
 import { orNull, realPath } from '../../system/machine/host.js';
+import { isFreeOrOurs, peek } from '../../system/own-files.js';
+import { replaceFileSync } from '../../system/replace-file.js';
 import { ROOT } from '../../system/root.js';
 
 export const CACHE_FOLDER = 'cache';
@@ -67,6 +67,11 @@ function removeOldUserCaches(): void {
   }
 }
 
+/** After its digest, an entry is in V8's serialization format, which starts with this tag. */
+function isOurEntry(path: string): boolean {
+  return peek(path, DIGEST_BYTES + 1)[DIGEST_BYTES] === '\xff';
+}
+
 export class Cache {
   private readonly build = thisBuild();
   private readonly beside: string;
@@ -108,16 +113,15 @@ export class Cache {
 
   /** Returns why it could not, or null. */
   private writeIn(folder: string, slot: string, entry: Uint8Array): string | null {
-    const partial = join(folder, `.${slot}.${randomUUID()}`);
+    const path = join(folder, slot + EXTENSION);
     try {
       mkdirSync(folder, { recursive: true });
       // A recording from elsewhere must not make us write elsewhere.
       if (!lstatSync(folder).isDirectory()) return `${folder} is a link`;
-      writeFileSync(partial, entry);
-      renameSync(partial, join(folder, slot + EXTENSION));
+      if (!isFreeOrOurs(path, isOurEntry)) return `${path} was not written by ranklens`;
+      replaceFileSync(path, entry);
       return null;
     } catch (error) {
-      orNull(() => rmSync(partial, { force: true }));
       return describeFileError(error);
     }
   }
