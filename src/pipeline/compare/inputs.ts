@@ -5,6 +5,7 @@ import type { Measure, Trial } from '../../model/comparison.js';
 import type { Launcher } from '../../model/launcher.js';
 import type { Note } from '../../model/note.js';
 import type { Report } from '../../output/schema.js';
+import { printable } from '../../output/terminal.js';
 import type { AnalysisRequest } from '../analyse.js';
 import { openReport } from '../open.js';
 import { candidatesAt } from './candidates.js';
@@ -82,7 +83,7 @@ export async function readRepeats(path: string, { allMessages, onProgress }: Rea
             run: candidate.run,
             selection: EVERYTHING,
             allMessages,
-            onProgress: (step) => onProgress(`${name}: ${step}`),
+            onProgress: (step) => onProgress(`${printable(name)}: ${step}`),
           });
     newestFailure = typeof outcome === 'string' ? `${name}: ${outcome}` : null;
     if (typeof outcome !== 'string') found.push([name, outcome]);
