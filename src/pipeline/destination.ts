@@ -1,20 +1,34 @@
 /** The file that the user named with -o. It is replaced once the new one is whole, unless it is protected. */
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, createWriteStream, lstatSync, readlinkSync } from 'node:fs';
+import { accessSync, constants, createWriteStream, lstatSync, readdirSync, readlinkSync } from 'node:fs';
 import { basename, dirname, isAbsolute } from 'node:path';
 import { Writable } from 'node:stream';
 import { describeFileError, InputError, UsageError } from '../model/errors.js';
+import { orNull } from '../system/machine/host.js';
 import { isSameFile } from '../system/own-files.js';
 import { type Content, replaceFile, writeContent } from '../system/replace-file.js';
 
 export const STANDARD_OUTPUT = '-';
 /** As in Linux. */
 const MAX_LINKS = 40;
+const DESCRIPTORS = '/proc/self/fd';
 
 type Destination = { kind: 'descriptor'; descriptor: number } | { kind: 'device' | 'file'; path: string };
 
 export function cantWrite(output: string, reason: string): InputError {
   return new InputError(`can't write ${output}: ${reason}. Name another place.`);
+}
+
+/** Node takes free descriptors for itself: for events, and for pipes whose reading end it holds too. */
+function isInherited(path: string): boolean {
+  const target = orNull(() => readlinkSync(path));
+  if (target === null || target.startsWith('anon_inode:')) return false;
+  const isReadingEnd = (other: string): boolean =>
+    isSameFile(other, path) && (lstatSync(other).mode & constants.S_IRUSR) !== 0;
+  return (
+    !target.startsWith('pipe:') ||
+    !readdirSync(DESCRIPTORS).some((name) => isReadingEnd(`${DESCRIPTORS}/${name}`))
+  );
 }
 
 /**
@@ -25,8 +39,8 @@ function destinationOf(output: string): Destination {
   if (output === STANDARD_OUTPUT) return { kind: 'descriptor', descriptor: 1 };
   let path = output;
   for (let links = 0; links <= MAX_LINKS; links++) {
-    if (isSameFile(dirname(path), '/proc/self/fd')) {
-      accessSync(path);
+    if (isSameFile(dirname(path), DESCRIPTORS)) {
+      if (!isInherited(path)) throw cantWrite(output, 'that descriptor is not open');
       return { kind: 'descriptor', descriptor: Number(basename(path)) };
     }
     const status = lstatSync(path, { throwIfNoEntry: false });

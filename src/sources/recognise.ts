@@ -19,6 +19,7 @@ const MARKS: [mark: RegExp, name: string][] = [
   [/^\d+ templated_functions/, 'a TAU profile'],
   [/^@ mpiP/, 'an mpiP report'],
 ];
+const UTF16_MARK = /^(?:\xff\xfe|\xfe\xff)/;
 const GZIP_MAGIC = '\x1f\x8b';
 /** Formats whose content has no mark at its start. */
 const MARKED_BY_NAME = /\.(cubex|otf2|darshan|ap2|prv|cali|qdstrm|stf)$/;
@@ -38,14 +39,16 @@ function profilerOf(head: string, lines: Iterable<string>): string | null {
   return null;
 }
 
-/** What the start of a gzip file unpacks to; nothing if it is damaged. */
-function unpacked(head: string): string {
+/** What the start of a gzip file or of UTF-16 text stands for; null for any other file. */
+function unwrapped(head: string): string | null {
+  if (UTF16_MARK.test(head)) return head.slice(2).replaceAll('\0', '');
+  if (!head.startsWith(GZIP_MAGIC)) return null;
   try {
     return gunzipSync(Buffer.from(head, 'latin1'), { finishFlush: constants.Z_SYNC_FLUSH }).toString(
       'latin1',
     );
   } catch {
-    return '';
+    return null;
   }
 }
 
@@ -54,9 +57,8 @@ export function profilerOfFile(path: string): string | null {
   const extension = MARKED_BY_NAME.exec(path)?.[0];
   if (extension !== undefined) return `a ${extension} file`;
   const head = peek(path);
-  if (!head.startsWith(GZIP_MAGIC)) return profilerOf(head, readLines(path));
-  const inside = unpacked(head);
-  return profilerOf(inside, inside.split('\n'));
+  const inside = unwrapped(head);
+  return inside === null ? profilerOf(head, readLines(path)) : profilerOf(inside, inside.split(/\r?\n/));
 }
 
 export function profilerOfFolder(path: string): string | null {

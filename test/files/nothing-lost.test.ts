@@ -97,6 +97,12 @@ describe.concurrent('-o', () => {
     expect(await sh(line)).toMatchObject({ stdout: expect.stringContaining('in'), changed: [], made: [] });
   });
 
+  it("does not take a pipe of Node's own for a descriptor that the shell never opened", async () => {
+    const { sh } = await workplace('');
+    const { stdout } = await sh('for n in 3 4 5; do ranklens report in -o /dev/fd/$n; echo $?; done');
+    expect(stdout).toBe('1\n1\n1\n');
+  });
+
   it('appends where the shell does, and reports a full device', async () => {
     const { sh, read } = await workplace('echo mine >log');
     await sh('ranklens report in -o /dev/fd/5 5>>log');
@@ -183,6 +189,19 @@ describe.skipIf(!needs('gcc')).concurrent('a command that records', () => {
       false,
       false,
     ]);
+  });
+
+  it.each([
+    ["a user's sweep.json", 'echo mine >out/sweep.json', ''],
+    ['a link of that name', 'echo mine >mine; ln -s ../mine out/sweep.json', ''],
+    ["a user's file in a run's folder", 'mkdir -p out/1x1/1; echo mine >out/1x1/1/stdout.txt', ''],
+    ['a full disk', 'echo mine >out/notes', FULL],
+  ])('sweep stops at %s', async (_, setUp, limit) => {
+    const { sh } = await workplace(`mkdir out; ${setUp}`);
+    const outcome = await sh(
+      `${limit} ranklens sweep --splits 1x1 --repeat 1 -o out -- echo {ranks} </dev/null`,
+    );
+    expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining('out/'), changed: [] });
   });
 
   it("leaves a user's file that is named as the log of nvprof -o", async () => {

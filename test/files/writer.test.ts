@@ -46,6 +46,8 @@ describe('the file of -o', () => {
     ['an input', { x: 'text' }, 'x', 'is an input'],
     ['a log of nvprof', { y: NVPROF_LOG }, 'y', "profiler's data"],
     ['a packed one', { y: gzipSync(NVPROF_LOG) }, 'y', "profiler's data"],
+    ['one that Windows saved', { y: Buffer.from(`\ufeff${NVPROF_LOG}`, 'utf16le') }, 'y', "profiler's data"],
+    ["a run's exit status", { 'x/1.a.launch': 'exit 9' }, 'x/1.a.launch', 'part of a ranklens recording'],
     ['a database that is cut short', { y: 'SQLite format 3\0' }, 'y', "profiler's data"],
     ["perf's samples", { y: 'PERFILE2' }, 'y', "profiler's data"],
     ['a program', { y: '\x7fELF' }, 'y', 'is a program'],
