@@ -14,6 +14,7 @@
 #include "core/warn.h"
 #include "sampler/sampler.h"
 #include "signals/fatal.h"
+#include "signals/handlers.h"
 #include "signals/masks.h"
 #include "unwind/modules.h"
 #include "writer/writer.h"
@@ -64,13 +65,14 @@ static bool start(void) {
   modules_start();
   if (!threads_start() || !writer_start())
     return false;
+  handlers_start();
   sampler_start();
   fatal_start();
   pthread_atfork(masks_hold_sampling, masks_release_sampling, stop_in_child);
   for (int copy = 0; copy < EXIT_HANDLER_COPIES; copy++)
     on_exit(finish_at_exit, NULL);
   at_quick_exit(finish_at_quick_exit);
-  thread_attach(&(struct thread_origin){0});
+  thread_attach(&(struct thread_origin){.id = threads_take_id()});
   return true;
 }
 
@@ -86,6 +88,10 @@ bool process_is_recorded(void) {
 // The child of a vfork shares this memory, and must leave it alone.
 static bool is_recorded_process(void) {
   return getpid() == recorded_pid;
+}
+
+bool process_has_writer(void) {
+  return LOAD(state) == RECORDING && is_recorded_process();
 }
 
 // Without the collector the process would be dead by now, so no other thread may end it in another way.

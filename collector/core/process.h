@@ -8,6 +8,9 @@
 // Starts recording on first use, since other libraries' constructors can run before the collector's.
 bool process_is_recorded(void);
 
+// Whether the writer thread runs in this very process.
+bool process_has_writer(void);
+
 // Writes what is left and stops. Safe in a signal handler.
 void process_finish(enum ending ending, int status);
 

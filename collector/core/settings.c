@@ -1,7 +1,5 @@
 #include "core/settings.h"
 
-#include <errno.h>
-#include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,35 +7,56 @@
 
 #include "core/clock.h"
 #include "core/compiler.h"
+#include "core/launchers.h"
+#include "core/warn.h"
 
 struct settings settings;
 
-// Shells, launchers and wrappers only start other programs. They are not ranks, and some (nsenter, unshare,
-// container runtimes) fail in a process that has a second thread.
-static const char *const starters[] = {
-    "sh",        "bash",      "dash",      "zsh",        "ksh",     "ksh93",   "csh",          "bsd-csh",
-    "tcsh",      "fish",      "busybox",   "env",        "time",    "timeout", "nice",         "nohup",
-    "stdbuf",    "setsid",    "xargs",     "taskset",    "numactl", "chrt",    "hwloc-bind",   "mpirun",
-    "mpirun.*",  "mpiexec",   "mpiexec.*", "orterun",    "orted",   "prte",    "prterun",      "prted",
-    "hydra_*",   "pmi_proxy", "srun",      "slurmstepd", "salloc",  "aprun",   "jsrun",        "blaunch",
-    "pbs_tmrsh", "ssh",       "rsh",       "nsenter",    "unshare", "bwrap",   "singularity",  "apptainer",
-    "starter",   "podman",    "enroot-*",  "ch-run",     "shifter", "ip",      "starter-suid", "setpriv"};
+struct variable {
+  const char *name;
+  uint64_t least, most, fallback;
+};
 
-static bool is_starter(void) {
-  char path[PATH_MAX] = "";
-  if (readlink("/proc/self/exe", path, sizeof path - 1) <= 0)
-    snprintf(path, sizeof path, "/%s", program_invocation_short_name);
-  const char *name = strrchr(path, '/') + 1;
-  for (size_t i = 0; i < COUNT_OF(starters); i++)
-    if (fnmatch(starters[i], name, 0) == 0)
-      return true;
-  return false;
+enum { RATE, BUDGET, COUNTERS, ANY_PROGRAM, VARIABLE_COUNT };
+
+static const struct variable variables[VARIABLE_COUNT] = {
+    [RATE] = {"RANKLENS_RATE", 1, 1000, 200},
+    [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},
+    [COUNTERS] = {"RANKLENS_COUNTERS", 0, 1, 1},
+    [ANY_PROGRAM] = {"RANKLENS_ANY_PROGRAM", 0, 1, 0},
+};
+
+// The start of each value that was refused, or "".
+static char refused[VARIABLE_COUNT][32];
+static bool is_later_rank;
+
+static bool parse_number(const char *text, uint64_t *value) {
+  if (!text || !text[0] || text[strspn(text, "0123456789")])
+    return false;
+  *value = strtoull(text, NULL, 10);
+  return true;
 }
 
-static uint64_t number_or(const char *variable, uint64_t largest, uint64_t fallback) {
-  const char *text = getenv(variable);
-  uint64_t value = text ? strtoull(text, NULL, 10) : 0;
-  return value >= 1 && value <= largest ? value : fallback;
+static uint64_t read_variable(int index) {
+  const struct variable *variable = &variables[index];
+  const char *text = getenv(variable->name);
+  uint64_t value = 0;
+  if (parse_number(text, &value) && value >= variable->least && value <= variable->most)
+    return value;
+  for (size_t i = 0; text && text[i] && i < sizeof refused[index] - 1; i++)
+    refused[index][i] = (char)(text[i] >= ' ' && text[i] <= '~' ? text[i] : '?');
+  return variable->fallback;
+}
+
+// MPI's own variables come first: under mpirun, Slurm's number is that of the node's daemon.
+static uint64_t launchers_rank(void) {
+  static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "PALS_RANKID",
+                                      "SLURM_PROCID"};
+  uint64_t rank = 0;
+  for (size_t i = 0; i < COUNT_OF(names); i++)
+    if (parse_number(getenv(names[i]), &rank))
+      break;
+  return rank;
 }
 
 static bool names_collector(const char *variable) {
@@ -54,11 +73,25 @@ static bool was_loaded_late(void) {
 
 bool settings_read(void) {
   const char *directory = getenv("RANKLENS_DIR");
-  if (!directory || !directory[0] || was_loaded_late() || (is_starter() && !getenv("RANKLENS_ANY_PROGRAM")))
+  if (!directory || !directory[0] || was_loaded_late())
+    return false;
+  if (!read_variable(ANY_PROGRAM) && launchers_include_this_process())
     return false;
   snprintf(settings.directory, sizeof settings.directory, "%s", directory);
-  settings.sample_period_ns = NS_PER_SECOND / number_or("RANKLENS_RATE", 1000, 200);
-  settings.budget_bytes = number_or("RANKLENS_BUDGET_MB", 4096, 32) * 1000 * 1000;
-  settings.started_directly = number_or("RANKLENS_PID", INT_MAX, 0) == (uint64_t)getpid();
+  settings.sample_period_ns = NS_PER_SECOND / read_variable(RATE);
+  settings.budget_bytes = read_variable(BUDGET) * 1000 * 1000;
+  settings.uses_counters = read_variable(COUNTERS);
+  const char *cupti = getenv("RANKLENS_CUPTI");
+  settings.uses_cuda = !cupti || strcmp(cupti, "off") != 0;
+  uint64_t pid = 0;
+  settings.started_directly = parse_number(getenv("RANKLENS_PID"), &pid) && pid == (uint64_t)getpid();
+  is_later_rank = launchers_rank() > 0;
   return true;
+}
+
+void settings_warn_of_refused(void) {
+  for (int i = 0; i < VARIABLE_COUNT && !is_later_rank; i++)
+    if (refused[i][0])
+      warn_always("%s=%s is not a whole number from %lu to %lu. Using %lu.", variables[i].name, refused[i],
+                  variables[i].least, variables[i].most, variables[i].fallback);
 }

@@ -9,6 +9,7 @@ struct settings {
   char directory[PATH_MAX];
   uint64_t sample_period_ns;
   uint64_t budget_bytes;
+  bool uses_counters, uses_cuda;
   // The process that `record` started, and not a descendant of it.
   bool started_directly;
 };
@@ -17,3 +18,7 @@ extern struct settings settings;
 
 // False when this process is not to be recorded.
 bool settings_read(void);
+
+// Names each variable whose value was refused, and what is used instead. Of a job's ranks only the first
+// does.
+void settings_warn_of_refused(void);

@@ -45,6 +45,10 @@ void threads_count_living(int change) {
     process_finish(ENDING_LAST_THREAD, 0);
 }
 
+int threads_living(void) {
+  return LOAD(living_count);
+}
+
 static void detach(void *unused) {
   (void)unused;
   struct thread *thread = current_thread;
@@ -66,12 +70,16 @@ bool threads_start(void) {
   return pthread_key_create(&exit_key, detach) == 0;
 }
 
+uint32_t threads_take_id(void) {
+  return FETCH_ADD(next_id, 1);
+}
+
 struct thread *thread_attach(const struct thread_origin *origin) {
   int saved_errno = errno;
   struct thread *thread = claim_slot();
   if (thread) {
     threads_count_living(1);
-    thread->id = FETCH_ADD(next_id, 1);
+    thread->id = origin->id;
     thread->tid = (pid_t)syscall(SYS_gettid);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     thread->start_frame = origin->start_routine ? unwind_frame_at(origin->start_routine) : 0;

@@ -19,6 +19,7 @@ enum { CPU_SETS = 8 };
 enum thread_state { THREAD_FREE, THREAD_CLAIMED, THREAD_RUNNING, THREAD_ENDED };
 
 struct thread_origin {
+  uint32_t id;
   uintptr_t start_routine;
   // Made inside an MPI call, or by such a thread: it belongs to the MPI library.
   bool made_by_mpi;
@@ -77,6 +78,9 @@ extern THREAD_LOCAL struct thread *current_thread;
 
 bool threads_start(void);
 
+// The next thread's id. Its maker takes it, since threads need not start in the order of their creation.
+uint32_t threads_take_id(void);
+
 // Begins recording the calling thread. NULL when it can't.
 struct thread *thread_attach(const struct thread_origin *origin);
 
@@ -86,3 +90,4 @@ void thread_release(struct thread *thread);
 
 // Counts a thread that is being made, so that its maker's exit is not taken for the last one.
 void threads_count_living(int change);
+int threads_living(void);

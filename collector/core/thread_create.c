@@ -29,7 +29,8 @@ static struct launch *prepare(uintptr_t start_routine, void *argument, const pth
     return NULL;
   const struct thread *maker = current_thread;
   bool made_by_mpi = maker && (maker->made_by_mpi || maker->call.wrapper_stack);
-  struct thread_origin origin = {.start_routine = start_routine,
+  struct thread_origin origin = {.id = threads_take_id(),
+                                 .start_routine = start_routine,
                                  .made_by_mpi = made_by_mpi,
                                  .maker_blocks_sampling = masks_program_blocks_sampling(),
                                  .stack_size = stack_size_of(attributes)};

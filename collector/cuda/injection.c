@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "core/process.h"
+#include "core/settings.h"
 #include "cuda/activity.h"
 #include "cuda/calls.h"
 #include "cuda/driver.h"
@@ -90,7 +91,7 @@ static enum cuda_state start_tracing(void) {
 // It always reports success, since the program must start whether or not it can be traced.
 EXPORTED int InitializeInjection(void) {
   static bool was_called;
-  if (!process_is_recorded() || !COMPARE_AND_SWAP(was_called, false, true))
+  if (!process_is_recorded() || !settings.uses_cuda || !COMPARE_AND_SWAP(was_called, false, true))
     return 1;
   int saved_errno = errno;
   was_by_mpi = cuda_site_is_in_mpi();

@@ -130,8 +130,9 @@ static bool starts_with(const char *text, const char *prefix) {
 }
 
 bool absent_may_be_wrapped(const char *name) {
-  static const char *const wrapped_prefixes[] = {"MPI_",   "PMPI_", "GOMP_", "omp_",
-                                                 "GOACC_", "acc_",  "__tgt_"};
+  static const char *const wrapped_prefixes[] = {"MPI_",         "PMPI_",        "GOMP_",  "omp_",
+                                                 "GOACC_",       "acc_",         "__tgt_", "io_getevents",
+                                                 "epoll_pwait2", "sem_clockwait"};
   if (starts_with(name, "acc_register_library")) // no wrapper: runtimes look for it in the collector
     return false;
   for (size_t i = 0; i < COUNT_OF(wrapped_prefixes); i++)

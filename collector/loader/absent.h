@@ -10,5 +10,5 @@ void absent_clear_references(bool (*is_absent)(const char *name));
 // Keeps the loader from finding one of the collector's functions from now on.
 void absent_hide(const void *function);
 
-// Whether it is a name of MPI, OpenMP or OpenACC, which a process need not have.
+// Whether it is a name of MPI, OpenMP, OpenACC, libaio or a recent glibc, which a process need not have.
 bool absent_may_be_wrapped(const char *name);

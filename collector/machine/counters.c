@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "core/settings.h"
 #include "core/small_file.h"
 #include "writer/file.h"
 
@@ -28,8 +29,7 @@ static enum counters_refusal refusal;
 static int open_count;
 
 void counters_start(void) {
-  const char *wish = getenv("RANKLENS_COUNTERS");
-  if (wish && strcmp(wish, "0") == 0)
+  if (!settings.uses_counters)
     refusal = COUNTERS_TURNED_OFF;
   // A processor has few counters, and taking some would change what the program itself measures.
   for (const struct link_map *library = _r_debug.r_map; library; library = library->l_next)
@@ -86,16 +86,21 @@ void counters_open(struct buffer *facts, struct thread_counters *counters, pid_t
     write_refusal(facts);
 }
 
+static struct counter_reading read_counter(const struct thread_counters *counters, int index) {
+  struct counter_reading now = {0};
+  if (counters->descriptors[index] >= 0 && read(counters->descriptors[index], &now, sizeof now) < 0)
+    return (struct counter_reading){0};
+  const struct counter_reading *earlier = &counters->earlier[index];
+  return (struct counter_reading){earlier->count + now.count, earlier->enabled_ns + now.enabled_ns,
+                                  earlier->counted_ns + now.counted_ns};
+}
+
 void counters_write(struct buffer *totals, const struct thread_counters *counters) {
   if (!counters->is_open)
     return;
   size_t mark = record_begin(totals, RECORD_COUNTERS);
   for (int i = 0; i < COUNTER_COUNT; i++) {
-    struct {
-      uint64_t count, enabled_ns, counted_ns;
-    } reading = {0};
-    if (counters->descriptors[i] >= 0 && read(counters->descriptors[i], &reading, sizeof reading) < 0)
-      reading.counted_ns = 0;
+    struct counter_reading reading = read_counter(counters, i);
     buffer_number(totals, reading.count);
     buffer_number(totals, reading.enabled_ns);
     buffer_number(totals, reading.counted_ns);
@@ -111,4 +116,13 @@ void counters_close(struct thread_counters *counters) {
       close(counters->descriptors[i]);
   counters->is_open = false;
   open_count--;
+}
+
+void counters_suspend(struct thread_counters *counters) {
+  if (!counters->is_open)
+    return;
+  for (int i = 0; i < COUNTER_COUNT; i++)
+    counters->earlier[i] = read_counter(counters, i);
+  counters_close(counters);
+  counters->was_tried = false;
 }

@@ -5,6 +5,7 @@
 
 #include "core/symbols.h"
 #include "signals/fatal.h"
+#include "signals/handlers.h"
 #include "signals/sampling.h"
 
 typedef sighandler_t signal_setter(int number, sighandler_t handler);
@@ -44,7 +45,15 @@ EXPORTED int sigaction(int number, const struct sigaction *action, struct sigact
   }
 
   bool asks_for_default = action && action->sa_handler == SIG_DFL;
-  int result = actions_set(number, action, previous);
+  struct handlers before = handlers_of(number);
+  struct sigaction wrapped;
+  if (action) {
+    wrapped = *action;
+    wrapped.sa_handler = handlers_wrap(number, action->sa_handler, action->sa_flags & SA_SIGINFO);
+  }
+  int result = actions_set(number, action ? &wrapped : NULL, previous);
+  if (result == 0 && previous)
+    previous->sa_handler = handlers_unwrap(before, previous->sa_handler);
   if (result == 0 && previous && fatal_is_stand_in(previous->sa_handler))
     *previous = (struct sigaction){.sa_handler = SIG_DFL};
   if (result == 0 && asks_for_default)
@@ -60,7 +69,8 @@ static sighandler_t set_handler(signal_setter *next, int number, sighandler_t ha
     return replaced;
   }
 
-  sighandler_t replaced = next(number, handler);
+  struct handlers before = handlers_of(number);
+  sighandler_t replaced = handlers_unwrap(before, next(number, handlers_wrap(number, handler, false)));
   if (handler == SIG_DFL)
     fatal_stand_in(number);
   return fatal_is_stand_in(replaced) ? SIG_DFL : replaced;

@@ -4,6 +4,7 @@
 
 #include "core/symbols.h"
 #include "core/thread.h"
+#include "signals/restart.h"
 #include "signals/sampling.h"
 
 static THREAD_LOCAL bool program_blocks, was_really_blocked;
@@ -83,20 +84,25 @@ EXPORTED int sigprocmask(int how, const sigset_t *signals, sigset_t *previous) {
 EXPORTED int sigsuspend(const sigset_t *signals) {
   bool blocked_before = program_blocks;
   program_blocks = sigismember(signals, SAMPLING_SIGNAL) == 1;
-  int result = NEXT(sigsuspend)(signals);
+  struct wait wait = wait_begin(false);
+  int result = 0;
+  do
+    result = NEXT(sigsuspend)(signals);
+  while (FAILED_WITH_EINTR && wait_goes_on(&wait));
   program_blocks = blocked_before;
   return result;
 }
 
 EXPORTED int sigtimedwait(const sigset_t *signals, siginfo_t *signal, const struct timespec *limit) {
   siginfo_t received;
-  int number = 0;
-  do
-    number = NEXT(sigtimedwait)(signals, &received, limit);
-  while (number > 0 && sampling_sent(&received));
-  if (number > 0 && signal)
+  struct timespec rest;
+  struct wait wait = wait_begin(limit);
+  int result = NEXT(sigtimedwait)(signals, &received, limit);
+  while (result > 0 ? sampling_sent(&received) : FAILED_WITH_EINTR && wait_goes_on(&wait))
+    result = NEXT(sigtimedwait)(signals, &received, wait_rest(&wait, limit, &rest));
+  if (result > 0 && signal)
     *signal = received;
-  return number;
+  return result;
 }
 
 EXPORTED int sigwaitinfo(const sigset_t *signals, siginfo_t *signal) {

@@ -5,9 +5,11 @@
 #include <unistd.h>
 
 #include "signals/actions.h"
+#include "signals/handlers.h"
 #include "signals/masks.h"
 #include "signals/stack.h"
-#include "signals/waits.h"
+
+THREAD_LOCAL volatile unsigned sampling_count;
 
 static sample_handler *on_sample;
 static struct sigaction program_action;
@@ -25,16 +27,17 @@ static void put_back(int number, siginfo_t *signal, ucontext_t *context) {
 
 static void pass_to_program(int number, siginfo_t *signal, ucontext_t *context) {
   struct sigaction action = program_action;
-  if (masks_program_blocks_sampling())
+  if (masks_program_blocks_sampling()) {
     put_back(number, signal, context);
-  else if (action.sa_handler == SIG_DFL)
+  } else if (action.sa_handler == SIG_DFL) {
     actions_take_default(number, signal, context);
-  else if (action.sa_handler == SIG_IGN)
-    return;
-  else if (action.sa_flags & SA_SIGINFO)
-    action.sa_sigaction(number, signal, context);
-  else
-    action.sa_handler(number);
+  } else if (action.sa_handler != SIG_IGN) {
+    handlers_run_count++;
+    if (action.sa_flags & SA_SIGINFO)
+      action.sa_sigaction(number, signal, context);
+    else
+      action.sa_handler(number);
+  }
 }
 
 bool sampling_sent(const siginfo_t *signal) {
@@ -42,11 +45,11 @@ bool sampling_sent(const siginfo_t *signal) {
 }
 
 static void handle(int number, siginfo_t *signal, void *context) {
+  sampling_count++;
   if (!sampling_sent(signal)) {
     pass_to_program(number, signal, context);
     return;
   }
-  waits_note_sample();
   if (signal_stack_has_room(context))
     LOAD(on_sample)(signal, context);
 }

@@ -7,8 +7,13 @@
 #include <sys/types.h>
 #include <ucontext.h>
 
+#include "core/compiler.h"
+
 // Away from both ends of the range, where programs, debuggers and emulators take theirs.
 #define SAMPLING_SIGNAL (SIGRTMAX - 7)
+
+// How often the signal has come to this thread.
+extern THREAD_LOCAL volatile unsigned sampling_count;
 
 typedef void sample_handler(const siginfo_t *signal, const ucontext_t *context);
 

@@ -1,77 +1,94 @@
-// Stands in front of the waits that SA_RESTART does not restart. A timer of CPU time can't fire in a sleeping
-// thread, but before Linux 5.9 it can fire in one that is just entering the kernel to sleep. The wait has
-// then not begun, so it is made again in full.
+// The waits that signals/restart.h restarts, but for sockets (socket_waits.c) and signals (masks.c).
 #undef _FORTIFY_SOURCE // which would define some of these inline
-#include "signals/waits.h"
-
-#include <errno.h>
 #include <poll.h>
+#include <semaphore.h>
 #include <sys/epoll.h>
+#include <sys/msg.h>
 #include <sys/select.h>
-#include <sys/utsname.h>
-#include <time.h>
+#include <sys/sem.h>
 #include <unistd.h>
 
-#include "core/clock.h"
-#include "core/symbols.h"
+#include "signals/restart.h"
 
-// One of the program's own signals may have come with the sample. This early in a call, it could as well have
-// come before it. That does not hold for ppoll and pselect, so they are left alone.
-static const uint64_t entry_ns = 200 * UINT64_C(1000);
-
-static THREAD_LOCAL volatile bool was_sampled;
-
-void waits_note_sample(void) {
-  was_sampled = true;
+// The kernel writes what is left of a cut sleep to `left`, which may be `length` itself.
+static const struct timespec *sleep_rest(const struct wait *wait, const struct timespec *length,
+                                         const struct timespec *left, struct timespec *rest) {
+  return left ? left : wait_rest(wait, length, rest);
 }
 
-// Processors gained the later timers at different releases of Linux 5.
-static bool kernel_may_cut_waits(void) {
-  struct utsname system;
-  return uname(&system) != 0 || (system.release[0] < '6' && system.release[1] == '.');
+static int sleep_on(const struct wait *wait, struct timespec length, struct timespec *left) {
+  struct timespec rest;
+  return nanosleep(wait_rest(wait, &length, &rest), left);
 }
 
-// `was_cut` reads `result`. The function is looked up at start, since programs sleep in their handlers. Where
-// no retry is needed it is reached by a jump, which also suits a library's own `select` with other
-// parameters.
-// NOLINTBEGIN(bugprone-macro-parentheses): the lists bring their own
-#define RESTARTED(type, name, parameters, arguments, was_cut)                                                \
-  static __typeof__(&(name)) direct_##name;                                                                  \
-  static __typeof__(&(name)) find_##name(void) {                                                             \
-    return NEXT(name);                                                                                       \
-  }                                                                                                          \
-  __attribute__((constructor)) static void prepare_##name(void) {                                            \
-    __typeof__(&(name)) next = find_##name();                                                                \
-    direct_##name = kernel_may_cut_waits() ? NULL : next;                                                    \
-  }                                                                                                          \
-  __attribute__((noinline)) static type retry_##name parameters {                                            \
-    int saved_errno = errno;                                                                                 \
-    for (;;) {                                                                                               \
-      was_sampled = false;                                                                                   \
-      uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);                                                         \
-      type result = find_##name() arguments;                                                                 \
-      if (!was_sampled || !(was_cut) || clock_ns(CLOCK_MONOTONIC) - start_ns > entry_ns)                     \
-        return result;                                                                                       \
-      errno = saved_errno;                                                                                   \
-    }                                                                                                        \
-  }                                                                                                          \
-  EXPORTED type name parameters {                                                                            \
-    return (direct_##name ? direct_##name : retry_##name)arguments;                                          \
-  }
-// NOLINTEND(bugprone-macro-parentheses)
+// The time of day may be set during a sleep of a given length, which ignores that.
+static struct wait begin_sleep(clockid_t clock, int flags) {
+  return wait_begin_on(clock == CLOCK_REALTIME ? CLOCK_MONOTONIC : clock, !(flags & TIMER_ABSTIME));
+}
 
-#define FAILED_WITH_EINTR (result < 0 && errno == EINTR)
+static unsigned sleep_seconds_on(const struct wait *wait, unsigned seconds) {
+  struct timespec left = {0};
+  return sleep_on(wait, (struct timespec){seconds, 0}, &left) == 0 ? 0 : (unsigned)left.tv_sec;
+}
+
+struct aio_context;
+struct aio_event;
 
 // clang-format off
-RESTARTED(int, poll, (struct pollfd *polled, nfds_t count, int limit), (polled, count, limit), FAILED_WITH_EINTR)
-RESTARTED(int, select, (int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *limit),
-          (count, in, out, errors, limit), FAILED_WITH_EINTR)
+// NOLINTBEGIN(bugprone-reserved-identifier): glibc's names for what _FORTIFY_SOURCE calls
+RESTARTED(int, poll, (struct pollfd *polled, nfds_t count, int limit), (polled, count, limit), limit > 0,
+          next(polled, count, wait_rest_ms(&wait, limit)))
+RESTARTED(int, __poll_chk, (struct pollfd *polled, nfds_t count, int limit, size_t size),
+          (polled, count, limit, size), limit > 0, next(polled, count, wait_rest_ms(&wait, limit), size))
+RESTARTED(int, ppoll, (struct pollfd *polled, nfds_t count, const struct timespec *limit, const sigset_t *mask),
+          (polled, count, limit, mask), limit, next(polled, count, wait_rest(&wait, limit, &rest), mask))
+RESTARTED(int, __ppoll_chk,
+          (struct pollfd *polled, nfds_t count, const struct timespec *limit, const sigset_t *mask, size_t size),
+          (polled, count, limit, mask, size), limit, next(polled, count, wait_rest(&wait, limit, &rest), mask, size))
+// NOLINTEND(bugprone-reserved-identifier)
+REPEATED(int, select, (int count, fd_set *in, fd_set *out, fd_set *errors, struct timeval *limit),
+         (count, in, out, errors, limit))
+RESTARTED(int, pselect,
+          (int count, fd_set *in, fd_set *out, fd_set *errors, const struct timespec *limit, const sigset_t *mask),
+          (count, in, out, errors, limit, mask), limit,
+          next(count, in, out, errors, wait_rest(&wait, limit, &rest), mask))
+
 RESTARTED(int, epoll_wait, (int set, struct epoll_event *events, int count, int limit),
-          (set, events, count, limit), FAILED_WITH_EINTR)
-RESTARTED(int, nanosleep, (const struct timespec *length, struct timespec *rest), (length, rest),
-          FAILED_WITH_EINTR)
-RESTARTED(int, clock_nanosleep, (clockid_t clock, int flags, const struct timespec *length, struct timespec *rest),
-          (clock, flags, length, rest), result == EINTR)
-RESTARTED(int, usleep, (useconds_t length), (length), FAILED_WITH_EINTR)
-RESTARTED(unsigned, sleep, (unsigned seconds), (seconds), errno == EINTR)
+          (set, events, count, limit), limit > 0, next(set, events, count, wait_rest_ms(&wait, limit)))
+RESTARTED(int, epoll_pwait, (int set, struct epoll_event *events, int count, int limit, const sigset_t *mask),
+          (set, events, count, limit, mask), limit > 0, next(set, events, count, wait_rest_ms(&wait, limit), mask))
+RESTARTED(int, epoll_pwait2,
+          (int set, struct epoll_event *events, int count, const struct timespec *limit, const sigset_t *mask),
+          (set, events, count, limit, mask), limit, next(set, events, count, wait_rest(&wait, limit, &rest), mask))
+
+RESTARTED(int, nanosleep, (const struct timespec *length, struct timespec *left), (length, left), !left,
+          next(sleep_rest(&wait, length, left, &rest), left))
+RESTARTED_IF(result == -1, int, thrd_sleep, (const struct timespec *length, struct timespec *left),
+             (length, left), wait_begin(!left), next(sleep_rest(&wait, length, left, &rest), left))
+RESTARTED_IF(result == EINTR, int, clock_nanosleep,
+             (clockid_t clock, int flags, const struct timespec *length, struct timespec *left),
+             (clock, flags, length, left), begin_sleep(clock, flags),
+             next(clock, flags, flags & TIMER_ABSTIME ? length : sleep_rest(&wait, length, left, &rest), left))
+RESTARTED(int, usleep, (useconds_t length), (length), true,
+          sleep_on(&wait, clock_timespec(length * UINT64_C(1000)), NULL))
+// It returns whole seconds, so only errno shows a cut in the last one.
+RESTARTED_IF(errno == EINTR, unsigned, sleep, (unsigned seconds), (seconds), wait_begin(true),
+             sleep_seconds_on(&wait, seconds))
+REPEATED(int, pause, (void), ())
+
+REPEATED(ssize_t, msgrcv, (int queue, void *message, size_t size, long kind, int flags),
+         (queue, message, size, kind, flags))
+REPEATED(int, msgsnd, (int queue, const void *message, size_t size, int flags), (queue, message, size, flags))
+REPEATED(int, semop, (int set, struct sembuf *steps, size_t count), (set, steps, count))
+RESTARTED(int, semtimedop, (int set, struct sembuf *steps, size_t count, const struct timespec *limit),
+          (set, steps, count, limit), limit, next(set, steps, count, wait_rest(&wait, limit, &rest)))
+REPEATED(int, sem_timedwait, (sem_t *semaphore, const struct timespec *deadline), (semaphore, deadline))
+REPEATED(int, sem_clockwait, (sem_t *semaphore, clockid_t clock, const struct timespec *deadline),
+         (semaphore, clock, deadline))
+
+// libaio's, which returns its error.
+RESTARTED_IF(result == -EINTR, int, io_getevents,
+             (struct aio_context *context, long least, long most, struct aio_event *events, const struct timespec *limit),
+             (context, least, most, events, limit), wait_begin(limit),
+             next(context, least, most, events, wait_rest(&wait, limit, &rest)))
 // clang-format on

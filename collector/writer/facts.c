@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/utsname.h>
 
 #include "core/memory.h"
 #include "core/settings.h"
 #include "core/small_file.h"
+#include "glibc/status.h"
 
 // Job environments hold secrets and recordings get shared, so only these variables are ever stored.
 static const char *const allowed_variables[] = {
@@ -140,7 +140,7 @@ static void write_module(struct buffer *facts, const struct module *module) {
       snprintf(path, sizeof path, "%s", module->path);
   }
   struct stat file = {0};
-  stat(path, &file);
+  status_of_path(path, &file);
 
   size_t mark = record_begin(facts, RECORD_MODULE);
   buffer_number(facts, module->id);
@@ -169,8 +169,15 @@ static uint64_t peak_resident_kb(void) {
   return line ? strtoull(line + strlen("VmHWM:"), NULL, 10) : 0;
 }
 
+static uint64_t earlier_writers_ns;
+
+void facts_note_writers_end(void) {
+  earlier_writers_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void facts_write_status(struct buffer *facts) {
   write_anchor(facts, clock_anchor());
-  RECORD(facts, RECORD_USAGE, clock_ns(CLOCK_PROCESS_CPUTIME_ID), clock_ns(CLOCK_THREAD_CPUTIME_ID),
-         peak_resident_kb(), children_cpu_ns() - children_ns_at_start);
+  RECORD(facts, RECORD_USAGE, clock_ns(CLOCK_PROCESS_CPUTIME_ID),
+         earlier_writers_ns + clock_ns(CLOCK_THREAD_CPUTIME_ID), peak_resident_kb(),
+         children_cpu_ns() - children_ns_at_start);
 }

@@ -10,3 +10,6 @@ void facts_write_modules(struct buffer *facts);
 
 // The clocks and the process's use of CPU and memory, as of now.
 void facts_write_status(struct buffer *facts);
+
+// Keeps the CPU time of a writer thread that is about to end, so that it is not taken for the program's.
+void facts_note_writers_end(void);

@@ -7,13 +7,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/utsname.h>
 #include <unistd.h>
 
 #include "core/settings.h"
 #include "core/warn.h"
+#include "glibc/status.h"
 
 // close_range and its CLOSE_RANGE_UNSHARE, which older headers lack. The number is the same on every
 // processor.
@@ -22,6 +22,9 @@ enum { SYSCALL_CLOSE_RANGE = 436, CLOSE_RANGE_AFTER_UNSHARING = 2 };
 enum { MAX_NAME_ATTEMPTS = 10000, SMALLEST_SLOT = 4096, HIGH_DESCRIPTOR = 900 };
 
 static int descriptor = -1;
+static int folder = AT_FDCWD;
+// The one of those two that file_hold opened, or -1.
+static int held = -1;
 static bool is_isolated, has_failed;
 static struct stat identity;
 static uint64_t file_length;
@@ -39,15 +42,18 @@ static void close_copied_descriptors(void) {
     return;
   for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
     int number = (int)strtol(entry->d_name, NULL, 10);
-    if (number > STDERR_FILENO && number != dirfd(listing))
+    if (number > STDERR_FILENO && number != dirfd(listing) && number != held)
       close(number);
   }
   closedir(listing);
 }
 
 void file_isolate_descriptors(void) {
-  is_isolated = syscall(SYSCALL_CLOSE_RANGE, STDERR_FILENO + 1, ~0U, CLOSE_RANGE_AFTER_UNSHARING) == 0;
-  if (!is_isolated && access("/proc/thread-self/fd", R_OK) == 0 && unshare(CLONE_FILES) == 0) {
+  int last_kept = held >= 0 ? held : STDERR_FILENO;
+  is_isolated = syscall(SYSCALL_CLOSE_RANGE, last_kept + 1, ~0U, CLOSE_RANGE_AFTER_UNSHARING) == 0;
+  if (is_isolated && last_kept > STDERR_FILENO + 1)
+    syscall(SYSCALL_CLOSE_RANGE, STDERR_FILENO + 1, last_kept - 1, 0);
+  if (!is_isolated && access("/proc/thread-self/fd", R_OK) == 0 && syscall(SYS_unshare, CLONE_FILES) == 0) {
     is_isolated = true;
     close_copied_descriptors();
   }
@@ -70,8 +76,8 @@ static void fail(const char *reason) {
 // With shared descriptors, the number may by now belong to one of the program's files.
 static bool descriptor_is_ours(void) {
   struct stat now;
-  return is_isolated ||
-         (fstat(descriptor, &now) == 0 && now.st_dev == identity.st_dev && now.st_ino == identity.st_ino);
+  return is_isolated || (status_of_descriptor(descriptor, &now) == 0 && now.st_dev == identity.st_dev &&
+                         now.st_ino == identity.st_ino);
 }
 
 static void write_at(uint64_t offset, const void *bytes, size_t length) {
@@ -92,7 +98,8 @@ static int create_new_file(void) {
   uname(&system);
   for (int attempt = 0; attempt < MAX_NAME_ATTEMPTS; attempt++) {
     snprintf(path, sizeof path, "%s/%s.%d.%d.rlens", settings.directory, system.nodename, getpid(), attempt);
-    int created = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    int created = openat(folder, folder == AT_FDCWD ? path : basename(path),
+                         O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
     if (created >= 0 || errno != EEXIST)
       return created;
   }
@@ -105,6 +112,8 @@ static void append(const void *bytes, size_t length) {
 }
 
 static void open_file(void) {
+  // Only now, so that the brief commands of a job script say nothing.
+  settings_warn_of_refused();
   descriptor = create_new_file();
   if (descriptor < 0) {
     fail(strerror(errno));
@@ -116,7 +125,7 @@ static void open_file(void) {
     close(descriptor);
     descriptor = moved;
   }
-  fstat(descriptor, &identity);
+  status_of_descriptor(descriptor, &identity);
   struct file_header header = {.version = FORMAT_VERSION};
   memcpy(header.magic, FORMAT_MAGIC, sizeof header.magic);
   append(&header, sizeof header);
@@ -168,7 +177,7 @@ void file_write_snapshot(struct buffer *chunks, ticks_t now) {
 // Asked only at the end: on a parallel file system each fstat costs the servers a request.
 static bool was_deleted(void) {
   struct stat now;
-  return identity.st_nlink > 0 && fstat(descriptor, &now) == 0 && now.st_nlink == 0;
+  return identity.st_nlink > 0 && status_of_descriptor(descriptor, &now) == 0 && now.st_nlink == 0;
 }
 
 void file_close(void) {
@@ -178,4 +187,34 @@ void file_close(void) {
     warn_once("%s was deleted while the program ran, so its recording is lost", path);
   if (close(descriptor) != 0 && !has_failed)
     fail(strerror(errno));
+}
+
+// Above the standard streams, which the writer closes, even if the program has left one of their numbers
+// free.
+static int open_above_streams(const char *name, int flags) {
+  int opened = open(name, flags | O_CLOEXEC);
+  if (opened < 0 || opened > STDERR_FILENO)
+    return opened;
+  int moved = fcntl(opened, F_DUPFD_CLOEXEC, STDERR_FILENO + 1);
+  close(opened);
+  return moved;
+}
+
+void file_hold(void) {
+  if (!is_isolated || has_failed)
+    return;
+  if (descriptor < 0) {
+    held = open_above_streams(settings.directory, O_PATH | O_DIRECTORY);
+    folder = held >= 0 ? held : AT_FDCWD;
+    return;
+  }
+  descriptor = held = open_above_streams(path, O_WRONLY);
+  if (held < 0)
+    fail(strerror(errno));
+}
+
+void file_let_go(bool has_next_writer) {
+  if (held >= 0 && (is_isolated || !has_next_writer))
+    close(held);
+  held = -1;
 }

@@ -1,5 +1,5 @@
 // This process's file, made on the first append. After any failure there is one warning and no more writing.
-// For the writer thread alone.
+// For the writer thread alone, but for file_hold and file_let_go.
 #pragma once
 
 #include "writer/buffer.h"
@@ -15,3 +15,9 @@ void file_append(struct buffer *chunks);
 void file_write_snapshot(struct buffer *chunks, ticks_t now);
 
 void file_close(void);
+
+// Between two writer threads, the program's thread holds the file open, or its folder if there is no file
+// yet: in the next namespace the path may lead nowhere. It lets go once the next writer has isolated its
+// descriptors.
+void file_hold(void);
+void file_let_go(bool has_next_writer);

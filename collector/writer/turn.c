@@ -121,6 +121,12 @@ void turn_write_all(bool is_milestone) {
   take_turn(seal ? TOTALS_SEALED : TOTALS_SNAPSHOT);
 }
 
+void turn_leave_thread(void) {
+  for (struct thread *thread = threads_first(); thread; thread = thread->next)
+    counters_suspend(&thread->log.counters);
+  facts_note_writers_end();
+}
+
 void turn_finish(enum ending ending, int status, pid_t tid) {
   cuda_output_drivers(&facts);
   take_turn(TOTALS_SEALED);

@@ -18,5 +18,8 @@ void turn_write_all(bool is_milestone);
 // again.
 uint64_t turn_look_at_threads(void);
 
+// The calling thread is about to end, and its descriptors with it. Another will take the next turn.
+void turn_leave_thread(void);
+
 // `tid` is the thread that ended the process, or 0.
 void turn_finish(enum ending ending, int status, pid_t tid);

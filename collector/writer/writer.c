@@ -31,8 +31,8 @@ static const uint64_t hurried_limit_ns = NS_PER_SECOND;
 enum { WRITER_STACK_SIZE = 256 * 1024 };
 
 static pthread_t writer_thread;
-static uint32_t wake_count, has_finished, execs_answered; // futexes
-static bool flush_wanted, exec_is_near;
+static uint32_t wake_count, has_finished, execs_answered, handovers; // futexes
+static bool flush_wanted, exec_is_near, leave_wanted, is_gone;
 static enum ending final_ending;
 static int final_status;
 static pid_t final_tid;
@@ -46,14 +46,21 @@ static void answer_exec(bool is_worth_a_file) {
   wait_for_change(&wake_count, wakes, clock_ns(CLOCK_MONOTONIC) + turn_interval_ns);
 }
 
-static void take_turns(void) {
-  uint64_t next_turn_ns =
-      clock_ns(CLOCK_MONOTONIC) + (settings.started_directly ? brief_wrapper_ns : brief_process_ns);
+// Returns whether the recording is over. If not, the next thread goes on with it.
+static bool take_turns(void) {
+  static uint64_t next_turn_ns;
+  static uint32_t answered_wakes;
+  static bool has_written;
+  if (!next_turn_ns)
+    next_turn_ns =
+        clock_ns(CLOCK_MONOTONIC) + (settings.started_directly ? brief_wrapper_ns : brief_process_ns);
   uint64_t next_look_ns = clock_ns(CLOCK_MONOTONIC) + brief_process_ns;
-  uint32_t answered_wakes = 0;
-  bool has_written = false;
   for (;;) {
     uint32_t wakes = LOAD(wake_count);
+    if (COMPARE_AND_SWAP(leave_wanted, true, false)) {
+      answered_wakes = LOAD(wake_count);
+      return false;
+    }
     enum ending ending = LOAD(final_ending);
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     bool is_flush = __atomic_exchange_n(&flush_wanted, false, __ATOMIC_ACQ_REL);
@@ -61,7 +68,7 @@ static void take_turns(void) {
     if (ending) {
       if (has_written || is_due || settings.started_directly)
         turn_finish(ending, final_status, final_tid);
-      return;
+      return true;
     }
     if (__atomic_exchange_n(&exec_is_near, false, __ATOMIC_ACQ_REL)) {
       answer_exec(has_written || is_due);
@@ -95,10 +102,18 @@ static void *run(void *unused) {
   if (AnnotateIgnoreWritesBegin)
     AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
   file_isolate_descriptors();
-  take_turns();
-  file_close();
+  announce_change(&handovers);
+  bool is_over = take_turns();
+  if (is_over)
+    file_close();
+  else
+    turn_leave_thread();
   if (AnnotateIgnoreWritesEnd)
     AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+  if (!is_over) {
+    announce_change(&handovers);
+    return NULL;
+  }
   // ThreadSanitizer fails a program that leaves an ended thread neither joined nor detached.
   if (LOAD(final_ending) != ENDING_LAST_THREAD)
     pthread_detach(pthread_self());
@@ -106,11 +121,16 @@ static void *run(void *unused) {
   return NULL;
 }
 
-bool writer_start(void) {
-  turn_start();
+static int create_thread(void) {
   int error = own_thread_create(&writer_thread, run, WRITER_STACK_SIZE);
   if (error == EINVAL) // the program's thread-local data does not fit in so small a stack
     error = own_thread_create(&writer_thread, run, 0);
+  return error;
+}
+
+bool writer_start(void) {
+  turn_start();
+  int error = create_thread();
   if (error)
     warn_once("can't start a thread (%s), so this process runs unrecorded", strerror(error));
   return !error;
@@ -125,11 +145,44 @@ void writer_flush(void) {
   writer_wake();
 }
 
+static void await(uint32_t *answer, uint32_t before, uint64_t limit_ns) {
+  uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + limit_ns;
+  while (!LOAD(is_gone) && LOAD(*answer) == before && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
+    wait_for_change(answer, before, deadline_ns);
+}
+
 static void wake_and_await(uint32_t *answer, uint32_t before, uint64_t limit_ns) {
   writer_wake();
-  uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + limit_ns;
-  while (LOAD(*answer) == before && clock_ns(CLOCK_MONOTONIC) < deadline_ns)
-    wait_for_change(answer, before, deadline_ns);
+  await(answer, before, limit_ns);
+}
+
+bool writer_suspend(void) {
+  if (LOAD(is_gone))
+    return false;
+  await(&handovers, 0, finish_limit_ns); // it may not have started yet
+  uint32_t before = LOAD(handovers);
+  STORE(leave_wanted, true);
+  wake_and_await(&handovers, before, finish_limit_ns);
+  if (COMPARE_AND_SWAP(leave_wanted, true, false)) // the file system holds it
+    return false;
+  pthread_join(writer_thread, NULL);
+  file_hold();
+  return true;
+}
+
+void writer_resume(void) {
+  uint32_t before = LOAD(handovers);
+  int error = create_thread();
+  if (error) {
+    warn_once(
+        "can't start a thread in the program's new namespace (%s); the program runs on, but is no longer "
+        "recorded",
+        strerror(error));
+    STORE(is_gone, true);
+  }
+  while (!error && LOAD(handovers) == before)
+    await(&handovers, before, finish_limit_ns);
+  file_let_go(!error);
 }
 
 void writer_before_exec(void) {

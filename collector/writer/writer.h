@@ -20,3 +20,8 @@ void writer_finish(enum ending ending, int status);
 
 // Likewise, but it goes on afterwards.
 void writer_before_exec(void);
+
+// Ends the thread, so that the process has none but the program's. For the program's only thread, with
+// signals blocked. If this returns true, writer_resume must follow.
+bool writer_suspend(void);
+void writer_resume(void);

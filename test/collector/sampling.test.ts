@@ -57,6 +57,14 @@ describe.skipIf(!needs('gcc'))('sampling', () => {
     expect(functions.map(({ name }) => name)).not.toContain('in_main');
   });
 
+  it('numbers threads in the order of their creation, whichever starts first', async () => {
+    const delayer = await build(source('late_starter.c'), ['-shared', '-fPIC', '-DLIBRARY']);
+    const recording = await record([await build(source('late_starter.c'), [delayer])]);
+    const names = (await jsonReport(recording, '--thread', '1')).functions.map(({ name }) => name);
+    expect(names).toContain('made_first');
+    expect(names).not.toContain('made_second');
+  });
+
   it('gives inlined code to the function that holds it, and its own line', async () => {
     const { lines, tree } = await jsonReport(folder, '--view', 'top-down');
     expect(lines.find(({ name }) => name === 'in_main').location).toMatchObject({

@@ -1,8 +1,8 @@
+import { spawnSync } from 'node:child_process';
 import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
-import { release } from 'node:os';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { needs } from '../support/needs.js';
+import { needs, needsThat } from '../support/needs.js';
 import { tempDir } from '../support/ranklens.js';
 import { expectWorkMeasured, program, reportOf, sameAsPlain, survives } from './harness.js';
 import { prepareStorm, stormOnce } from './storm.js';
@@ -32,14 +32,6 @@ describe.skipIf(!hasCompilers)('Signals', () => {
     await survives([await program('signals.c'), scenario]);
   });
 
-  // The retry is only for a call that was cut at once, and a busy machine can delay that.
-  it('a program that sleeps on a kernel that samples it on the way in', { retry: 2 }, async () => {
-    const kernel = await program('old_kernel.c', ['-shared', '-fPIC']);
-    await survives([await program('signals.c', [kernel]), 'sleeps_on_an_old_kernel'], {
-      around: ['setarch', '--uname-2.6'],
-    });
-  });
-
   it('a program built with -pg', async () => {
     const { cwd, recording } = await sameAsPlain([
       await program('processes.c', ['-pg', '-fno-omit-frame-pointer']),
@@ -47,6 +39,50 @@ describe.skipIf(!hasCompilers)('Signals', () => {
     ]);
     expect(existsSync(join(cwd, 'gmon.out'))).toBe(true);
     expectWorkMeasured(await reportOf(recording));
+  });
+});
+
+describe.skipIf(!hasCompilers)('Waits that samples keep cutting short', () => {
+  const libaio = join(tempDir(), 'libaio.so.1');
+  const fortified = ['-D_FORTIFY_SOURCE=2'];
+
+  async function linesOf(scenario: string, flags: string[]): Promise<string[]> {
+    await program('aio.c', ['-shared', '-fPIC', '-o', libaio]);
+    const waits = await program('waits.c', [...flags, '-Wl,--no-as-needed', libaio]);
+    const { status, stdout } = await sameAsPlain([waits, scenario]);
+    expect(status).toBe(0);
+    return stdout.split('\n').slice(0, -2);
+  }
+
+  describe.concurrent.each([[[]], [fortified]])('built with %j', (flags) => {
+    it('last their time and no longer', async () => {
+      const lines = await linesOf('runs_out_of_time', flags);
+      expect(lines).toHaveLength(34);
+      expect(lines.filter((line) => /errno 4,|early/.test(line))).toEqual([]);
+    });
+
+    it("end at the program's own signal", async () => {
+      const lines = await linesOf('is_interrupted', flags);
+      expect(lines).toHaveLength(40);
+      expect(lines.filter((line) => !line.endsWith(' 1 caught'))).toEqual([]);
+    });
+  });
+
+  it('leave the program its own handlers to read back', async () => {
+    expect(await linesOf('reads_back_its_handlers', [])).toEqual(['1 1 1']);
+  });
+});
+
+const hasNamespaces = needsThat(spawnSync('unshare', ['-Um', 'true']).status === 0, 'user namespaces');
+
+describe.skipIf(!hasCompilers || !hasNamespaces)('Namespaces', () => {
+  it.each([
+    'unshares_at_once',
+    'unshares_midway_and_hides_its_folder',
+    'enters_a_childs_namespaces',
+    'is_refused',
+  ])('a program that %s', async (scenario) => {
+    await survives([await program('namespaces.c'), scenario]);
   });
 });
 
@@ -84,7 +120,7 @@ describe.skipIf(!hasCompilers)('Loader', () => {
     expect(stdout).toBe('by run path: 1\nby name: 1\ndone\n');
   });
 
-  it.skipIf(Number.parseInt(release(), 10) < 6)('a library with a poll and a select of its own', async () => {
+  it('a library with a poll and a select of its own', async () => {
     const library = await program('own_names.c', ['-shared', '-fPIC', '-DLIBRARY']);
     const { stdout } = await sameAsPlain([await program('own_names.c', [library])]);
     expect(stdout).toBe('6 first\n');

@@ -46,17 +46,6 @@ static void sleeps_without_retrying(void) {
   printf("%d interrupted\n", interrupted);
 }
 
-static void sleeps_on_an_old_kernel(void) {
-  poll(NULL, 0, 0);
-  errno = 0;
-  printf("poll %d\n", poll(NULL, 0, 5));
-  printf("errno %d\n", errno);
-  signal(SIGALRM, count);
-  setitimer(ITIMER_REAL, &(struct itimerval){{0, 20000}, {0, 20000}}, NULL);
-  printf("its own signal still ends the wait: %d\n", poll(NULL, 0, 5000));
-  work();
-}
-
 static void relies_on_errno(void) {
   printf("starts as %d\n", errno);
   errno = EDOM;
@@ -166,7 +155,7 @@ static void traps_floating_point(void) {
   printf("flags %d\n", fetestexcept(FE_ALL_EXCEPT & ~FE_INEXACT));
 }
 
-SCENARIOS(SCENARIO(sleeps_without_retrying), SCENARIO(sleeps_on_an_old_kernel), SCENARIO(relies_on_errno),
-          SCENARIO(handles_sigprof), SCENARIO(handles_crashes), SCENARIO(has_tiny_signal_stack),
-          SCENARIO(resets_all), SCENARIO(ignores_all), SCENARIO(blocks_all),
-          SCENARIO(uses_every_real_time_signal), SCENARIO(traps_floating_point))
+SCENARIOS(SCENARIO(sleeps_without_retrying), SCENARIO(relies_on_errno), SCENARIO(handles_sigprof),
+          SCENARIO(handles_crashes), SCENARIO(has_tiny_signal_stack), SCENARIO(resets_all),
+          SCENARIO(ignores_all), SCENARIO(blocks_all), SCENARIO(uses_every_real_time_signal),
+          SCENARIO(traps_floating_point))
