@@ -69,6 +69,18 @@ describe.skipIf(!needsSlurm() || !needsMpi(mpi))('under srun', () => {
     expect(await recorded([...srun(mpi, 2), `--task-prolog=${prolog}`, app])).toHaveLength(2);
   });
 
+  // Without pyxis this Slurm makes no container, but srun is asked for one all the same.
+  it("run gives a step in a container only the user's prolog, and no collector", async () => {
+    const SLURM_TASK_PROLOG = writeScript(join(tempDir(), 'prolog'), 'echo export X=mine');
+    const step = quote([...srun(mpi, 1), '/bin/sh', '-c', 'echo "$X [$LD_PRELOAD]"']);
+    const script = writeScript(join(tempDir(), 'job.sh'), `PYXIS_CONTAINER_IMAGE=ubuntu ${step}`);
+    const outcome = await slurm.run([RANKLENS, 'run', '-o', tempDir(), '--', script], {
+      env: { SLURM_TASK_PROLOG },
+    });
+    expect(outcome).toMatchObject({ status: 0, stdout: 'mine []\n' });
+    expect(outcome.stderr).toContain('not recording this srun step');
+  });
+
   it('reduce leaves the report only to merge, and the result is that of one process', () =>
     expectReduceToWork((command) => slurm.run(['srun', '--overcommit', '-n', '2', ...command])));
 
