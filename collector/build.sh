@@ -102,19 +102,75 @@ usable() {
   return $verdict
 }
 
-# compile OUTPUT [FLAG]
-compile() {
-  # shellcheck disable=SC2086 # the compiler and the flags are lists of words
-  $compiler -std=gnu11 -O2 -g -fPIC -shared -fvisibility=hidden -fasynchronous-unwind-tables -D_GNU_SOURCE \
-    -I collector ${2-} $extra_flags $sources -Wl,-z,now -Wl,--build-id -o "$1" -pthread -ldl -lrt &&
-    # An unresolved symbol would stop the user's program from starting; let it stop this one.
-    env -u RANKLENS_DIR LD_PRELOAD="$1" sh -c :
+# needs_only_glibc FILE: programs would fail to start wherever another library is absent.
+needs_only_glibc() {
+  needs=$(readelf -d -- "$1") || return 1
+  printf '%s\n' "$needs" | grep NEEDED | grep -Ev '\[(libc|libdl|libpthread|librt|libm|ld-linux[^.]*)\.so\.[0-9]\]' ||
+    return 0
+  echo "$compiler links in these libraries, which are not glibc's."
+  is_wrapper=true
+  return 1
 }
 
-# compile_starter OUTPUT
+# suits_old_glibc FILE: a container's programs are given the library too, and their glibc may be older.
+suits_old_glibc() {
+  needs=$(readelf -V -- "$1") || return 1
+  printf '%s\n' "$needs" | grep 'Name: GLIBC_' | grep -Ev 'GLIBC_2\.(1?[0-9]|2[0-8])[. ]' || return 0
+  echo "$compiler makes the collector need these symbol versions, which glibc 2.28 lacks."
+  return 1
+}
+
+# compile_stub NAME FUNCTION...: glibc 2.34 moved these functions into libc, under new symbol versions. Linked
+# with a stub of the library that had them, the collector asks for that library and for no version, which
+# suits old and new alike.
+compile_stub() {
+  name=$1
+  shift
+  printf 'void %s(void) {}\n' "$@" >"$work/stub.c"
+  # shellcheck disable=SC2086 # the compiler is a list of words
+  $compiler -w -fPIC -shared -nostdlib "$work/stub.c" -Wl,-soname,"$name" -o "$work/$name"
+}
+
+# compile_library [FLAG]
+compile_library() {
+  # shellcheck disable=SC2086 # the compiler and the flags are lists of words
+  $compiler -std=gnu11 -O2 -g -fPIC -shared -fvisibility=hidden -fasynchronous-unwind-tables -D_GNU_SOURCE \
+    -ftls-model=initial-exec -I collector ${1-} $extra_flags $sources -Wl,-z,now -Wl,--build-id -o "$work/$library" \
+    -Wl,--no-as-needed "$work/libdl.so.2" "$work/libpthread.so.0" -Wl,--as-needed
+}
+
 compile_starter() {
   # shellcheck disable=SC2086 # the compiler and the flags are lists of words
-  $compiler -std=gnu11 -O2 -D_GNU_SOURCE -I collector $extra_flags collector/starter/*.c -o "$1" && "$1"
+  $compiler -std=gnu11 -O2 -D_GNU_SOURCE -I collector $extra_flags collector/starter/*.c -o "$work/$starter" \
+    -Wl,--as-needed
+}
+
+# Builds both in $work.
+compile() {
+  compile_starter && needs_only_glibc "$work/$starter" &&
+    compile_stub libdl.so.2 dladdr dladdr1 dlclose dlerror dlinfo dlopen dlvsym &&
+    compile_stub libpthread.so.0 pthread_attr_getstack pthread_attr_getstacksize pthread_attr_setstacksize \
+      pthread_detach pthread_getattr_np pthread_getcpuclockid pthread_join pthread_key_create pthread_once \
+      pthread_setspecific || return 1
+  # Link-time optimisation takes a quarter off the cost of an MPI call, but not every linker has it.
+  { compile_library -flto && check_library; } || { ! $is_wrapper && compile_library && check_library; }
+}
+
+check_library() {
+  needs_only_glibc "$work/$library" && suits_old_glibc "$work/$library" &&
+    # An unresolved symbol would stop the user's program from starting; let it stop this one.
+    env -u RANKLENS_DIR LD_PRELOAD="$work/$library" sh -c :
+}
+
+# A site's wrapper, such as Cray's cc, links in the site's libraries. The system's own compiler then stands in.
+compile_with_plain_compiler() {
+  for compiler in "$compiler" gcc /usr/bin/gcc /usr/bin/cc; do
+    command -v "${compiler%% *}" >/dev/null || continue
+    is_wrapper=false
+    compile && return 0
+    $is_wrapper || break
+  done
+  return 1
 }
 
 fail_with_log() {
@@ -123,20 +179,19 @@ fail_with_log() {
 
 # Builds while holding $lock, and exits.
 build_locked() {
-  folder=$1 partial=$1/partial.$host.$$
-  trap 'rm -f -- "$partial" "$partial.starter" "$partial.log" "$folder"/lock.*' EXIT
+  folder=$1 work=$1/partial.$host.$$
+  trap 'rm -rf -- "$work" "$work.log" "$folder"/lock.*' EXIT
   trap 'exit 1' HUP INT TERM
   use_if_built "$1"
   rm -f -- "$1/failed.log"
-  # Link-time optimisation takes a quarter off the cost of an MPI call, but not every linker has it.
   # The library appears last, since it stands for both.
   if {
-    { compile "$partial" -flto || compile "$partial"; } &&
-      compile_starter "$partial.starter" && mv -f -- "$partial.starter" "$1/$starter"
-  } >"$partial.log" 2>&1 && mv -f -- "$partial" "$1/$library"; then
+    mkdir -p -- "$work" && compile_with_plain_compiler &&
+      mv -f -- "$work/$starter" "$1/$starter" && mv -f -- "$work/$library" "$1/$library"
+  } >"$work.log" 2>&1; then
     found "$1"
   fi
-  mv -f -- "$partial.log" "$1/failed.log" 2>/dev/null
+  mv -f -- "$work.log" "$1/failed.log" 2>/dev/null
   fail_with_log "$1"
 }
 

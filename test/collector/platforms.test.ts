@@ -15,8 +15,8 @@ interface Platform {
   compiler: string;
   /** For the collector and the programs alike. */
   flags: string[];
-  /** Only for the collector. */
-  collectorFlags: string[];
+  /** Only for the collector; null for the one that this machine uses itself. */
+  collectorFlags: string[] | null;
   /** Only for linking programs. */
   linkFlags: string[];
   /** The words in front of a program that run it there with these variables. */
@@ -60,6 +60,13 @@ const OLD_GLIBC: Platform = {
   runner: (variables) => ['env', `LD_LIBRARY_PATH=${OLD_LIBRARIES}:${CONDA}/lib`, ...variables],
 };
 
+/** As when a container is given the host's library. */
+const OLD_GLIBC_FROM_NEW: Platform = {
+  ...OLD_GLIBC,
+  name: "glibc 2.28, with the collector of this machine's newer one",
+  collectorFlags: null,
+};
+
 const row = (report, name) => report.functions.find((candidate) => candidate.name === name);
 const wholeShare = ({ run }) => run.samples.complete / run.samples.count;
 
@@ -68,7 +75,7 @@ function expectSeconds(report, expected: Record<string, number>) {
     expect(Math.abs(row(report, name)?.totalSeconds - seconds), name).toBeLessThan(0.03 + seconds / 10);
 }
 
-for (const platform of [AARCH64, OLD_GLIBC]) {
+for (const platform of [AARCH64, OLD_GLIBC, OLD_GLIBC_FROM_NEW]) {
   describe.skipIf(!needs(...platform.needs)).concurrent(platform.name, () => {
     const { compiler, flags, linkFlags, runner } = platform;
     const library = (name, args) => build(source(name), [...flags, '-shared', '-fPIC', ...args], compiler);
@@ -76,12 +83,12 @@ for (const platform of [AARCH64, OLD_GLIBC]) {
 
     let collector: string;
     beforeAll(async () => {
-      const env = {
+      const env = platform.collectorFlags && {
         RANKLENS_CC: compiler,
         RANKLENS_CFLAGS: [...flags, ...platform.collectorFlags].join(' '),
         RANKLENS_CACHE: tempDir('cache'),
       };
-      collector = (await mustRun(['sh', join(ROOT, 'collector/build.sh')], { env })).stdout.trim();
+      collector = (await mustRun(['sh', join(ROOT, 'collector/build.sh')], { env: env ?? {} })).stdout.trim();
     });
 
     async function reportOf(command, ...args) {
@@ -90,6 +97,13 @@ for (const platform of [AARCH64, OLD_GLIBC]) {
       expect((await mustRun([...runner(variables), ...command])).stderr).toBe('');
       return jsonReport(folder, ...args);
     }
+
+    it('needs no symbol version after 2.28', async () => {
+      const { stdout } = await mustRun(['readelf', '-V', collector]);
+      const minors = [...stdout.matchAll(/Name: GLIBC_2\.(\d+)/g)].map(([, minor]) => Number(minor));
+      expect(minors).toContain(17);
+      expect(Math.max(...minors)).toBeLessThanOrEqual(28);
+    });
 
     it('follows every kind of thread to its start, through signal frames and unloaded libraries', async () => {
       const plugins = await Promise.all(

@@ -12,7 +12,7 @@ import {
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
-import { run, tempDir } from '../support/ranklens.js';
+import { mustRun, run, tempDir } from '../support/ranklens.js';
 import { ONE_LINE, standInInstall, writeScript } from './support.js';
 
 /** An installation with its own HOME and TMPDIR, and a compiler that counts its builds of the library after doing `first`. */
@@ -28,7 +28,7 @@ function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
     RANKLENS_CACHE: undefined,
     RANKLENS_CC: writeScript(
       join(folder, 'cc'),
-      `case "$*" in *-shared*) echo >>${runs}; ${first} ;; esac\nexec cc "$@"`,
+      `case "$*" in *-fvisibility*) echo >>${runs}; ${first} ;; esac\nexec cc "$@"`,
     ),
   };
   const build = (more: NodeJS.ProcessEnv = {}) =>
@@ -120,6 +120,48 @@ describe.skipIf(!needs('cc'))('collector/build.sh', () => {
       'void missing(void); __attribute__((used)) void f(void) { missing(); }',
     );
     expect(await build()).toMatchObject({ status: 1, stdout: '' });
+  });
+
+  /** Stands for Cray's cc, which links a site's library into whatever it builds if `pattern` fits its arguments. */
+  async function siteWrapper(pattern = '*') {
+    const site = tempDir('site');
+    await mustRun(['cc', '-shared', '-xc', '/dev/null', '-o', join(site, 'libsci.so')]);
+    const links = `-L${site} -Wl,-rpath,${site},--no-as-needed -lsci`;
+    return writeScript(
+      join(site, 'cc'),
+      `case "$*" in ${pattern}) set -- "$@" ${links} ;; esac\nexec cc "$@"`,
+    );
+  }
+
+  it.each(['*', '*-shared*', '*starter*'])(
+    "needs none of a site's libraries when the compiler adds them to %s",
+    async (pattern) => {
+      const library = await setUp().library({ RANKLENS_CC: await siteWrapper(pattern) });
+      const { stdout } = await mustRun([
+        'readelf',
+        '-d',
+        library,
+        join(dirname(library), 'ranklens-starter'),
+      ]);
+      expect(stdout).toContain('[libc.so.6]');
+      expect(stdout).not.toContain('libsci');
+    },
+  );
+
+  it.each([
+    ['another library', '', '-Wl,--no-as-needed -lgcc_s', /libgcc_s.*not glibc's/s],
+    [
+      'a newer glibc',
+      'int gettid(void); __attribute__((used)) int f(void) { return gettid(); }',
+      '',
+      /GLIBC_2\.30.*2\.28 lacks/s,
+    ],
+  ])('rejects a library that needs %s', async (_, code, RANKLENS_CFLAGS, reason) => {
+    const { root, build } = setUp();
+    writeFileSync(join(root, 'collector/a.c'), code);
+    const outcome = await build({ RANKLENS_CFLAGS });
+    expect(outcome).toMatchObject({ status: 1, stdout: '' });
+    expect(readFileSync(/\S+failed\.log/.exec(outcome.stderr)?.[0] ?? '', 'utf8')).toMatch(reason);
   });
 
   it('builds below HOME when the installation cannot be written to', async () => {
