@@ -21,7 +21,8 @@ const { metafile } = await build({
     'src/cli/main.ts',
     'src/pipeline/work/worker.ts',
     'src/cli/old/await-run.ts',
-    'src/cli/old/launcher-hooks.ts',
+    'src/cli/before-run.ts',
+    'src/cli/after-run.ts',
   ],
   // All in one folder, as deep as src/system/root.ts.
   entryNames: '[name]',
@@ -36,6 +37,8 @@ const { metafile } = await build({
   external: Object.keys({ ...dependencies, ...optionalDependencies }),
   metafile: true,
 });
+
+await build({ entryPoints: ['src/cli/prelude.ts'], outfile: join(OUTPUT, 'prelude.cjs'), target: 'node8' });
 
 const page = await build({
   entryPoints: { page: 'web/main.tsx' },

@@ -18,4 +18,8 @@ sh collector/build.sh --save-sum
 # Other systems can read recordings, but not make them.
 if [ "${1-}" = --collector ] && [ "$(uname -s)" = Linux ]; then
   sh collector/build.sh
+  # For a copy of bin/ranklens, which some launchers start in its place.
+  cache=${XDG_CACHE_HOME:-${HOME-}/.cache}/ranklens
+  name=$(pwd | cksum)
+  { mkdir -p -- "$cache" && ln -sfn -- "$PWD/bin/ranklens" "$cache/installation-${name%% *}"; } 2>/dev/null || :
 fi

@@ -19,7 +19,7 @@ _rl_check_attachable() {
 }
 
 _rl_unattachable() {
-  printf 'ranklens: not recording %s: %s.\n' "$_rl_file" "$1" >&2
+  _rl_say "not recording $_rl_file: $1."
 }
 
 # Takes the start of a file as 32-bit words. A dynamic program has a header of type 3, which names its loader.

@@ -1,20 +1,27 @@
-# shellcheck shell=sh disable=SC2154 # _rl_root is set by the script that sources this one
+# shellcheck shell=sh disable=SC2154,SC2034 # it shares variables with the script that sources it
 # The environment that makes a process record itself.
 
-# _rl_attach FOLDER: makes the folder, finds or builds the collector, exports its variables and adds it to
-# _rl_preload. On failure prints one line and returns 1, with no collector in _rl_preload.
+# Finds or builds the collector and the starter. On failure prints one line and returns 1.
+_rl_find_collector() {
+  [ -z "${_rl_library-}" ] || return 0
+  _rl_library=$(/bin/sh "$_rl_root/collector/build.sh" </dev/null) || return 1
+  _rl_starter=${_rl_library%/*}/ranklens-starter
+}
+
+# _rl_attach FOLDER: makes the folder, exports the collector's variables and adds it to _rl_preload.
+# On failure prints one line and returns 1, with no collector in _rl_preload.
 _rl_attach() {
   _rl_detach
+  _rl_find_collector || return 1
   case $1 in
   /*) _rl_folder=$1 ;;
   *) _rl_folder=$PWD/$1 ;;
   esac
   [ -d "$_rl_folder" ] || command -p mkdir -p -- "$_rl_folder" 2>/dev/null
   if [ ! -d "$_rl_folder" ] || [ ! -w "$_rl_folder" ]; then
-    printf "ranklens: not recording: can't write to the folder %s. Choose another with -o.\n" "$_rl_folder" >&2
+    _rl_say "not recording: can't write to the folder $_rl_folder. Choose another with -o."
     return 1
   fi
-  _rl_library=$(/bin/sh "$_rl_root/collector/build.sh" </dev/null) || return 1
 
   # Last, so that the user's allocator, sanitizer or PMPI tool keeps its place in front.
   _rl_preload=${_rl_preload:+$_rl_preload:}$_rl_library
@@ -50,7 +57,7 @@ _rl_detach() {
   *) return 0 ;;
   esac
   _rl_rest=$_rl_preload:
-  unset _rl_preload
+  _rl_preload=
   while [ -n "$_rl_rest" ]; do
     _rl_entry=${_rl_rest%%[: ]*}
     _rl_rest=${_rl_rest#*[: ]}
@@ -59,4 +66,39 @@ _rl_detach() {
     *) _rl_preload=${_rl_preload:+$_rl_preload:}$_rl_entry ;;
     esac
   done
+}
+
+# Sets $_rl_rank and $_rl_size, which are empty outside a launcher. As in src/model/launcher.ts, the innermost
+# launcher counts, and Slurm's batch and interactive steps have ten-digit numbers or none.
+_rl_find_rank() {
+  _rl_rank=${OMPI_COMM_WORLD_RANK-${PMI_RANK-${PALS_RANKID-${PMIX_RANK-}}}}
+  _rl_size=${OMPI_COMM_WORLD_SIZE-${PMI_SIZE-}}
+  case ${SLURM_STEP_ID-} in
+  '' | ??????????*) ;;
+  *) _rl_rank=${_rl_rank:-${SLURM_PROCID-}} _rl_size=${_rl_size:-${SLURM_STEP_NUM_TASKS-}} ;;
+  esac
+  case $_rl_size in
+  0* | *[!0-9]*) _rl_size= ;;
+  esac
+}
+
+# _rl_is_in_range VALUE MAXIMUM
+_rl_is_in_range() {
+  case $1 in
+  '' | 0* | *[!0-9]* | ?????*) return 1 ;;
+  *) [ "$1" -le "$2" ] ;;
+  esac
+}
+
+# _rl_check_variable NAME VALUE MAXIMUM: a bad variable may come from a module or a profile, so the job runs without it.
+_rl_check_variable() {
+  if [ -z "$2" ] || _rl_is_in_range "$2" "$3"; then return 0; fi
+  [ "${_rl_rank:-0}" != 0 ] || _rl_say "$1 takes a whole number from 1 to $3, not '$2'. The default is used."
+  unset "$1"
+}
+
+_rl_check_variables() {
+  _rl_find_rank
+  _rl_check_variable RANKLENS_RATE "${RANKLENS_RATE-}" 1000
+  _rl_check_variable RANKLENS_BUDGET_MB "${RANKLENS_BUDGET_MB-}" 4096
 }

@@ -1,33 +1,83 @@
-# shellcheck shell=sh disable=SC2154 # _rl_root is set by bin/ranklens
-# Every command but `record`: starts Node.
+# shellcheck shell=sh disable=SC2154 # _rl_root, _rl_preload and _rl_starter are set by the script that sources this one
+# Starting Node, in an environment that was made for the user's job.
 
-_rl_main=$_rl_root/dist/cli/main.js
-[ -f "$_rl_main" ] ||
-  _rl_fail 1 "$_rl_root is not built. In a checkout, run 'npm ci && npm run build'; from a git URL, install without --ignore-scripts."
-command -v node >/dev/null 2>&1 ||
-  _rl_fail 1 "this command needs Node.js 20 or newer, and there is no node on PATH. Only 'ranklens record' works without it."
+# Runs before each script: src/cli/prelude.ts.
+_rl_prelude=$_rl_root/dist/cli/prelude.cjs
 
-# As it starts, Node stops ignoring signals (undoing nohup), raises the limit on open files, and hides descriptors
-# above 2 from its children. src/system/launch/inherited.ts gives all three back to the command of `ranklens run`.
-if [ -r "/proc/$$/status" ]; then
-  _rl_inherited=
-  while read -r _rl_name _rl_value; do
-    [ "$_rl_name" != SigIgn: ] || _rl_inherited=$_rl_value
-  done <"/proc/$$/status"
-  # shellcheck disable=SC3045 # every Linux sh has it
-  _rl_inherited="$_rl_inherited $(ulimit -Sn)"
-  for _rl_path in "/proc/$$/fd"/*; do
-    # shellcheck disable=SC3013 # -ef is in every Linux sh, and in POSIX since 2024
-    if [ -e "$_rl_path" ] && [ ! "$_rl_path" -ef "$0" ] && [ ! "$_rl_path" -ef "$_rl_root/bin/lib/node.sh" ]; then
-      _rl_inherited="$_rl_inherited ${_rl_path##*/}"
-    fi
-  done
-  export RANKLENS_INHERITED="$_rl_inherited"
-fi
+# _rl_try_node SECONDS ARGUMENT...: with a time limit, and no core dump where Node can't have its memory.
+_rl_try_node() {
+  _rl_seconds=$1
+  shift
+  (
+    # shellcheck disable=SC3045 # every Linux sh has it
+    ulimit -c 0
+    [ -z "$_rl_starter" ] || "$_rl_starter" room || { echo 'too few processes are allowed' >&2 && exit 1; }
+    export RANKLENS_HIDDEN_LD_PRELOAD="$_rl_preload"
+    command -p timeout --foreground -s KILL "$_rl_seconds" "$(command -v node)" -r "$_rl_prelude" "$@" </dev/null
+    exit
+  )
+}
 
-# glibc otherwise keeps large freed blocks, which adds a sixth to a large report's memory. No user's program inherits it.
-case ${1-} in
-report | reduce) export MALLOC_MMAP_THRESHOLD_="${MALLOC_MMAP_THRESHOLD_:-1048576}" ;;
-esac
+_rl_has_node() {
+  _rl_trouble="$_rl_root is not built. In a checkout, run 'npm ci && npm run build'; from a git URL, install without --ignore-scripts"
+  [ -f "$_rl_root/dist/cli/main.js" ] || return 1
+  _rl_trouble='this needs Node.js 20 or newer, and there is no node on PATH'
+  command -v node >/dev/null 2>&1
+}
 
-_rl_exec node "$_rl_main" "$@"
+_rl_node_starts() {
+  _rl_trouble=$(_rl_try_node 60 "$_rl_prelude" 2>&1)
+}
+
+# Whether Node can run. If it can't, $_rl_trouble says why. If the job's variables are what stops it, as a module's old
+# libstdc++ does, $_rl_hidden is what makes `env` leave them out.
+_rl_hidden=
+_rl_find_node() {
+  _rl_has_node || return 1
+  ! _rl_node_starts || return 0
+  if [ -n "${LD_LIBRARY_PATH-}${NODE_OPTIONS-}${OPENSSL_CONF-}" ]; then
+    _rl_hidden='-u LD_LIBRARY_PATH -u NODE_OPTIONS -u OPENSSL_CONF'
+    ! (unset LD_LIBRARY_PATH NODE_OPTIONS OPENSSL_CONF && _rl_node_starts) || return 0
+  fi
+  _rl_trouble=$(printf '%s\n' "$_rl_trouble" | LC_ALL=C command -p sed -n '/[A-Za-z]/{s/^[# ]*//;s/^ranklens: //;s/\.$//;p;q;}')
+  case $_rl_trouble in
+  'this needs Node.js'*) ;;
+  *) _rl_trouble="Node.js does not start here (${_rl_trouble:-no answer}). Check ulimit -v, -d, -n and -u" ;;
+  esac
+  return 1
+}
+
+# _rl_with_node COMMAND SCRIPT [ARGUMENT...]: gives the command the words that run the script. The prelude puts the
+# RANKLENS_HIDDEN_* variables back under their own names, where they no longer harm Node and the doctor can see them.
+_rl_with_node() {
+  _rl_action=$1
+  shift
+  # shellcheck disable=SC2086 # a list of options
+  $_rl_action /usr/bin/env $_rl_hidden ${_rl_preload:+"RANKLENS_HIDDEN_LD_PRELOAD=$_rl_preload"} \
+    ${_rl_hidden:+"RANKLENS_HIDDEN_LD_LIBRARY_PATH=${LD_LIBRARY_PATH-}"} node -r "$_rl_prelude" "$@"
+}
+
+_rl_exec_node() {
+  _rl_with_node exec "$@"
+}
+
+# _rl_node_command ARGUMENT...: every command that Node does. Never returns.
+_rl_node_command() {
+  # A trial takes as long as a short report, so it is made only where there is cause.
+  _rl_check=_rl_has_node
+  [ -z "${LD_LIBRARY_PATH-}${NODE_OPTIONS-}${OPENSSL_CONF-}" ] || [ ! -d /proc/self ] || _rl_check=_rl_find_node
+  case ${1-} in
+  # glibc otherwise keeps large freed blocks, which adds a sixth to a large report's memory.
+  report | reduce) export MALLOC_MMAP_THRESHOLD_="${MALLOC_MMAP_THRESHOLD_:-1048576}" ;;
+  sweep)
+    # shellcheck source=bin/lib/collector.sh
+    . "$_rl_root/bin/lib/collector.sh"
+    ! _rl_find_collector 2>/dev/null || _rl_check=_rl_find_node
+    ;;
+  esac
+  $_rl_check || _rl_fail 1 "$_rl_trouble. Only 'ranklens run' and 'ranklens record' work without it."
+
+  # In a sweep, the starter runs the jobs and Node only plans them. Without it, there are still --help and --dry-run.
+  [ -z "$_rl_starter" ] || _rl_with_node '_rl_hand_over sweep' "$_rl_root/dist/cli/main.js" "$@"
+  _rl_exec_node "$_rl_root/dist/cli/main.js" "$@"
+}

@@ -3,10 +3,26 @@
 // stands in for it.
 #include <stdio.h>
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "starter/process.h"
 #include "starter/run.h"
 #include "starter/sweep.h"
+
+#define NODE_THREADS 16
+
+// Node waits for ever when it can't start its threads, so the shell asks first. A child counts against
+// `ulimit -u` until it has been waited for.
+static bool has_room_for_node(void) {
+  int started = 0;
+  for (pid_t child; started < NODE_THREADS && (child = fork()) >= 0; started++)
+    if (child == 0)
+      _exit(0);
+  while (wait(NULL) > 0) {
+  }
+  return started == NODE_THREADS;
+}
 
 int main(int argc, char **argv) {
   // With no arguments it does nothing, which shows that it can run.
@@ -21,6 +37,8 @@ int main(int argc, char **argv) {
     restore_environment();
     become(words + 2);
   }
+  if (strcmp(words[1], "room") == 0)
+    return !has_room_for_node();
   fputs("ranklens-starter is for the ranklens command alone.\n", stderr);
   return 2;
 }

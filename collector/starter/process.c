@@ -1,5 +1,6 @@
 #include "starter/process.h"
 
+#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -109,6 +110,9 @@ void become(char **words) {
   int error = errno;
   const char *hint =
       error == ENOENT && access(words[0], F_OK) == 0 ? ". Check the interpreter on its first line" : "";
+  for (char *at = words[0]; *at; at++)
+    if (!isprint((unsigned char)*at))
+      *at = '?';
   fprintf(stderr, "ranklens: can't run %s: %s%s.\n", words[0], strerror(error), hint);
   _exit(error == ENOENT ? 127 : 126);
 }

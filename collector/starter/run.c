@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -52,14 +53,26 @@ static void write_ending(const char *launch_file, const char *ending) {
   close(file);
 }
 
-// Its own ending doesn't count.
+// The script explains its own troubles and exits 0, so any other ending is a crash, or was asked for.
+static void explain_crash(struct ending ending) {
+  if (ending.status == 0 || ending.interruption)
+    return;
+  char text[24];
+  describe_status(ending.status, text, sizeof text);
+  fprintf(stderr,
+          "ranklens: no report: Node.js failed (%s). Check ulimit -v, -d, -n and -u, or use ranklens report "
+          "elsewhere.\n",
+          text);
+}
+
 static void run_script(char *script, char *ending, pid_t job, char **command) {
   struct child child = fork_child();
   if (child.pid > 0)
-    supervise(&child);
+    explain_crash(supervise(&child));
   if (child.pid != 0)
     return;
 
+  setrlimit(RLIMIT_CORE, &(struct rlimit){0, 0});
   char pid[16];
   snprintf(pid, sizeof pid, "%d", job);
   char *front[] = {"/bin/sh", script, ending, pid, outputs};

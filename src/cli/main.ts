@@ -1,22 +1,23 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Command, CommanderError } from 'commander';
+import { printable } from '../output/terminal.js';
 import { ROOT } from '../system/root.js';
 import { describeFailure, EXIT_BAD_INPUT, EXIT_WRONG_USAGE } from './failure.js';
 import { warn } from './screen.js';
+import { useBlockingStreams } from './streams.js';
 import { readOptionsStrictly } from './strict-options.js';
 
-/** Listed for the help alone: bin/ranklens runs it without Node. */
-function addRecordCommand(program: Command): void {
-  program
-    .command('record')
-    .description('record one process from inside a launcher; see ranklens record --help');
+/** For the help alone: bin/ranklens runs these commands without Node. */
+function listed(name: string, description: string): () => Promise<(program: Command) => void> {
+  return async () => (program) =>
+    program.command(name).description(`${description}; see ranklens ${name} --help`);
 }
 
 /** In the order of the help. Only the one that is named is loaded, which shortens every start. */
 const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
-  ['run', async () => (await import('./run.js')).addRunCommand],
-  ['record', async () => addRecordCommand],
+  ['run', listed('run', 'record a whole command, with its launcher, and report on it')],
+  ['record', listed('record', 'record one process from inside a launcher')],
   ['report', async () => (await import('./report.js')).addReportCommand],
   ['reduce', async () => (await import('./reduce.js')).addReduceCommand],
   ['compare', async () => (await import('./compare.js')).addCompareCommand],
@@ -35,7 +36,16 @@ async function createProgram(name: string): Promise<Command> {
     .version(version)
     .helpCommand(false)
     .enablePositionalOptions()
-    .configureOutput({ outputError: (text, write) => write(text.replace(/^error:/, 'ranklens:')) })
+    .configureOutput({
+      outputError: (text, write) =>
+        write(
+          text
+            .replace(/^error:/, 'ranklens:')
+            .split('\n')
+            .map(printable)
+            .join('\n'),
+        ),
+    })
     .addHelpText(
       'after',
       `\nStart with:\n  ranklens run -- mpirun -np 2 ./app\n\nFor a command's options: ranklens help COMMAND\nThe manual begins at ${join(ROOT, 'README.md')}`,
@@ -46,13 +56,13 @@ async function createProgram(name: string): Promise<Command> {
   return readOptionsStrictly(program);
 }
 
+useBlockingStreams();
 // A reader that stops early, such as head, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code === 'EPIPE') return;
   warn(`can't write to standard output: ${error.message}`);
   process.exitCode = EXIT_BAD_INPUT;
 });
-process.stderr.on('error', () => {});
 
 try {
   const program = await createProgram(process.argv[2] ?? '');

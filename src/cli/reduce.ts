@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../model/errors.js';
 import { launcherPlace } from '../model/launcher.js';
-import { quoteForShell } from '../model/shell.js';
+import { quotePath } from '../model/shell.js';
 import type { Task } from '../pipeline/work/task-runner.js';
 import { wholeNumber } from './options.js';
 import { warn, withProgress } from './screen.js';
@@ -32,7 +32,7 @@ async function reduceCommand(folder: string, options: ReduceOptions): Promise<vo
   await withProgress((onProgress) => reduce({ folder, run, allMessages, task, onProgress }));
   const chosen = `${run === null ? '' : ` --run ${options.run}`}${allMessages ? ' --all-messages' : ''}`;
   warn(
-    `${task.count === 1 ? 'done' : `task 0 of ${task.count} is done`}. Next: ranklens report ${quoteForShell(folder)}${chosen}`,
+    `${task.count === 1 ? 'done' : `task 0 of ${task.count} is done`}. Next: ranklens report ${quotePath(folder)}${chosen}`,
   );
 }
 

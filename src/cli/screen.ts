@@ -37,7 +37,7 @@ export async function withProgress<Result>(
     if (performance.now() < nextDraw) return;
     nextDraw = performance.now() + PROGRESS_INTERVAL_MS;
     isShown = true;
-    process.stderr.write(`${CLEAR_LINE}ranklens: ${step}…`);
+    process.stderr.write(`${CLEAR_LINE}ranklens: ${printable(step)}…`);
   };
   // The timer covers steps that wait for another program; the callback covers those that never yield.
   const timer = setInterval(draw, PROGRESS_INTERVAL_MS);

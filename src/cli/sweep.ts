@@ -11,8 +11,8 @@ import { launchLineOf, type PlannedSplit, planSweep } from '../pipeline/sweep/pl
 import { runSweep } from '../pipeline/sweep/run.js';
 import { runFolder } from '../pipeline/sweep/run-folder.js';
 import { interleave } from '../pipeline/sweep/splits.js';
-import { bytesOf } from '../pipeline/sweep/watched-files.js';
 import { SWEEPABLE, type Sweepable } from '../system/launch/launch-line.js';
+import { bytesOf, exactArguments } from '../system/launch/raw-words.js';
 import { addComparisonOptions, type ComparisonOptions, renderComparison, workUnitOf } from './compare.js';
 import { createDatedFolder, datedName } from './dated-name.js';
 import { pathName, wholeNumber } from './options.js';
@@ -70,7 +70,8 @@ function jobScript(splits: readonly PlannedSplit[], directory: string, options: 
   return `${[...runs, ...last].join('\n')}\n`;
 }
 
-async function sweep(command: string[], options: SweepOptions): Promise<void> {
+async function sweep(words: string[], options: SweepOptions): Promise<void> {
+  const command = exactArguments(words);
   checkSplits(options);
   const { cores = [], splits: named = null, coresPerNode = null, launcher = null } = options;
   const plan = await planSweep({ command, cores, splits: named, coresPerNode, launcher });

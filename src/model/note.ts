@@ -14,3 +14,7 @@ export const FAILURE_NOTES = {
   commandFailed: 'command-failed',
   newestNotRecorded: 'newest-not-recorded',
 } as const;
+
+export function isFailureNote({ id }: Note): boolean {
+  return Object.values<string>(FAILURE_NOTES).includes(id);
+}

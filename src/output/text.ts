@@ -1,6 +1,7 @@
 /** The report for a terminal. */
 
 import { maxOf, minOf } from '../model/collections.js';
+import { FAILURE_NOTES, isFailureNote } from '../model/note.js';
 import { describeList, describeSeconds, plural } from '../model/wording.js';
 import { constructsTable, kernelsTable, rangesTable, transfersTable } from './gpu/views.js';
 import { figuresTable } from './imported/views.js';
@@ -26,6 +27,7 @@ export function headline(report: Report): string {
   const { run, ranks } = report;
   const found = run.ranksFound < run.ranksExpected ? `${run.ranksFound} of ` : '';
   const hosts = new Set(ranks.flatMap(({ host }) => host ?? []));
+  const has = (id: string): boolean => run.notes.some((note) => note.id === id);
   const parts = [
     describeList(run.programs),
     `${found}${plural(run.ranksExpected, 'rank')}${describeThreads(report)}`,
@@ -33,6 +35,8 @@ export function headline(report: Report): string {
     run.elapsedSeconds !== null && describeSeconds(run.elapsedSeconds),
     run.source !== 'ranklens' && `from ${run.source}`,
     !run.complete && 'PARTIAL',
+    (has(FAILURE_NOTES.exitStatus) || has(FAILURE_NOTES.commandFailed)) && 'FAILED',
+    has(FAILURE_NOTES.newestNotRecorded) && 'OLDER RUN',
   ];
   return printable(parts.filter(Boolean).join(' · '));
 }
@@ -108,7 +112,7 @@ function noteLines(report: Report, isSummary: boolean, { colours, width }: Style
   const { run } = report;
   const shownAbove = isSummary ? verdictNote(report) : undefined;
   const notes = run.notes
-    .filter((note) => note !== shownAbove)
+    .filter((note) => note !== shownAbove && !isFailureNote(note))
     .flatMap(({ message }) => wrap(message, width, '- '));
   const samples = samplesLine(report, isSummary);
   return [
@@ -127,6 +131,9 @@ export function renderText(report: Report, view: ViewName, limit: number | null,
   const head = [
     `${style.colours.bold(headline(report))}    ${timeShares(report)}`.trimEnd(),
     ...filterLines(report),
+    ...report.run.notes
+      .filter(isFailureNote)
+      .flatMap(({ message }) => wrap(message, style.width).map(style.colours.red)),
   ];
   const blocks = [head, ...body, noteLines(report, view === 'summary', style)].filter(
     (lines) => lines.length > 0,

@@ -114,6 +114,11 @@ describe('a report', () => {
     ]);
   });
 
+  it('says so in its first lines', async () => {
+    const { stdout } = await ranklens(['report', folderOf({ ending: [ENDINGS.exit, 3] })]);
+    expect(stdout).toMatch(/^ring .* FAILED.*\nRank 1 exited with status 3\.\n/);
+  });
+
   it('has no such note after a success, whatever came before', async () => {
     const folder = tempDir('runs');
     addLaunch(folder, 0, 'exit 127\n');

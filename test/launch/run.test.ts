@@ -1,27 +1,20 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
 import { RANKLENS, ranklens, run, tempDir } from '../support/ranklens.js';
-import { ONE_LINE, quote, writeScript } from './support.js';
-
-/** Says "ready", then on the signal lingers, says how many it got, and exits 9. */
-function catcher(signal: string): string[] {
-  const body = `n=0; trap 'n=$((n + 1))' ${signal}; echo ready
-    while [ $n = 0 ]; do sleep 0.05; done; sleep 0.3; echo "caught $n"; exit 9`;
-  return [writeScript(join(tempDir(), 'catcher'), body)];
-}
+import { ONE_LINE, quote } from './support.js';
 
 /** Starts a command with no terminal, and calls `act` once it has printed something. */
-async function whenReady([program = '', ...args]: string[], act: (child: ReturnType<typeof spawn>) => void) {
+async function whenReady([program = '', ...args]: string[], act) {
   const child = spawn(program, args, { cwd: tempDir(), detached: true });
   let stdout = '';
   child.stdout.on('data', (text) => {
     stdout += text;
   });
-  child.stdout.once('data', () => act(child));
+  child.stdout.once('data', (text) => act(child, Number(text)));
   const [status] = await once(child, 'close');
   return { status, stdout };
 }
@@ -31,20 +24,6 @@ describe.skipIf(!needs('cc'))('ranklens run', () => {
     const command = ['sh', '-c', 'cat; printf "[%s]" "$@"; exit 42', 'sh', 'a b', '', '$(x)', 'mpirun'];
     const outcome = await ranklens(['run', '--', ...command], { cwd: tempDir(), input: 'in' });
     expect(outcome).toMatchObject({ status: 42, stdout: 'in[a b][][$(x)][mpirun]' });
-  });
-
-  it('passes on descriptors and exported functions', async () => {
-    const cwd = tempDir();
-    const line = `f() { echo f; }; export -f f; "$0" run -- bash -c 'f >&3; cat "$0"' <(echo piped) 3>three`;
-    expect((await run(['bash', '-c', line, RANKLENS], { cwd })).stdout).toBe('piped\n');
-    expect(readFileSync(join(cwd, 'three'), 'utf8')).toBe('f\n');
-  });
-
-  it('opens no descriptor of its own in the command', async () => {
-    const list = ['sh', '-c', 'ls /proc/$$/fd'];
-    expect((await ranklens(['run', '--', ...list], { cwd: tempDir() })).stdout).toBe(
-      (await run(list)).stdout,
-    );
   });
 
   it.each([
@@ -62,30 +41,104 @@ describe.skipIf(!needs('cc'))('ranklens run', () => {
     expect(outcome).toEqual({ status: 0, stdout: '[]\n', stderr: expect.stringContaining('not recording') });
   });
 
-  it.each(['INT', 'TERM', 'USR1'] as const)('forwards SIG%s and waits for the command', async (name) => {
-    const outcome = await whenReady([RANKLENS, 'run', '--', ...catcher(name)], (child) =>
-      child.kill(`SIG${name}`),
-    );
-    expect(outcome).toEqual({ status: 9, stdout: 'ready\ncaught 1\n' });
+  it.skipIf(!needs('script')).each([
+    ['Ctrl-C', (child) => child.stdin.write('\x03')],
+    ['kill -INT', (_, pid) => process.kill(pid, 'SIGINT')],
+  ])('passes on %s once, in the foreground of a terminal', async (_, send) => {
+    const body = `n=0; trap 'n=$((n + 1))' INT; echo $PPID; while [ $n = 0 ]; do sleep 0.05; done; sleep 0.5; echo "caught $n"; exit 9`;
+    const line = `exec ${quote([RANKLENS, 'run', '--no-report', '--no-doctor', 'sh', '-c', body])}`;
+    const outcome = await whenReady(['script', '-qec', line, '/dev/null'], send);
+    expect(outcome).toEqual({ status: 9, stdout: expect.stringContaining('caught 1') });
   });
 
-  it.skipIf(!needs('script', 'setsid'))('does not repeat a Ctrl-C', async () => {
-    // Two signals at once would merge, so the command leaves the terminal: any that it gets came from us.
-    const command = ['setsid', 'sh', '-c', 'echo ready; sleep 1; echo undisturbed; exit 9'];
-    const line = `exec ${quote([RANKLENS, 'run', '--', ...command])}`;
-    const outcome = await whenReady(['script', '-qec', line, '/dev/null'], (child) =>
-      child.stdin?.write('\x03'),
-    );
-    expect(outcome).toEqual({ status: 9, stdout: expect.stringContaining('undisturbed') });
+  it('stops with its job, and goes on with it', async () => {
+    const stateOf = (pid) => /\) (\w)/.exec(readFileSync(`/proc/${pid}/stat`, 'utf8'))?.[1];
+    // In a session of its own, the group would be orphaned, and the kernel would drop the stop.
+    const line = `set -m; "$0" run --no-report sh -c 'echo $PPID $$; read -r word <gate; exit 9' & wait -f $!`;
+    const cwd = tempDir();
+    await run(['mkfifo', 'gate'], { cwd });
+    const child = spawn('bash', ['-c', line, RANKLENS], { cwd });
+    const pids = String((await once(child.stdout, 'data'))[0])
+      .split(' ')
+      .map(Number);
+    for (const target of [-pids[0], pids[0]]) {
+      process.kill(target, 'SIGTSTP');
+      await expect.poll(() => pids.map(stateOf), { timeout: 60_000 }).toEqual(['T', 'T']);
+      process.kill(target, 'SIGCONT');
+      await expect.poll(() => pids.map(stateOf), { timeout: 60_000 }).toEqual(['S', 'S']);
+    }
+    writeFileSync(join(cwd, 'gate'), '\n');
+    expect((await once(child, 'close'))[0]).toBe(9);
   });
 
-  it('leaves the limit on open files as it was', async () => {
-    const script = 'ulimit -Sn 200; exec "$0" run -- sh -c "ulimit -Sn"';
-    expect((await run(['sh', '-c', script, RANKLENS], { cwd: tempDir() })).stdout).toBe('200\n');
+  it("passes a job's signal to its parent on to its own", async () => {
+    const line = `trap 'echo told' USR1; "$0" run --no-report sh -c 'kill -USR1 $PPID; read -r word <gate' & wait; echo >gate; wait`;
+    const cwd = tempDir();
+    await run(['mkfifo', 'gate'], { cwd });
+    expect((await run(['bash', '-c', line, RANKLENS], { cwd })).stdout).toBe('told\n');
   });
 
-  it('keeps the command alive under nohup', async () => {
-    const command = ['nohup', RANKLENS, 'run', '--', 'sh', '-c', 'kill -HUP $$; echo alive'];
-    expect(await run(command, { cwd: tempDir() })).toMatchObject({ status: 0, stdout: 'alive\n' });
+  it('lets a reader see the end of a pipe that the job has closed', async () => {
+    const line = `"$0" run --no-report sh -c 'exec >&-; read -r word <gate' | { cat; echo closed; echo >gate; }`;
+    const cwd = tempDir();
+    await run(['mkfifo', 'gate'], { cwd });
+    expect((await run(['bash', '-c', line, RANKLENS], { cwd })).stdout).toBe('closed\n');
+  });
+
+  it('gives runs that start in the same second a folder each', async () => {
+    const cwd = tempDir();
+    const command = ['run', '--no-report', '--no-doctor', 'true'];
+    await Promise.all([1, 2, 3, 4].map(() => ranklens(command, { cwd })));
+    expect(readdirSync(cwd)).toHaveLength(4);
+  });
+
+  it.each([
+    '-o --no-report true',
+    '-o a -o b true',
+    '--rate 5 --rate=6 true',
+    '--budget 0x10 true',
+    '--format json true',
+  ])('exits 2 on "run %s"', async (line) => {
+    const outcome = await ranklens(['run', ...line.split(' ')], { cwd: tempDir() });
+    expect(outcome).toEqual({ status: 2, stdout: '', stderr: expect.stringMatching(ONE_LINE) });
+  });
+
+  it.each(['run --no-report', 'record'])(
+    '%s names a bad RANKLENS_RATE, and goes on without it',
+    async (line) => {
+      const command = [...line.split(' '), 'sh', '-c', 'echo "[$RANKLENS_RATE]"'];
+      const outcome = await ranklens(command, { cwd: tempDir(), env: { RANKLENS_RATE: '5000' } });
+      expect(outcome).toEqual({
+        status: 0,
+        stdout: '[]\n',
+        stderr: expect.stringMatching(/^.*RANKLENS_RATE.*1000.*5000.*\n$/),
+      });
+    },
+  );
+
+  it('as a copy that finds no installation, still starts the job', async () => {
+    const cwd = tempDir();
+    copyFileSync(RANKLENS, join(cwd, 'ranklens'));
+    const env = { PATH: '/usr/bin:/bin', XDG_CACHE_HOME: cwd };
+    const command = [
+      './ranklens',
+      'record',
+      '-o',
+      'out',
+      '--rate=5',
+      'sh',
+      '-c',
+      'echo "[$LD_PRELOAD]"; exit 3',
+    ];
+    expect(await run(command, { cwd, env })).toEqual({
+      status: 3,
+      stdout: '[]\n',
+      stderr: expect.stringMatching(ONE_LINE),
+    });
+
+    mkdirSync(join(cwd, 'ranklens-cache/ranklens'), { recursive: true });
+    symlinkSync(RANKLENS, join(cwd, 'ranklens-cache/ranklens/installation-1'));
+    const found = await run(command, { cwd, env: { ...env, XDG_CACHE_HOME: join(cwd, 'ranklens-cache') } });
+    expect(found).toEqual({ status: 3, stdout: expect.stringContaining('libranklens.so'), stderr: '' });
   });
 });

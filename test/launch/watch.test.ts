@@ -1,11 +1,11 @@
 /** `run` reads the command's error output, and the command must not be able to tell. A plain run is the oracle. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, existsSync, openSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { END_BYTES, ExcerptKeeper } from '../../src/system/launch/excerpt.js';
+import { END_BYTES, readOutputs } from '../../src/system/launch/excerpt.js';
 import { needs } from '../support/needs.js';
 import { RANKLENS, run, tempDir } from '../support/ranklens.js';
 import { quote, writeScript } from './support.js';
@@ -80,15 +80,36 @@ describe.skipIf(!needs('cc', 'bash'))('the error output under run', () => {
     expect(log.slice(expected.length)).toMatch(DIAGNOSIS);
   });
 
-  it('takes flat memory', async () => {
-    const peak = 'grep VmHWM /proc/$PPID/status';
-    const { stdout } = await shell(
-      '{ job 2>&1 >&3 | wc -c; } 3>&1',
-      `${peak}; head -c 500M /dev/zero >&2; ${peak}`,
+  it('keeps no more than both ends in memory', async () => {
+    const blocks = 'stat -L -c %b $(find /proc/$PPID/fd -lname "*error output*")';
+    const { stdout } = await shell('{ job 2>&1 >&3 | wc -c; } 3>&1', `head -c 100M /dev/zero >&2; ${blocks}`);
+    const [kept = 0, bytes] = stdout.match(/\d+/g)?.map(Number) ?? [];
+    expect(bytes).toBeGreaterThanOrEqual(100 * 2 ** 20);
+    expect(kept * 512).toBeGreaterThan(END_BYTES);
+    expect(kept * 512).toBeLessThan(6 * END_BYTES);
+  });
+
+  it('leaves a pipe that other jobs share blocking, while it checks and reports', async () => {
+    const flags = 'while [ ! -e ended ]; do grep ^flags /proc/self/fdinfo/2; done';
+    const { file } = await shell(
+      `{ ${flags} >flags & job; : >ended; wait; } 2>&1 | cat`,
+      `perl -e 1; ${fail}`,
     );
-    const [before = 0, after = 0, bytes] = stdout.match(/\d+/g)?.map(Number) ?? [];
-    expect(bytes).toBeGreaterThanOrEqual(500 * 2 ** 20);
-    expect(after - before).toBeLessThan(50_000);
+    expect(new Set(file('flags').trim().split('\n'))).toEqual(new Set(['flags:\t01']));
+  });
+
+  it('keeps the lines of jobs that share a pipe whole', async () => {
+    const body = `perl -e 'syswrite STDERR, "$ARGV[0]" x 99 . "\\n" for 1..5000' $LETTER`;
+    const line = `job() { LETTER=$1 ${quote([...RUN.toSpliced(2, 0, '--no-report'), './job'])}; }`;
+    const { file } = await shell(
+      `: job; ${line}; { job a & job b; wait; } 2>&1 | { sleep 1; cat >log; }`,
+      body,
+    );
+    expect(
+      file('log')
+        .split('\n')
+        .filter((each) => /^(a{99}|b{99})$/.test(each)),
+    ).toHaveLength(10_000);
   });
 
   it('does not wait for a child in the background, whose later output still arrives', async () => {
@@ -100,9 +121,9 @@ describe.skipIf(!needs('cc', 'bash'))('the error output under run', () => {
     expect(file('log').endsWith('\nlate\n')).toBe(true);
   });
 
-  it('still arrives when run itself is killed', async () => {
-    const body = `kill -KILL $PPID; ${until('ended')}; echo survived >&2`;
-    expect((await shell('{ job; : >ended; } 2>&1 | cat >log', body)).file('log')).toMatch(/survived\n$/);
+  it('still arrives when run itself is killed, which kills the job as it would have', async () => {
+    const body = `echo last words >&2; kill -KILL $PPID; ${until('never')}`;
+    expect((await shell('job 2>&1 | cat >log', body)).file('log')).toBe('last words\n');
   });
 
   it.concurrent.each([
@@ -136,14 +157,15 @@ describe.skipIf(!needs('cc', 'bash'))('the error output under run', () => {
   });
 });
 
-it('keeps whole lines from both ends of a stream, however it is cut', () => {
+it('reads whole lines from both ends of a file, wherever the job began in it', () => {
   const text = Buffer.from(Array.from({ length: 900_000 }, (_, i) => `${i}\n`).join(''));
+  const path = join(tempDir(), 'log');
+  writeFileSync(path, text);
+  const file = openSync(path, 'a');
   fc.assert(
-    fc.property(fc.nat(text.length), fc.integer({ min: 1000, max: END_BYTES }), (length, step) => {
-      const whole = text.subarray(0, length);
-      const keeper = new ExcerptKeeper();
-      for (let at = 0; at < length; at += step) keeper.add(whole.subarray(at, at + step));
-      const { start, end } = keeper.excerpt;
+    fc.property(fc.nat(text.length), (offset) => {
+      const whole = text.subarray(offset);
+      const [{ start, end }] = readOutputs(`${file}:${offset} `);
       if (end === null) return start.equals(whole);
       const isWhole = start.at(-1) === 10 && whole.at(-end.length - 1) === 10;
       const isEnough = Math.min(start.length, end.length) > END_BYTES - 10;
@@ -156,4 +178,5 @@ it('keeps whole lines from both ends of a stream, however it is cut', () => {
     }),
     { seed: 7, numRuns: 40 },
   );
+  closeSync(file);
 });

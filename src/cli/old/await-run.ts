@@ -1,5 +1,5 @@
 /**
- * `node await-run.js FOLDER PID SECONDS`, for bin/lib/old/report.sh: waits that long at most for the other ranks
+ * `node await-run.js FOLDER PID SECONDS`, for bin/lib/old/after.sh: waits that long at most for the other ranks
  * of the process's run to end, and prints the run's number. Prints nothing if the process only launched others.
  */
 import { hostname } from 'node:os';
@@ -10,6 +10,7 @@ import { findRecordingFiles, isRecording } from '../../sources/recording/find-fi
 import { readOutline } from '../../sources/recording/process-file.js';
 import { groupIntoRuns } from '../../sources/recording/runs.js';
 import { warn } from '../screen.js';
+import { useBlockingStreams } from '../streams.js';
 
 const POLL_MILLISECONDS = 200;
 
@@ -49,6 +50,7 @@ async function awaitRun(): Promise<number | null> {
   }
 }
 
+useBlockingStreams();
 if (isRecording(folder)) {
   console.log(String((await awaitRun()) ?? ''));
 } else {

@@ -5,6 +5,7 @@
 import { fstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { FILE_EXTENSION } from '../../sources/recording/format.js';
+import { bytesOf } from '../../system/launch/raw-words.js';
 import { orNull } from '../../system/machine/host.js';
 
 /** Entries of folders, nearest first. A parallel file system takes about a millisecond for each. */
@@ -31,14 +32,6 @@ export interface WatchedFiles {
   files: WatchedFile[];
   /** False when there were too many to list. */
   isWhole: boolean;
-}
-
-/** A lone surrogate from U+DC80 to U+DCFF stands for a byte that is not UTF-8. */
-export function bytesOf(word: string): Buffer {
-  const parts = word.split(/([\udc80-\udcff])/u);
-  return Buffer.concat(
-    parts.map((part, at) => (at % 2 ? Buffer.of(part.charCodeAt(0) & 0xff) : Buffer.from(part))),
-  );
 }
 
 const asKey = (word: string): string => bytesOf(word).toString('latin1');

@@ -15,7 +15,7 @@ function recordedSessions(path: string): string[] {
 
 /** `vtune -result-dir DIR` links DIR.HOST to DIR for each node, and `DIR.*` must not count the ranks again. */
 function identityOf(path: string): string {
-  return isRecording(path) ? realpathSync(path) : path;
+  return isRecording(path) ? realpathSync.native(path, 'latin1') : path;
 }
 
 /** Any other path is kept as it is. */

@@ -1,53 +1,49 @@
-import { readSync } from 'node:fs';
+/** Reads a job's output after its end, from the files that the starter names (collector/starter/run.h). */
+import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
+import { orNull } from '../machine/host.js';
 
-/** The first error is most often the cause, and the last one ended the job. This much of each end is kept. */
+/** The first error is most often the cause, and the last one ended the job. This much of each end is read. */
 export const END_BYTES = 2 ** 20;
 
 const NEWLINE = 0x0a;
+const STDOUT = 1;
 
-/** Whole lines from a command's output. */
-export interface Excerpt {
+/** Whole lines from a job's output. */
+export interface Output {
+  name: string;
   start: Buffer;
   /** Null when `start` is all of it. */
   end: Buffer | null;
 }
 
-/** `bytes` is the whole output, or enough of each end of it. */
-function excerptOf(bytes: Buffer, totalBytes: number): Excerpt {
-  if (totalBytes <= 2 * END_BYTES) return { start: bytes, end: null };
-  const [start, end] = [bytes.subarray(0, END_BYTES), bytes.subarray(-END_BYTES)];
-  return {
-    start: start.subarray(0, start.lastIndexOf(NEWLINE) + 1),
-    end: end.subarray(end.indexOf(NEWLINE) + 1),
-  };
+function readBytes(file: number, position: number, length: number): Buffer {
+  const bytes = Buffer.alloc(length);
+  return bytes.subarray(0, readSync(file, bytes, 0, length, position));
 }
 
-/** Of the part of a file between two positions. */
-export function readExcerpt(descriptor: number, from: number, to: number): Excerpt {
-  const bytes = Buffer.alloc(Math.min(to - from, 2 * END_BYTES));
-  const half = Math.floor(bytes.length / 2);
-  readSync(descriptor, bytes, 0, half, from);
-  readSync(descriptor, bytes, half, bytes.length - half, to - (bytes.length - half));
-  return excerptOf(bytes, to - from);
+function readOutput(descriptor: number, offset: number): Output {
+  const name = descriptor === STDOUT ? 'output' : 'error output';
+  // Through a descriptor of its own, since the job's is for writing.
+  const file = openSync(`/proc/self/fd/${descriptor}`, 'r');
+  try {
+    const { size } = fstatSync(file);
+    // `>/dev/stderr` in a script empties the file.
+    const from = offset <= size ? offset : 0;
+    if (size - from <= 2 * END_BYTES) return { name, start: readBytes(file, from, size - from), end: null };
+    const [start, end] = [readBytes(file, from, END_BYTES), readBytes(file, size - END_BYTES, END_BYTES)];
+    return {
+      name,
+      start: start.subarray(0, start.lastIndexOf(NEWLINE) + 1),
+      end: end.subarray(end.indexOf(NEWLINE) + 1),
+    };
+  } finally {
+    closeSync(file);
+  }
 }
 
-/** Keeps both ends of a stream, in constant memory. */
-export class ExcerptKeeper {
-  private readonly bytes = Buffer.allocUnsafe(4 * END_BYTES);
-  private length = 0;
-  private totalBytes = 0;
-
-  /** A piece may have up to END_BYTES. */
-  add(piece: Buffer): void {
-    if (this.length + piece.length > this.bytes.length) {
-      this.bytes.copyWithin(END_BYTES, this.length - END_BYTES, this.length);
-      this.length = 2 * END_BYTES;
-    }
-    this.length += piece.copy(this.bytes, this.length);
-    this.totalBytes += piece.length;
-  }
-
-  get excerpt(): Excerpt {
-    return excerptOf(this.bytes.subarray(0, this.length), this.totalBytes);
-  }
+/** `list` has DESCRIPTOR:OFFSET for each file. One that can't be read is left out. */
+export function readOutputs(list: string): Output[] {
+  return [...list.matchAll(/(\d+):(\d+)/g)].flatMap(
+    ([, descriptor, offset]) => orNull(() => readOutput(Number(descriptor), Number(offset))) ?? [],
+  );
 }

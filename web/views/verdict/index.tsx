@@ -1,4 +1,5 @@
 import './verdict.css';
+import { isFailureNote } from '../../../src/model/note.js';
 import { capitalise, describeSeconds, plural } from '../../../src/model/wording.js';
 import type { Overview } from '../../../src/output/html/page-data.js';
 import type { View, ViewProps } from '../view.js';
@@ -27,9 +28,14 @@ function Standing({ phrases, rest }: Overview['standing']) {
 function Verdict(props: ViewProps) {
   const { overview, report } = props.data;
   const { judgedSeconds } = report.run;
-  const notes = report.run.notes.map(({ message }) => message);
+  const notes = report.run.notes.filter((note) => !isFailureNote(note)).map(({ message }) => message);
   return (
     <>
+      {report.run.notes.filter(isFailureNote).map(({ message }) => (
+        <p key={message} class="notice">
+          {message}
+        </p>
+      ))}
       {!report.run.complete && (
         <p class="notice">
           This is only a part of the run; the notes say what is missing.

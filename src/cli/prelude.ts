@@ -1,0 +1,20 @@
+/**
+ * Node runs this before each of our scripts (bin/lib/node.sh). It imports nothing and is built for old versions, so
+ * that those get a clear message.
+ */
+const LEAST_VERSION = 20;
+const HIDDEN = 'RANKLENS_HIDDEN_';
+
+if (Number.parseInt(process.versions.node, 10) < LEAST_VERSION) {
+  console.error(
+    `ranklens: this needs Node.js ${LEAST_VERSION} or newer, and the node on PATH is ${process.versions.node}.`,
+  );
+  process.exit(1);
+}
+
+// Batch systems send it to every process of a job as a warning. Unhandled, it would open Node's debugger.
+process.on('SIGUSR1', () => {});
+
+for (const [name, value] of Object.entries(process.env)) {
+  if (name.startsWith(HIDDEN) && value) process.env[name.slice(HIDDEN.length)] = value;
+}
