@@ -148,7 +148,7 @@ compile_starter() {
 # Builds both in $work.
 compile() {
   compile_starter && needs_only_glibc "$work/$starter" &&
-    compile_stub libdl.so.2 dladdr dladdr1 dlclose dlerror dlinfo dlopen dlvsym &&
+    compile_stub libdl.so.2 dladdr dladdr1 dlclose dlerror dlinfo dlopen dlsym dlvsym &&
     compile_stub libpthread.so.0 pthread_attr_getstack pthread_attr_getstacksize pthread_attr_setstacksize \
       pthread_detach pthread_getattr_np pthread_getcpuclockid pthread_join pthread_key_create pthread_once \
       pthread_setspecific || return 1
