@@ -1,7 +1,8 @@
-/** CPU time by call path, with a node for each function rather than each address. */
+/** One metric by call path, with a node for each function rather than each address. */
 
 import { getOrCreate, memoised, mergeMaps } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
+import type { Metric } from '../model/metrics.js';
 import { NO_STACK } from '../model/profile.js';
 import type { Nanoseconds } from '../model/units.js';
 import { plural } from '../model/wording.js';
@@ -48,13 +49,17 @@ function limitedNodes(most: number, refusal: string): typeof newNode {
   };
 }
 
-/** CPU time by stack: in the stack itself, and with all that it calls. */
-export function stackTimes(profile: NamedProfile): { self: Float64Array; total: Float64Array } {
+/** A metric by stack: in the stack itself, and with all that it calls. */
+export function stackTimes(
+  profile: NamedProfile,
+  metric: Metric = 'cpuNs',
+): { self: Float64Array; total: Float64Array } {
   const { samples } = profile.totals;
+  const amounts = samples[metric];
   const self = new Float64Array(profile.stacks.parent.length);
   for (let row = 0; row < samples.stack.length; row++) {
     const stack = profile.foldedStacks[samples.stack.get(row)] as number;
-    self[stack] = (self[stack] as number) + samples.cpuNs.get(row);
+    self[stack] = (self[stack] as number) + amounts.get(row);
   }
   const total = self.slice();
   for (let stack = total.length - 1; stack >= 0; stack--) {
@@ -75,8 +80,8 @@ export const levelsOf = memoised(
   },
 );
 
-export function addToTree(root: TreeNode, profile: NamedProfile): void {
-  const { self, total } = stackTimes(profile);
+export function addToTree(root: TreeNode, profile: NamedProfile, metric: Metric = 'cpuNs'): void {
+  const { self, total } = stackTimes(profile, metric);
   const nodes: TreeNode[] = new Array(total.length);
   const create = limitedNodes(
     MOST_NODES.inAll + MOST_NODES.aStack * total.length,
@@ -150,4 +155,28 @@ export function invertTree(root: TreeNode): TreeNode {
     }
   });
   return inverted;
+}
+
+/** The nodes in depth-first order, the root first. Serialising a tree itself would recurse as deep as it goes. */
+export type PackedTree = (Omit<TreeNode, 'children'> & { depth: number })[];
+
+export function packTree(root: TreeNode): PackedTree {
+  const nodes: PackedTree = [];
+  const add = ({ children, ...node }: TreeNode, path: readonly TreeNode[]): void => {
+    nodes.push({ ...node, depth: path.length });
+  };
+  add(root, []);
+  walkTree(root, add);
+  return nodes;
+}
+
+export function unpackTree(nodes: PackedTree): TreeNode {
+  const path: TreeNode[] = [];
+  for (const packed of nodes) {
+    const node = packed.depth === 0 ? emptyTree() : childOf(path[packed.depth - 1] as TreeNode, packed);
+    node.selfNs = packed.selfNs;
+    node.totalNs = packed.totalNs;
+    path[packed.depth] = node;
+  }
+  return path[0] as TreeNode;
 }

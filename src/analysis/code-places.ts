@@ -1,5 +1,6 @@
 /** Gives a profile's frames their names. */
 import { getOrCreate, memoised } from '../model/collections.js';
+import { UNNAMED } from '../model/imported.js';
 import {
   type ModuleAddress,
   type ModuleIdentity,
@@ -8,7 +9,7 @@ import {
   type ResolvedAddress,
   type SourceLocation,
 } from '../model/names.js';
-import type { Frame } from '../model/profile.js';
+import type { Frame, NamedFrame } from '../model/profile.js';
 import { baseName, capitalise } from '../model/wording.js';
 
 export interface CodePlace extends ResolvedAddress {
@@ -58,6 +59,16 @@ function placeOfCode(identity: ModuleIdentity, resolved: ResolvedAddress): CodeP
   return placeIn(resolved, module, identity);
 }
 
+/** It keeps the name and the module that its source gave, even inside an MPI library. */
+function placeOfNamed({ function: symbol, module, file, line }: NamedFrame, names: Names): CodePlace {
+  const named = symbol !== UNNAMED;
+  return placeIn(
+    { function: names.spell(symbol), file, line, named, outlined: false, inlined: [] },
+    module,
+    null,
+  );
+}
+
 /** Ranks run the same code, so they share its places, and all that is worked out from each. */
 const sharedPlaces = memoised((_: Names) => ({
   mpi: new Map<string, CodePlace>(),
@@ -71,6 +82,7 @@ export function placesOfFrames(frames: readonly Frame[], names: Names): CodePlac
   );
   return frames.map((frame) => {
     if (frame.kind === 'mpi') return getOrCreate(mpi, frame.name, () => standIn(frame.name, MPI_MODULE));
+    if (frame.kind === 'named') return placeOfNamed(frame, names);
     if (frame.kind === 'unknown') return standIn('[code in no file]', '');
     if (frame.kind === 'lost-callers') return standIn(LOST_CALLERS, '');
     const { module, address } = frame;

@@ -1,5 +1,6 @@
-/** CPU time by function and by source line, for one rank or merged over many. */
+/** One metric by function and by source line, for one rank or merged over many. */
 import { addTo, getOrCreate, memoised, mergeMaps } from '../model/collections.js';
+import type { Metric } from '../model/metrics.js';
 import type { SourceLocation } from '../model/names.js';
 import type { Nanoseconds, Rank } from '../model/units.js';
 import { stackTimes, type TreeNode, walkTree } from './call-tree.js';
@@ -53,10 +54,14 @@ const lineKey = memoised(
 );
 
 /** The profiles are one rank's. */
-export function timeByLine(profiles: readonly NamedProfile[], rank: Rank): Map<string, LineTime> {
+export function timeByLine(
+  profiles: readonly NamedProfile[],
+  rank: Rank,
+  metric: Metric = 'cpuNs',
+): Map<string, LineTime> {
   const lines = new Map<string, LineTime>();
   for (const profile of profiles) {
-    const { self } = stackTimes(profile);
+    const { self } = stackTimes(profile, metric);
     for (let stack = 0; stack < self.length; stack++) {
       const ns = self[stack] as number;
       if (ns === 0) continue;

@@ -1,4 +1,5 @@
 /** Narrows a profile's totals to some threads and a span of time. */
+import type { Metric } from '../model/metrics.js';
 import { EMPTY_POLLS, emptyTotals, firstPart, Part, type Thinning, type Totals } from '../model/profile.js';
 import { type Ranges, rangesInclude } from '../model/ranges.js';
 import type { Column, Table } from '../model/table.js';
@@ -32,24 +33,32 @@ export interface SelectedProfile extends NamedProfile {
 
 type PeriodTable = Table<'thread' | 'start' | 'end'>;
 
+/** Counts and nanoseconds stay whole. A weight may be a fraction of one per cent, which rounding would lose. */
+function partOf(amount: number, share: number): number {
+  return Number.isInteger(amount) ? Math.round(amount * share) : amount * share;
+}
+
 class Selector {
-  readonly totals: Totals = emptyTotals();
+  readonly totals: Totals;
   isEstimated = false;
 
   constructor(
     private readonly profile: NamedProfile,
     private readonly span: TimeSpan,
     private readonly isThreadSelected: boolean[],
-  ) {}
+  ) {
+    this.totals = emptyTotals(profile.totals.metrics);
+  }
 
-  /** Copies rows, scaling the named columns by how much of each row's period is selected. */
+  /** Copies rows, scaling their `amounts` by how much of each row's period is selected. */
   copyTotals<Rows extends PeriodTable>(
     from: Rows,
     into: Rows,
-    amounts: (keyof Rows)[],
+    keys: (keyof Rows)[],
+    amounts: readonly (keyof Rows)[],
     isWanted: (row: number) => boolean = () => true,
   ): void {
-    const columns = Object.keys(from) as (keyof Rows)[];
+    const columns: (keyof Rows)[] = ['thread', 'start', 'end', ...keys, ...amounts];
     for (let row = 0; row < from.thread.length; row++) {
       const period = {
         start: from.start.get(row),
@@ -60,18 +69,35 @@ class Selector {
       if (share < 1) this.isEstimated = true;
       for (const name of columns) {
         const value = (from[name] as Column).get(row);
-        (into[name] as Column).push(amounts.includes(name) ? Math.round(value * share) : value);
+        const isScaled = share < 1 && amounts.includes(name);
+        (into[name] as Column).push(isScaled ? partOf(value, share) : value);
       }
     }
   }
 
-  sumSamples(): void {
+  /** A metric is summed from the timeline where that has all of it, and is otherwise prorated from the totals. */
+  selectSamples(isTimelineIntact: boolean): void {
+    const { totals, timeline } = this.profile;
+    const timed: Metric[] =
+      isTimelineIntact && timeline.metrics.length > 0 ? ['count', ...timeline.metrics] : [];
+    const { samples } = this.totals;
+    const prorated = totals.metrics.filter((metric) => !timed.includes(metric));
+    if (prorated.length > 0) this.copyTotals(totals.samples, samples, ['stack'], prorated);
+    for (const metric of totals.metrics)
+      while (samples[metric].length < samples.stack.length) samples[metric].push(0);
+    if (timed.length > 0) this.sumSamples();
+  }
+
+  private sumSamples(): void {
     const { samples } = this.profile.timeline;
     const sums = new TotalsBuilder(this.totals, this.span);
+    const columns = this.totals.metrics.map((metric) => (metric === 'count' ? null : samples[metric]));
+    const amounts = columns.map(() => 0);
     for (let row = 0; row < samples.time.length; row++) {
       const thread = samples.thread.get(row);
-      if (this.holds(thread, samples.time.get(row)))
-        sums.addSamples(thread, samples.stack.get(row), 1, samples.cpuNs.get(row));
+      if (!this.holds(thread, samples.time.get(row))) continue;
+      for (let at = 0; at < columns.length; at++) amounts[at] = columns[at]?.get(row) ?? 1;
+      sums.addSamples(thread, samples.stack.get(row), amounts);
     }
   }
 
@@ -124,17 +150,16 @@ export function select(profile: NamedProfile, selection: Selection): SelectedPro
   const isIntact = (changes: Thinning[]): boolean =>
     !isWholeRun && changes.every(({ since }) => since >= span.end);
   const selector = new Selector(profile, span, isThreadSelected);
-  const { samples, calls, peers } = profile.totals;
+  const { calls, peers } = profile.totals;
 
-  if (isIntact(thinning.samples)) selector.sumSamples();
-  else selector.copyTotals(samples, selector.totals.samples, ['count', 'cpuNs']);
+  selector.selectSamples(isIntact(thinning.samples));
 
   const hasAllCalls =
     isIntact(thinning.windows) && profile.threads.every(({ droppedCalls }) => droppedCalls === 0);
   const needsTotal = (row: number): boolean => !hasAllCalls || calls.bucket.get(row) === EMPTY_POLLS;
-  selector.copyTotals(calls, selector.totals.calls, ['count', 'ns', 'bytes'], needsTotal);
+  selector.copyTotals(calls, selector.totals.calls, ['site', 'bucket'], ['count', 'ns', 'bytes'], needsTotal);
   if (hasAllCalls) selector.sumCalls();
-  else selector.copyTotals(peers, selector.totals.peers, ['count', 'bytes']);
+  else selector.copyTotals(peers, selector.totals.peers, ['peer'], ['count', 'bytes']);
 
   const { totals, isEstimated } = selector;
   return Object.assign(copyOf(profile), { totals, span, isThreadSelected, isEstimated });

@@ -2,7 +2,8 @@
 
 import type { CudaProfile } from './cuda.js';
 import type { CounterValues, Machine } from './machine.js';
-import type { ModuleAddress, ModuleIdentity } from './names.js';
+import { type Metric, metricColumns } from './metrics.js';
+import type { ModuleAddress, ModuleIdentity, SourceLocation } from './names.js';
 import type { OffloadProfile } from './offload.js';
 import type { OpenMpProfile } from './openmp.js';
 import type { ProcessInfo } from './process.js';
@@ -10,8 +11,17 @@ import type { Awaited, Polling, Progress, ThreadPosition } from './standing.js';
 import { createTable, type Table } from './table.js';
 import type { Nanoseconds, ProcessTime } from './units.js';
 
+/** A frame of a source that has looked up its own names. A C++ name may still be mangled. */
+export interface NamedFrame extends SourceLocation {
+  kind: 'named';
+  /** The file's name without its folder; empty when unknown. */
+  module: string;
+}
+
 export type Frame =
+  /** An address, whose name is looked up in the module's file. */
   | { kind: 'code'; module: ModuleIdentity; address: ModuleAddress }
+  | NamedFrame
   /** Stands for everything inside an MPI call. */
   | { kind: 'mpi'; name: string }
   /** Code in no file, such as a just-in-time compiler's. */
@@ -113,7 +123,9 @@ export const EMPTY_POLLS = 0;
 
 /** Exact sums, each row for one thread over the period from `start` to `end`. */
 export interface Totals {
-  samples: Table<'thread' | 'start' | 'end' | 'stack' | 'count' | 'cpuNs'>;
+  /** What the profile measures. The column of any other metric reads as zero. */
+  metrics: readonly Metric[];
+  samples: Table<'thread' | 'start' | 'end' | 'stack' | Metric>;
   /** Calls of one site share a `bucket` when their durations are within a factor of two. */
   calls: Table<'thread' | 'start' | 'end' | 'site' | 'bucket' | 'count' | 'ns' | 'bytes'>;
   peers: Table<'thread' | 'start' | 'end' | 'peer' | 'count' | 'bytes'>;
@@ -127,7 +139,9 @@ export interface Thinning {
 
 /** Timestamped records, in time order within a thread. */
 export interface Timeline {
-  samples: Table<'thread' | 'time' | 'stack' | 'cpuNs' | 'cpu'>;
+  /** Those of the totals' metrics that single samples have too. A row is one sample, so it needs no `count`. */
+  metrics: readonly Metric[];
+  samples: Table<'thread' | 'time' | 'stack' | 'cpu' | Metric>;
   /** `inWindow` is 0 for a call kept for another reason than chance. Its parts end at `partsEnd`. */
   calls: Table<'thread' | 'enter' | 'exit' | 'site' | 'bucket' | 'bytes' | 'inWindow' | 'partsEnd'>;
   /** `number` counts from 1 within a channel or a communicator's collectives, and is 0 when unknown. */
@@ -163,9 +177,10 @@ export interface Profile {
   progress?: Progress;
 }
 
-export function emptyTotals(): Totals {
+export function emptyTotals(metrics: readonly Metric[] = ['count', 'cpuNs']): Totals {
   return {
-    samples: createTable('thread', 'start', 'end', 'stack', 'count', 'cpuNs'),
+    metrics,
+    samples: Object.assign(createTable('thread', 'start', 'end', 'stack'), metricColumns(metrics)),
     calls: createTable('thread', 'start', 'end', 'site', 'bucket', 'count', 'ns', 'bytes'),
     peers: createTable('thread', 'start', 'end', 'peer', 'count', 'bytes'),
   };
@@ -178,9 +193,10 @@ export function emptySchedulerTotals(): SchedulerTotals {
   };
 }
 
-export function emptyTimeline(): Timeline {
+export function emptyTimeline(metrics: readonly Metric[] = ['cpuNs']): Timeline {
   return {
-    samples: createTable('thread', 'time', 'stack', 'cpuNs', 'cpu'),
+    metrics,
+    samples: Object.assign(createTable('thread', 'time', 'stack', 'cpu'), metricColumns(metrics)),
     calls: createTable('thread', 'enter', 'exit', 'site', 'bucket', 'bytes', 'inWindow', 'partsEnd'),
     parts: createTable('kind', 'communicator', 'peer', 'tag', 'number', 'value'),
     thinning: { samples: [], windows: [], longCalls: [] },

@@ -1,7 +1,7 @@
 /** Two ways to fill a profile's totals. */
 import { PairIndex } from './pair-index.js';
 import type { Totals } from './profile.js';
-import type { Table } from './table.js';
+import type { Column, Table } from './table.js';
 import type { Nanoseconds, TimeSpan } from './units.js';
 
 /** Above every bucket of duration. */
@@ -9,17 +9,22 @@ export const BUCKETS = 64;
 
 /** Makes a row of each thing that it is given, all for one period. */
 export class PeriodRows {
+  protected readonly metricColumns: Column[];
+
   constructor(
     protected readonly totals: Totals,
     private readonly period: TimeSpan,
-  ) {}
+  ) {
+    this.metricColumns = totals.metrics.map((metric) => totals.samples[metric]);
+  }
 
-  addSamples(thread: number, stack: number, count: number, cpuNs: Nanoseconds): void {
+  /** `amounts` are in the order of the totals' `metrics`. Any left off the end are zero. */
+  addSamples(thread: number, stack: number, amounts: readonly number[]): void {
     const { samples } = this.totals;
     this.beginRow(samples, thread);
     samples.stack.push(stack);
-    samples.count.push(count);
-    samples.cpuNs.push(cpuNs);
+    let at = 0;
+    for (const column of this.metricColumns) column.push(amounts[at++] ?? 0);
   }
 
   addCalls(
@@ -60,12 +65,12 @@ export class TotalsBuilder extends PeriodRows {
   private readonly callRows = new PairIndex();
   private readonly peerRows = new PairIndex();
 
-  override addSamples(thread: number, stack: number, count: number, cpuNs: Nanoseconds): void {
+  override addSamples(thread: number, stack: number, amounts: readonly number[]): void {
     const { samples } = this.totals;
     const row = this.sampleRows.getOrAdd(thread, stack, samples.thread.length);
-    if (row === samples.thread.length) super.addSamples(thread, stack, 0, 0);
-    samples.count.add(row, count);
-    samples.cpuNs.add(row, cpuNs);
+    if (row === samples.thread.length) super.addSamples(thread, stack, []);
+    let at = 0;
+    for (const column of this.metricColumns) column.add(row, amounts[at++] ?? 0);
   }
 
   override addCalls(

@@ -21,7 +21,7 @@ import { copyOfFixture } from '../report/fixture.js';
 import { MS } from './simulate.js';
 
 /** Gives the fields that a drawing says nothing about. */
-const TEMPLATE = readOutline(copyOfFixture().files[0]);
+export const TEMPLATE = readOutline(copyOfFixture().files[0]);
 const MODULE = { path: '/app', buildId: '1', sizeBytes: 1, modifiedEpochSeconds: 1 };
 
 const functionNames = ['main'];

@@ -78,7 +78,7 @@ export class MeasurementReader implements RowFinder {
       if (kind === RecordKind.sampleTotal) {
         const stack = this.stack(fields.number());
         const count = fields.number();
-        sums.addSamples(row, stack, count, fields.number() * referents.samplePeriodNs);
+        sums.addSamples(row, stack, [count, fields.number() * referents.samplePeriodNs]);
       } else if (kind === RecordKind.callTotal) {
         const site = this.site(fields.number());
         const bucket = atMost(fields.number(), BUCKET_COUNT, 'buckets of duration');
