@@ -7,12 +7,15 @@ import { workingSpan } from './named-profile.js';
 import type { ParallelTime } from './openmp.js';
 import { findOwnStacks, IN_MPI } from './own-code.js';
 import type { SelectedProfile } from './selection.js';
+import { isFileCall } from './waits/summary.js';
 
 /** What was measured of a rank's program threads. */
 export interface MeasuredTime {
   spanNs: Nanoseconds;
   /** Summed over threads, without MPI_Init and MPI_Finalize. */
   mpiNs: Nanoseconds;
+  /** The part of `mpiNs` in MPI-IO. */
+  mpiFileNs: Nanoseconds;
   mpiThreads: number;
   /** Sampled: in the program's own code on all threads, and anywhere outside MPI on the main thread. */
   ownCpuNs: Nanoseconds;
@@ -31,8 +34,10 @@ export interface RankTime extends MeasuredTime {
 
 function measureProcess(profile: SelectedProfile): MeasuredTime {
   const mpiByThread = new Map<number, Nanoseconds>();
+  let mpiFileNs = 0;
   forEachCallTotal(profile, (thread, site, _count, ns) => {
     if (!isStartOrEnd(site)) addTo(mpiByThread, thread, ns);
+    if (isFileCall(site)) mpiFileNs += ns;
   });
 
   const own = findOwnStacks(profile);
@@ -56,6 +61,7 @@ function measureProcess(profile: SelectedProfile): MeasuredTime {
   return {
     spanNs: overlap(workingSpan(profile), profile.span),
     mpiNs,
+    mpiFileNs,
     mpiThreads: mpiByThread.size,
     ownCpuNs,
     mainCpuNs,
@@ -71,6 +77,7 @@ export function measureTime(profiles: readonly SelectedProfile[], elapsedNs: Nan
       sumOf(times, ({ spanNs }) => spanNs),
     ),
     mpiNs: sumOf(times, ({ mpiNs }) => mpiNs),
+    mpiFileNs: sumOf(times, ({ mpiFileNs }) => mpiFileNs),
     mpiThreads: maxOf(times, ({ mpiThreads }) => mpiThreads),
     ownCpuNs: sumOf(times, ({ ownCpuNs }) => ownCpuNs),
     mainCpuNs: sumOf(times, ({ mainCpuNs }) => mainCpuNs),

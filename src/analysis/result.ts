@@ -3,6 +3,7 @@ import type { ImportedRun } from '../model/imported-run.js';
 import type { Note } from '../model/note.js';
 import type { Run } from '../model/process.js';
 import type { Seconds } from '../model/units.js';
+import type { RunBudget } from './budget.js';
 import type { Efficiency } from './efficiency.js';
 import type { GpuEfficiency } from './gpu/efficiency.js';
 import type { GpuSummary } from './gpu/summary.js';
@@ -21,6 +22,8 @@ export interface Measured {
 export interface Verdict {
   /** The wall time that the findings are about; null when no rule was run. */
   judgedSeconds: Seconds | null;
+  /** Of the whole selection, even when only a part of it was judged. */
+  budget: RunBudget;
   efficiency: Efficiency;
   gpuEfficiency: GpuEfficiency;
   findings: Finding[];

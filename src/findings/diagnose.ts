@@ -4,6 +4,7 @@ import type { Note } from '../model/note.js';
 import type { Seconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
 import { RECORDED_GPU_REMARKS, withGpuDiagnoses } from './gpu/recorded.js';
+import { describeDeadlock } from './mpi/deadlock.js';
 import { MPI_REMARKS, MPI_RULES } from './mpi/index.js';
 import { OPENMP_REMARKS, OPENMP_RULES } from './openmp/index.js';
 import { PLACEMENT_REMARKS, PLACEMENT_RULES } from './placement/index.js';
@@ -16,7 +17,7 @@ const REMARKS = [...PLACEMENT_REMARKS, ...MPI_REMARKS, ...OPENMP_REMARKS, ...REC
 const FINDING_SHARE = 0.1;
 const NOTE_SHARE = 0.03;
 
-interface Conclusions {
+export interface Conclusions {
   findings: Finding[];
   notes: Note[];
 }
@@ -51,6 +52,11 @@ export function weigh(diagnoses: readonly Diagnosis[], elapsedSeconds: Seconds):
   return { findings, notes: small.map((loss) => smallLossNote(loss, elapsedSeconds)) };
 }
 
+/** All that can be said of a run whose ranks can't be compared. */
+export function diagnoseHang({ hang }: Pick<RunFacts, 'hang'>): Finding[] {
+  return hang === null ? [] : [describeDeadlock(hang.deadlock, hang.stalls)];
+}
+
 export function diagnose(facts: RunFacts): Conclusions {
   const { findings, notes } = weigh(
     withGpuDiagnoses(
@@ -59,5 +65,8 @@ export function diagnose(facts: RunFacts): Conclusions {
     ),
     facts.elapsedSeconds,
   );
-  return { findings, notes: [...notes, ...REMARKS.flatMap((remark) => remark(facts, findings))] };
+  return {
+    findings: [...diagnoseHang(facts), ...findings],
+    notes: [...notes, ...REMARKS.flatMap((remark) => remark(facts, findings))],
+  };
 }

@@ -1,6 +1,9 @@
+import type { RunBudget } from '../analysis/budget.js';
 import type { GpuSummary } from '../analysis/gpu/summary.js';
 import type { ImportedCode } from '../analysis/imported/code.js';
 import type { ImportedRankFacts } from '../analysis/imported/ranks.js';
+import type { Deadlock } from '../analysis/standing/deadlock.js';
+import type { Stall } from '../analysis/standing/stall.js';
 import type { Summary } from '../analysis/summary.js';
 import type { WaitSummary } from '../analysis/waits/summary.js';
 import type { Finding } from '../model/finding.js';
@@ -9,7 +12,7 @@ import type { Launcher } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
 import type { Note } from '../model/note.js';
 import type { Run } from '../model/process.js';
-import type { Nanoseconds, Seconds } from '../model/units.js';
+import type { Nanoseconds, Rank, Seconds } from '../model/units.js';
 
 /** What the rules are given. */
 export interface RunFacts {
@@ -17,6 +20,9 @@ export interface RunFacts {
   summary: Summary;
   waits: WaitSummary;
   names: Names;
+  budget: RunBudget;
+  /** Null unless the job ended in a deadlock. The other facts are then of the time before it. */
+  hang: { deadlock: Deadlock; stalls: ReadonlyMap<Rank, Stall> } | null;
   elapsedSeconds: Seconds;
 }
 

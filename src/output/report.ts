@@ -19,6 +19,7 @@ import { describeOpenMp } from './openmp/section.js';
 import { describePlacement } from './placement/section.js';
 import type { Report, ReportSpread } from './schema.js';
 import { describeStanding } from './standing/section.js';
+import { listBudget } from './verdict.js';
 
 export type TreeDirection = 'top-down' | 'bottom-up';
 
@@ -166,6 +167,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
   return {
     schemaVersion: 1,
     run: describeRun(result),
+    budget: listBudget(result.budget.mean),
     findings: result.findings,
     efficiency: {
       ...result.efficiency,

@@ -159,6 +159,11 @@ export const reportSchema = z
   .object({
     schemaVersion: z.literal(1),
     run,
+    budget: z
+      .array(
+        z.object({ kind: z.string().describe('Such as own-code or mpi-wait; more may be added'), seconds }),
+      )
+      .describe("The mean thread's wall time, largest first. It adds up to the elapsed or selected time"),
     findings: z.array(finding).describe('Most important first'),
     efficiency,
     functions: z.array(functionRow).describe('By selfSeconds'),

@@ -1,5 +1,7 @@
 /** The top of the text report: where the time went, and the findings. */
+import { type Budget, partsOf } from '../model/budget.js';
 import { type Note, STARVATION_NOTE } from '../model/note.js';
+import { toSeconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
 import type { Report } from './schema.js';
 import { type Style, wrap } from './terminal.js';
@@ -10,6 +12,14 @@ const SPEED_UPS_SHOWN = { from: 1.05, to: 1000 };
 export interface TimeShare {
   name: 'useful' | 'MPI wait' | 'other MPI' | 'idle threads' | 'GPU kernels' | 'copies';
   share: number;
+}
+
+/** Largest first, without the parts that round to no time. */
+export function listBudget(budget: Budget): Report['budget'] {
+  return partsOf(budget)
+    .map(([kind, ns]) => ({ kind, seconds: toSeconds(Math.round(ns)) }))
+    .filter(({ seconds }) => seconds > 0)
+    .sort((a, b) => b.seconds - a.seconds);
 }
 
 function worthShowing(shares: TimeShare[]): TimeShare[] {

@@ -1,6 +1,7 @@
 /** Fills a recording's cache, alone or as one of a launcher's tasks, so that a report has only to merge it. */
 import { statSync } from 'node:fs';
 import { deserialize, serialize } from 'node:v8';
+import { stoppedEarly } from '../analysis/budget.js';
 import { EVERYTHING } from '../analysis/selection.js';
 import { InputError } from '../model/errors.js';
 import { processesOf } from '../model/process.js';
@@ -10,7 +11,6 @@ import { recordingsAt } from '../sources/recording/old-layouts.js';
 import { orNull } from '../system/machine/host.js';
 import { analyseRun } from './analyse.js';
 import type { RunChoice } from './choose-run.js';
-import { stoppedEarly } from './judge.js';
 import { summariseAll } from './measure.js';
 import type { NameTable } from './name-table.js';
 import { findNames, type Outlined, openRun, outline, withNames } from './open-run.js';

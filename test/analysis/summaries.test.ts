@@ -25,7 +25,7 @@ it('merges summaries associatively', () => {
 });
 
 function hybridRank({ spanNs, mpiNs, threads, wallNs, workNs, imbalanceNs }) {
-  const measured = { spanNs, mpiNs, mpiThreads: 1, ownCpuNs: workNs, mainCpuNs: 0 };
+  const measured = { spanNs, mpiNs, mpiFileNs: 0, mpiThreads: 1, ownCpuNs: workNs, mainCpuNs: 0 };
   return divideTime(measured, threads, {
     threads,
     wallNs,

@@ -10,6 +10,7 @@ import { knownSeconds, toSeconds } from '../../model/units.js';
 import { describeGpu } from '../gpu/section.js';
 import { describeFilter, describeTree, ranked, spreadFormatter, type TreeDirection } from '../report.js';
 import type { Report, ReportSpread } from '../schema.js';
+import { listBudget } from '../verdict.js';
 
 function describeRun({ run, selection, judgedSeconds, notes }: ImportResult): Report['run'] {
   return {
@@ -74,6 +75,7 @@ export function buildImportReport(result: ImportResult, direction: TreeDirection
   return {
     schemaVersion: 1,
     run: describeRun(result),
+    budget: listBudget(result.budget.mean),
     findings: result.findings,
     efficiency: {
       ...result.efficiency,

@@ -1,0 +1,176 @@
+/** Splits the wall time of a run's threads into the parts of the budget. */
+import { type Budget, meanBudget, split } from '../model/budget.js';
+import { groupBy, maxOf, sumOf } from '../model/collections.js';
+import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
+import { type Nanoseconds, overlap, type Rank, type RunTime, type TimeSpan } from '../model/units.js';
+import type { GpuSummary, GpuUser } from './gpu/summary.js';
+import { wasMpiMissed } from './notes.js';
+import type { RankFacts } from './rank-facts.js';
+import type { Summary } from './summary.js';
+import { isFileCall, type WaitSummary } from './waits/summary.js';
+
+export interface RunBudget {
+  /** Of the job's mean thread. Empty when the elapsed time is unknown. */
+  mean: Budget;
+  /** Of each rank's mean thread, where the source tells the ranks apart. */
+  byRank: Map<Rank, Budget>;
+}
+
+export const NO_BUDGET: RunBudget = { mean: {}, byRank: new Map() };
+
+/** Calls that return only when the device has done its work. */
+const GPU_WAIT = /Synchronize|Memcpy(?!\w*Async)/;
+
+/** The CUDA runtime calls the driver, and a source may have timed both, so only the longer layer counts. */
+function gpuWaitNs(users: readonly GpuUser[]): Nanoseconds {
+  return sumOf(users, ({ activity }) => {
+    const waits = activity.apiCalls.rows.filter(({ name }) => GPU_WAIT.test(name));
+    const layers = groupBy(waits, ({ name }) => name.startsWith('cuda')).values();
+    return Math.max(
+      0,
+      maxOf(layers, (calls) => sumOf(calls, ({ ns }) => ns ?? 0)),
+    );
+  });
+}
+
+export function stoppedEarly(process: ProcessInfo): boolean {
+  const { ending, world } = process;
+  return (
+    wasCutOff(process) || ending?.kind === 'exec' || (world?.finalizeStart === null && world.place !== null)
+  );
+}
+
+/** When the record of a rank that was killed, cut short or aborted stops; Infinity for any other rank. */
+export function cutOffTime(run: Run, { processes }: RankFacts): RunTime {
+  if (!processes.every(stoppedEarly)) return Number.POSITIVE_INFINITY;
+  return maxOf(processes, ({ startEpochNs, duration }) => Number(startEpochNs - run.startEpochNs) + duration);
+}
+
+/** The time that the rank's threads did not spend in MPI, as that of its mean thread. */
+function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuNs: Nanoseconds): Budget {
+  const { threads, outsideNs, usefulNs, idle } = time;
+  // A thread outside the OpenMP team is not among those that `time` describes.
+  const members = placement.threads.filter(
+    ({ number, isOpenMpWorker }) => openmp.parallel === null || number === 0 || isOpenMpWorker,
+  );
+  const stalls = members.flatMap((thread) => thread.stalls);
+  const stalledNs = sumOf(stalls, ({ ns }) => ns);
+  const sleepNs = sumOf(stalls, ({ reason, ns }) => (reason === 'sleep' ? ns : 0));
+  const stalled = { io: (stalledNs - sleepNs) / threads, sleep: sleepNs / threads };
+  const runQueueNs = sumOf(members, (thread) => thread.likelyRunQueueNs);
+  const work = processes.some(wasMpiMissed) ? 'unclassified' : 'own-code';
+
+  // Without OpenMP's barriers to go by, the useful time of several threads is their CPU time.
+  if (idle === null) {
+    const measured = { 'gpu-wait': gpuNs / threads, [work]: (usefulNs - gpuNs) / threads };
+    return split(outsideNs, { ...measured, ...stalled, 'cpu-wait': runQueueNs / threads }, 'idle-threads');
+  }
+
+  // Here it is wall time. The scheduler's sums also cover MPI and barriers, so they count only as far as the
+  // threads were off their CPUs in the useful time.
+  const offCpuNs = Math.max(0, usefulNs - stalledNs - sumOf(members, ({ workNs }) => workNs));
+  const queuedNs = Math.min(offCpuNs, runQueueNs);
+  const blockedNs = sumOf(members, (thread) => thread.blockedNs ?? 0) - stalledNs;
+  const useful = {
+    ...stalled,
+    'cpu-wait': queuedNs / threads,
+    'gpu-wait': gpuNs / threads,
+    blocked: (Math.min(offCpuNs - queuedNs, blockedNs) - gpuNs) / threads,
+  };
+  return {
+    ...split(usefulNs / threads, useful, work),
+    ...split(
+      outsideNs - usefulNs / threads,
+      { 'idle-threads': (idle.serialNs + idle.imbalanceNs) / threads },
+      'openmp-runtime',
+    ),
+  };
+}
+
+/**
+ * Shares of the MPI time that is neither waiting nor file access. The matcher sums these over the job, so they are
+ * taken to be the same on every rank.
+ */
+function movingShares({ communication, unexplainedNs }: WaitSummary, queuedNs: Nanoseconds): Budget {
+  const { smallNs, largeNs, pollingNs } = communication;
+  const knownNs = smallNs + largeNs + pollingNs;
+  if (knownNs <= 0) return {};
+  const totalNs = knownNs + unexplainedNs;
+  // A rank that loses its CPU inside MPI seems to move data meanwhile, and keeps a partner waiting as long.
+  const running = Math.max(0, 1 - (2 * queuedNs) / knownNs);
+  return {
+    'mpi-transfer': (running * (smallNs + largeNs)) / totalNs,
+    'mpi-polling': (running * pollingNs) / totalNs,
+    'cpu-wait': ((1 - running) * knownNs) / totalNs,
+  };
+}
+
+/** The time for which MPI held up the rank's mean thread, divided as the time of its calls is. */
+function splitMpi({ time }: RankFacts, waitedNs: Nanoseconds, fileNs: Nanoseconds, shares: Budget): Budget {
+  const heldNs = time.spanNs - time.outsideNs;
+  const scale = heldNs / Math.max(1, time.mpiNs);
+  const movingNs = Math.max(0, time.mpiNs - waitedNs - fileNs) * scale;
+  const measured: Budget = {
+    'mpi-wait': waitedNs * scale,
+    io: fileNs * scale,
+    'mpi-transfer': movingNs * (shares['mpi-transfer'] ?? 0),
+    'mpi-polling': movingNs * (shares['mpi-polling'] ?? 0),
+    'cpu-wait': movingNs * (shares['cpu-wait'] ?? 0),
+  };
+  return split(heldNs, measured, 'mpi-other');
+}
+
+/** `span` is the selected part of the run, which `summary` and `waits` describe. */
+export function recordedBudget(run: Run, summary: Summary, waits: WaitSummary, span: TimeSpan): RunBudget {
+  const gpuUsers = groupBy(summary.gpu.users, ({ rank }) => rank);
+  const ranks = summary.ranks.map((facts) => ({
+    facts,
+    outside: splitOutsideMpi(facts, gpuWaitNs(gpuUsers.get(facts.rank) ?? [])),
+  }));
+  const queuedInMpiNs = sumOf(ranks, ({ facts, outside }) =>
+    Math.max(0, facts.placement.main.runQueueNs - (outside['cpu-wait'] ?? 0) * facts.time.threads),
+  );
+  const shares = movingShares(waits, queuedInMpiNs);
+  // A collective file call also holds the wait for a late rank, which is counted as waiting.
+  const fileWaitNs = sumOf(waits.rows, ({ site, ns }) => (isFileCall(site) ? ns : 0));
+  const fileShare = Math.max(0, 1 - fileWaitNs / (sumOf(summary.ranks, ({ time }) => time.mpiFileNs) || 1));
+
+  const budgets = ranks.map(({ facts, outside }) => {
+    const { rank, time } = facts;
+    const mpi = splitMpi(facts, waits.waitedByRank.get(rank) ?? 0, time.mpiFileNs * fileShare, shares);
+    const measured: Budget = {
+      ...outside,
+      ...mpi,
+      io: (outside.io ?? 0) + (mpi.io ?? 0),
+      'cpu-wait': (outside['cpu-wait'] ?? 0) + (mpi['cpu-wait'] ?? 0),
+      'not-recorded': overlap({ start: cutOffTime(run, facts), end: span.end }, span),
+    };
+    return { rank, weight: time.threads, budget: split(span.end - span.start, measured, 'start-and-end') };
+  });
+  return { mean: meanBudget(budgets), byRank: new Map(budgets.map(({ rank, budget }) => [rank, budget])) };
+}
+
+/** The mean rank's wall times, as another profiler measured them. Null where it did not. */
+export interface ReportedTimes {
+  elapsedNs: Nanoseconds | null;
+  startAndEndNs: Nanoseconds;
+  mpiNs: Nanoseconds | null;
+  /** A part of `mpiNs`. */
+  mpiWaitNs: Nanoseconds | null;
+  /** Of the mean thread. */
+  idleThreadsNs: Nanoseconds | null;
+}
+
+/** What the source did not measure may be work or waiting, so it stays unclassified. */
+export function reportedBudget(times: ReportedTimes, gpu: GpuSummary, rankCount: number): RunBudget {
+  const { elapsedNs, startAndEndNs, mpiNs, mpiWaitNs, idleThreadsNs } = times;
+  if (elapsedNs === null) return NO_BUDGET;
+  const measured: Budget = {
+    'mpi-wait': mpiWaitNs ?? 0,
+    'mpi-other': (mpiNs ?? 0) - (mpiWaitNs ?? 0),
+    'start-and-end': startAndEndNs,
+    'idle-threads': idleThreadsNs ?? 0,
+    'gpu-wait': gpuWaitNs(gpu.users) / Math.max(1, rankCount),
+  };
+  return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map() };
+}

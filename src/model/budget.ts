@@ -1,0 +1,66 @@
+/** The budget: wall time, split once into named parts that add up. */
+import { sumOf } from './collections.js';
+import type { Nanoseconds } from './units.js';
+
+/** What a thread can spend its time on, with the words that reports use for it. docs/reports.md defines each. */
+export const THREAD_PARTS = {
+  'own-code': 'own code',
+  io: 'I/O',
+  sleep: 'sleep',
+  'cpu-wait': 'waiting for a CPU',
+  'gpu-wait': 'waiting for the GPU',
+  blocked: 'blocked',
+  'mpi-wait': 'MPI wait',
+  'mpi-transfer': 'MPI transfer',
+  'mpi-polling': 'MPI polling',
+  'mpi-other': 'MPI, not split',
+  'idle-threads': 'idle threads',
+  'openmp-runtime': 'OpenMP locks and overhead',
+  'start-and-end': 'start and end',
+  'not-recorded': 'not recorded',
+  unclassified: 'unclassified',
+} as const;
+
+export type ThreadPart = keyof typeof THREAD_PARTS;
+
+/** A part that is left out has no time. */
+export type Budget<Part extends string = ThreadPart> = Partial<Record<Part, Nanoseconds>>;
+
+export function partsOf<Part extends string>(budget: Budget<Part>): [Part, Nanoseconds][] {
+  return Object.entries(budget) as [Part, Nanoseconds][];
+}
+
+export function timeIn<Part extends string>(budget: Budget<Part>, parts: readonly Part[]): Nanoseconds {
+  return sumOf(parts, (part) => budget[part] ?? 0);
+}
+
+/**
+ * Gives each part of `measured` its time, in the order written, and `rest` what remains of `totalNs`. Measurements
+ * come from different clocks and samples and can overlap, so each is cut to what is left: write the surest first.
+ */
+export function split<Part extends string = ThreadPart>(
+  totalNs: Nanoseconds,
+  measured: Budget<NoInfer<Part>>,
+  rest: NoInfer<Part>,
+): Budget<Part> {
+  const budget: Budget<Part> = {};
+  let leftNs = Math.max(0, totalNs);
+  for (const [part, ns] of partsOf(measured)) {
+    const takenNs = ns > 0 ? Math.min(ns, leftNs) : 0;
+    budget[part] = takenNs;
+    leftNs -= takenNs;
+  }
+  budget[rest] = (budget[rest] ?? 0) + leftNs;
+  return budget;
+}
+
+/** The weighted mean, part by part. */
+export function meanBudget<Part extends string>(
+  all: readonly { budget: Budget<Part>; weight: number }[],
+): Budget<Part> {
+  const totalWeight = sumOf(all, ({ weight }) => weight);
+  const mean: Budget<Part> = {};
+  for (const { budget, weight } of all)
+    for (const [part, ns] of partsOf(budget)) mean[part] = (mean[part] ?? 0) + (ns * weight) / totalWeight;
+  return mean;
+}
