@@ -1,4 +1,5 @@
 /** Gives a profile's frames their names. */
+import { type CodeKind, codeKindOf, MPI_MODULE, mpiCallOf } from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
 import { UNNAMED } from '../model/imported.js';
 import {
@@ -10,24 +11,29 @@ import {
   type SourceLocation,
 } from '../model/names.js';
 import type { Frame, NamedFrame } from '../model/profile.js';
-import { baseName, capitalise } from '../model/wording.js';
+import { baseName } from '../model/wording.js';
 
 export interface CodePlace extends ResolvedAddress {
   /** The file's name without its folder; `MPI` for an MPI call. */
   module: string;
+  /** Null unless the frame was an address in a file. */
   identity: ModuleIdentity | null;
+  kind: CodeKind;
   /** Tells functions apart. */
   key: string;
 }
 
-export const MPI_MODULE = 'MPI';
-export const LOST_CALLERS = '[callers not found]';
+export { MPI_MODULE };
 
-const MPI_LIBRARY = /^lib(f?mpi(ch)?(fort|cxx)?|mpi_\w+)\b/;
-const MPI_FUNCTION = /^p?mpi_(\w+?)(_f08(ts)?(_large)?|_c)?_*$/i;
+const LOST_CALLERS = '[callers not found]';
 
 /** Every place is made here, field by field, so that all have one shape and are quick to read. */
-function placeIn(resolved: ResolvedAddress, module: string, identity: ModuleIdentity | null): CodePlace {
+function placeIn(
+  resolved: ResolvedAddress,
+  module: string,
+  identity: ModuleIdentity | null,
+  kind = codeKindOf(module, resolved.function),
+): CodePlace {
   const { function: name, file, line, named, outlined, inlined, unoptimisedBy } = resolved;
   return {
     function: name,
@@ -39,24 +45,25 @@ function placeIn(resolved: ResolvedAddress, module: string, identity: ModuleIden
     unoptimisedBy,
     module,
     identity,
+    kind,
     key: `${module}\n${name}`,
   };
 }
 
-function standIn(name: string, module: string): CodePlace {
+function placeholder(name: string, kind: 'mpi' | 'unknown'): CodePlace {
   return placeIn(
     { function: name, file: null, line: null, named: true, outlined: false, inlined: [] },
-    module,
+    kind === 'mpi' ? MPI_MODULE : '',
     null,
+    kind,
   );
 }
 
 function placeOfCode(identity: ModuleIdentity, resolved: ResolvedAddress): CodePlace {
   const module = baseName(identity.path);
   // A function that isn't wrapped (MPI_Wtime), or a Fortran binding on its way to one that is.
-  const mpiName = MPI_LIBRARY.test(module) ? MPI_FUNCTION.exec(resolved.function)?.[1] : undefined;
-  if (mpiName !== undefined) return standIn(`MPI_${capitalise(mpiName.toLowerCase())}`, MPI_MODULE);
-  return placeIn(resolved, module, identity);
+  const call = mpiCallOf(module, resolved.function);
+  return call === null ? placeIn(resolved, module, identity) : placeholder(call, 'mpi');
 }
 
 /** It keeps the name and the module that its source gave, even inside an MPI library. */
@@ -81,10 +88,10 @@ export function placesOfFrames(frames: readonly Frame[], names: Names): CodePlac
     getOrCreate(code, `${module.path}\n${moduleKey(module)}`, () => new Map<ModuleAddress, CodePlace>()),
   );
   return frames.map((frame) => {
-    if (frame.kind === 'mpi') return getOrCreate(mpi, frame.name, () => standIn(frame.name, MPI_MODULE));
+    if (frame.kind === 'mpi') return getOrCreate(mpi, frame.name, () => placeholder(frame.name, 'mpi'));
     if (frame.kind === 'named') return placeOfNamed(frame, names);
-    if (frame.kind === 'unknown') return standIn('[code in no file]', '');
-    if (frame.kind === 'lost-callers') return standIn(LOST_CALLERS, '');
+    if (frame.kind === 'unknown') return placeholder('[code in no file]', 'unknown');
+    if (frame.kind === 'lost-callers') return placeholder(LOST_CALLERS, 'unknown');
     const { module, address } = frame;
     return getOrCreate(placesIn(module), address, () => placeOfCode(module, names.resolve(module, address)));
   });

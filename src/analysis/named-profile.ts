@@ -1,8 +1,9 @@
 /** A profile with what every analysis needs worked out once. */
+import { hasTrait, MPI_MODULE } from '../model/code-kinds.js';
 import type { Names } from '../model/names.js';
 import { NO_STACK, type Profile, type StackIndex, type Thread } from '../model/profile.js';
 import type { Rank, RunTime, TimeSpan } from '../model/units.js';
-import { type CodePlace, MPI_MODULE, placesOfFrames } from './code-places.js';
+import { type CodePlace, placesOfFrames } from './code-places.js';
 
 export interface NamedThread extends Thread {
   /** What users call it: the program's threads count from 0 in order of creation, and helpers follow. */
@@ -22,17 +23,13 @@ export interface NamedProfile extends Omit<Profile, 'threads'> {
   foldedStacks: Int32Array;
 }
 
-const RUNTIME_LIBRARY =
-  /^lib(cuda|cupti|nvidia|hsa-runtime|amdhip|ze_|pmix|open-pal|open-rte|ucs|fabric|jemalloc)/;
-const BLAS_LIBRARY = /^lib(\w*openblas|blas|blis)/;
-
 /** A BLAS pool that is never used still spins for a moment after it starts. */
 const IDLE_POOL_CPU_NS = 250e6;
 
 function isHelper(thread: Thread, places: CodePlace[]): boolean {
-  const library = thread.startFrame === null ? '' : (places[thread.startFrame]?.module ?? '');
-  const isIdlePool = BLAS_LIBRARY.test(library) && thread.cpuNs < IDLE_POOL_CPU_NS;
-  return thread.isMadeByMpi || RUNTIME_LIBRARY.test(library) || isIdlePool;
+  const kind = places[thread.startFrame ?? -1]?.kind ?? 'own';
+  const isIdlePool = hasTrait(kind, 'starts-pool') && thread.cpuNs < IDLE_POOL_CPU_NS;
+  return thread.isMadeByMpi || hasTrait(kind, 'starts-helpers') || isIdlePool;
 }
 
 function nameThreads(threads: Thread[], places: CodePlace[]): NamedThread[] {

@@ -1,14 +1,13 @@
 /** Gives time to the user's own code: a loop that calls sin or memcpy is blamed, not the C library. */
+import { codeKindOf, hasTrait } from '../model/code-kinds.js';
 import { addTo, compareText, getOrCreate, memoised, sumOf } from '../model/collections.js';
+import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
 import type { SourceLocation } from '../model/names.js';
-import { NO_STACK, type StackIndex } from '../model/profile.js';
 import type { Nanoseconds } from '../model/units.js';
 import { type CodePlace, locationKey } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
-const SYSTEM_LIBRARY =
-  /^(ld-linux|linux-vdso|lib(c|m|mvec|pthread|rt|dl|gcc_s|stdc\+\+|c\+\+|gfortran|quadmath|imf|svml|intlc|ifcore\w*|nvf|nvc|nvcpumath)[.-])/;
-export const OPENMP_RUNTIME = /^lib(gomp|omp|iomp5|nvomp)[.-]/;
+export const OPENMP_RUNTIME = { test: (module: string): boolean => codeKindOf(module) === 'openmp' };
 /** A loop that reads the clock or its thread number is the user's work, not the runtime's. */
 const OPENMP_QUERY = /^omp_(get|in)_/;
 const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)\//;
@@ -41,10 +40,10 @@ const ownFunctionKey = memoised(
   (place: CodePlace): string => `${place.module}\n${ownLocation(place).function}`,
 );
 
-const natureOf = memoised(({ module, identity, function: name }: CodePlace) => ({
-  isOpenMp: OPENMP_RUNTIME.test(module),
-  isQuery: OPENMP_RUNTIME.test(module) && OPENMP_QUERY.test(name),
-  isSystem: identity === null || SYSTEM_LIBRARY.test(module) || name.endsWith('@plt'),
+const natureOf = memoised(({ kind, function: name }: CodePlace) => ({
+  isOpenMp: kind === 'openmp',
+  isQuery: kind === 'openmp' && OPENMP_QUERY.test(name),
+  isCallers: hasTrait(kind, 'charged-to-caller'),
 }));
 
 /** For each stack, its innermost stack in the user's code, or IN_MPI or IN_OPENMP_RUNTIME. It must not be changed. */
@@ -56,12 +55,12 @@ export const findOwnStacks = memoised(
     for (let stack = 0; stack < own.length; stack++) {
       const parent = stacks.parent.get(stack);
       const frame = stacks.frame.get(stack);
-      const { isOpenMp, isQuery, isSystem } = natures[frame] as ReturnType<typeof natureOf>;
+      const { isOpenMp, isQuery, isCallers } = natures[frame] as ReturnType<typeof natureOf>;
       isInQuery[stack] = Number(isQuery || (parent !== NO_STACK && isInQuery[parent] === 1));
       const isFolded = isInQuery[stack] === 1 || foldedStacks[stack] !== stack;
-      if (frames[frame]?.kind === 'mpi') own[stack] = IN_MPI;
+      if (isMpiFrame(frames[frame] as Frame)) own[stack] = IN_MPI;
       else if (isOpenMp && !isFolded) own[stack] = IN_OPENMP_RUNTIME;
-      else own[stack] = (isSystem || isFolded) && parent !== NO_STACK ? (own[parent] as number) : stack;
+      else own[stack] = (isCallers || isFolded) && parent !== NO_STACK ? (own[parent] as number) : stack;
     }
     return own;
   },

@@ -33,6 +33,21 @@ export interface SelectedProfile extends NamedProfile {
 
 type PeriodTable = Table<'thread' | 'start' | 'end'>;
 
+/** The share of a period that falls in a span. An instant counts as one nanosecond. */
+export function shareIn(span: TimeSpan, start: number, end: number): number {
+  const length = Math.max(1, end - start);
+  return overlap(span, { start, end: start + length }) / length;
+}
+
+/** The share of a row of totals that is selected, if its amounts grew evenly over its period. */
+export function selectedPart(
+  { span, isThreadSelected }: Pick<SelectedProfile, 'span' | 'isThreadSelected'>,
+  { thread, start, end }: PeriodTable,
+  row: number,
+): number {
+  return isThreadSelected[thread.get(row)] ? shareIn(span, start.get(row), end.get(row)) : 0;
+}
+
 /** Counts and nanoseconds stay whole. A weight may be a fraction of one per cent, which rounding would lose. */
 function partOf(amount: number, share: number): number {
   return Number.isInteger(amount) ? Math.round(amount * share) : amount * share;
@@ -44,8 +59,8 @@ class Selector {
 
   constructor(
     private readonly profile: NamedProfile,
-    private readonly span: TimeSpan,
-    private readonly isThreadSelected: boolean[],
+    readonly span: TimeSpan,
+    readonly isThreadSelected: boolean[],
   ) {
     this.totals = emptyTotals(profile.totals.metrics);
   }
@@ -60,12 +75,8 @@ class Selector {
   ): void {
     const columns: (keyof Rows)[] = ['thread', 'start', 'end', ...keys, ...amounts];
     for (let row = 0; row < from.thread.length; row++) {
-      const period = {
-        start: from.start.get(row),
-        end: Math.max(from.end.get(row), from.start.get(row) + 1),
-      };
-      const share = overlap(period, this.span) / (period.end - period.start);
-      if (share === 0 || !this.isThreadSelected[from.thread.get(row)] || !isWanted(row)) continue;
+      const share = selectedPart(this, from, row);
+      if (share === 0 || !isWanted(row)) continue;
       if (share < 1) this.isEstimated = true;
       for (const name of columns) {
         const value = (from[name] as Column).get(row);

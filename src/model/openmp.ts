@@ -1,5 +1,5 @@
 /** What a process's OpenMP runtimes did. */
-import type { FrameIndex } from './profile.js';
+import type { FrameIndex } from './frames.js';
 import { createTable, type Table } from './table.js';
 
 export interface OpenMpRuntime {

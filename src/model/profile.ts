@@ -1,9 +1,9 @@
 /** One process's measurements, as tables. Any source of profiles produces this. */
 
 import type { CudaProfile } from './cuda.js';
+import type { Frame, FrameIndex } from './frames.js';
 import type { CounterValues, Machine } from './machine.js';
 import { type Metric, metricColumns } from './metrics.js';
-import type { ModuleAddress, ModuleIdentity, SourceLocation } from './names.js';
 import type { OffloadProfile } from './offload.js';
 import type { OpenMpProfile } from './openmp.js';
 import type { ProcessInfo } from './process.js';
@@ -11,27 +11,8 @@ import type { Awaited, Polling, Progress, ThreadPosition } from './standing.js';
 import { createTable, type Table } from './table.js';
 import type { Nanoseconds, ProcessTime } from './units.js';
 
-/** A frame of a source that has looked up its own names. A C++ name may still be mangled. */
-export interface NamedFrame extends SourceLocation {
-  kind: 'named';
-  /** The file's name without its folder; empty when unknown. */
-  module: string;
-}
+export { type Frame, type FrameIndex, type NamedFrame, NO_STACK, type StackIndex } from './frames.js';
 
-export type Frame =
-  /** An address, whose name is looked up in the module's file. */
-  | { kind: 'code'; module: ModuleIdentity; address: ModuleAddress }
-  | NamedFrame
-  /** Stands for everything inside an MPI call. */
-  | { kind: 'mpi'; name: string }
-  /** Code in no file, such as a just-in-time compiler's. */
-  | { kind: 'unknown' }
-  /** The root of a stack whose outer frames could not be found. */
-  | { kind: 'lost-callers' };
-
-export type FrameIndex = number;
-export type StackIndex = number;
-export const NO_STACK = -1;
 export const NO_RANK = -1;
 
 /** A thread's sums from its start until `time`. */

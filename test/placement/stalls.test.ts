@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { findStalls } from '../../src/analysis/placement/stalls.js';
+import { codeKindOf } from '../../src/model/code-kinds.js';
 import { NO_STACK } from '../../src/model/profile.js';
 import { addRow, createTable } from '../../src/model/table.js';
 
@@ -12,7 +13,7 @@ function sleptNs(samples, { usesGpu = false } = {}) {
   const places = ['app', 'libcuda.so.1'].map((module) => ({
     function: 'f',
     module,
-    identity: {},
+    kind: codeKindOf(module),
     inlined: [],
   }));
   const profile = { stacks, places, cuda: { entries: usesGpu ? [{}] : [] } };

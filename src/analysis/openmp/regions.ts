@@ -41,8 +41,6 @@ export interface Region {
   waits: Map<string, RegionWait>;
 }
 
-const COLLECTOR = 'libranklens.so';
-
 function placeOf(profile: SelectedProfile, frame: FrameIndex): CodePlace {
   return profile.places[frame] as CodePlace;
 }
@@ -83,7 +81,7 @@ function addThread({ threads }: Region, number: number, sums: ShareSums): void {
 /** A call that ends a body becomes a jump, and seems to come from whatever ran the body. */
 function locateWait(profile: SelectedProfile, frame: FrameIndex, region: Region): SourceLocation {
   const place = placeOf(profile, frame);
-  const isLost = place.identity === null || place.module === COLLECTOR || isInRuntime(profile, place);
+  const isLost = place.identity === null || place.kind === 'profiler' || isInRuntime(profile, place);
   return isLost ? region.location : ownLocation(place);
 }
 

@@ -18,14 +18,13 @@ export interface RuntimeUse {
   users: string[];
 }
 
-// Names serve only to recognise a runtime that the collector could not measure.
-const RUNTIME_LIBRARY = /^lib(gomp|omp|iomp5|nvomp|craymp)[.-]/;
+/** These show a runtime that is linked statically, which the collector cannot measure. */
 const WORKER_ROUTINE = /^(gomp_thread_start|__kmp_launch_worker)$/;
 
 /** A runtime that is linked statically shares its module with the program's code, and does not count. */
-export function isInRuntime(profile: SelectedProfile, { module }: CodePlace): boolean {
+export function isInRuntime(profile: SelectedProfile, { module, kind }: CodePlace): boolean {
   const isReported = profile.openmp.runtimes.some(({ frame }) => profile.places[frame]?.module === module);
-  return RUNTIME_LIBRARY.test(module) || (isReported && /\.so(\.|$)/.test(module));
+  return kind === 'openmp' || (isReported && /\.so(\.|$)/.test(module));
 }
 
 /** By stack: whether it, or one of its callers, is in a place that `test` accepts. */

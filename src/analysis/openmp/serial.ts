@@ -1,4 +1,5 @@
 /** What the main thread does outside parallel regions and MPI. */
+import { hasTrait } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
 import { presentNs } from '../../model/openmp.js';
 import { isStartOrEnd } from '../../model/profile.js';
@@ -22,9 +23,6 @@ export interface SerialTime {
 }
 
 const MOST_FUNCTIONS = 8;
-
-/** Loading libraries, and spinning until a GPU is done, are no work that threads could share. */
-const NOT_WORK = /^(ld-linux|lib(cuda|amdhip|hsa-runtime|ze_|OpenCL))/;
 
 const isMain = ({ threads }: NamedProfile, thread: number): boolean => threads[thread]?.number === 0;
 
@@ -63,7 +61,7 @@ export function findSerialTime(profiles: readonly SelectedProfile[]): SerialTime
     profiles.map((profile): [NamedProfile, { isNotWork: Uint8Array; isInRegion: Uint8Array }] => [
       profile,
       {
-        isNotWork: stacksThrough(profile, ({ module }) => NOT_WORK.test(module)),
+        isNotWork: stacksThrough(profile, ({ kind }) => hasTrait(kind, 'not-work')),
         isInRegion: stacksThrough(profile, (place) => place.outlined || isInRuntime(profile, place)),
       },
     ]),

@@ -6,9 +6,8 @@ import {
   type ShareSums,
   type WaitPlace,
 } from '../../model/openmp.js';
-import type { Table } from '../../model/table.js';
-import { type Nanoseconds, overlap } from '../../model/units.js';
-import type { SelectedProfile } from '../selection.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { type SelectedProfile, selectedPart } from '../selection.js';
 
 export interface ShareTotal {
   /** A row of the profile's threads. */
@@ -24,16 +23,7 @@ export interface PlaceTotal {
   ns: Nanoseconds;
 }
 
-export function selectedPart(
-  profile: SelectedProfile,
-  table: Table<'thread' | 'start' | 'end'>,
-  row: number,
-): number {
-  if (!profile.isThreadSelected[table.thread.get(row)]) return 0;
-  const start = table.start.get(row);
-  const end = Math.max(table.end.get(row), start + 1);
-  return overlap({ start, end }, profile.span) / (end - start);
-}
+export { selectedPart };
 
 export function* shareTotals(profile: SelectedProfile): Generator<ShareTotal> {
   const { shareTotals: table, shares } = profile.openmp;

@@ -62,9 +62,3 @@ export function countEvents(thread: Thread, span: TimeSpan): CounterValues | nul
     growth(thread, span, ({ counters }) => counters?.[name] ?? null);
   return { cycles: count('cycles'), instructions: count('instructions'), cacheMisses: count('cacheMisses') };
 }
-
-/** The share of a row of totals that falls in a span. */
-export function shareIn(span: TimeSpan, start: number, end: number): number {
-  const length = Math.max(1, end - start);
-  return Math.max(0, Math.min(span.end, start + length) - Math.max(span.start, start)) / length;
-}

@@ -1,4 +1,5 @@
 /** Time that threads spent blocked in I/O or sleep, and the user's code that did it. */
+import { hasTrait } from '../../model/code-kinds.js';
 import { compareText, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
 import { BLOCK_REASONS, type BlockReason, NO_STACK } from '../../model/profile.js';
@@ -6,7 +7,7 @@ import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { type CodePlace, locationKey } from '../code-places.js';
 import { type NamedProfile, placeOfStack } from '../named-profile.js';
 import { ownLocation } from '../own-code.js';
-import { shareIn } from './readings.js';
+import { shareIn } from '../selection.js';
 
 export const STALL_REASONS = [
   'sleep',
@@ -36,11 +37,6 @@ interface Placed {
   ns: Nanoseconds;
 }
 
-/** These sleep while they wait for a device or another rank. */
-const WAITING_RUNTIME = /^lib(cuda|nvidia|hsa-runtime|amdhip|ze_|acc|nccl|pmix|open-pal|mpi|ucp|uct|fabric)/;
-/** The user's code is their caller. */
-const IO_LIBRARY = /^lib(hdf5|netcdf|pnetcdf|adios|cfitsio|cgns|z\.)/;
-
 /** Time that a hypervisor took also reads as blocked, so a few samples may not claim any amount of it. */
 const MOST_SCALE = 2;
 
@@ -68,8 +64,8 @@ function ownPlace(profile: NamedProfile, ownStacks: Int32Array, stack: number): 
     at = ownStacks[at] as number;
     if (at < 0) return 'runtime';
     const place = placeOfStack(profile, at);
-    if (WAITING_RUNTIME.test(place.module)) return 'runtime';
-    if (!IO_LIBRARY.test(place.module)) return place.identity === null ? null : place;
+    if (hasTrait(place.kind, 'waits')) return 'runtime';
+    if (!hasTrait(place.kind, 'blocks-for-caller')) return place.kind === 'unknown' ? null : place;
   }
   return null;
 }

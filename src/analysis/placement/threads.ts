@@ -3,12 +3,11 @@ import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
 import type { CounterValues } from '../../model/machine.js';
 import { isStartOrEnd } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
-import { MPI_MODULE } from '../code-places.js';
 import { forEachCallTotal } from '../mpi-calls.js';
 import { placeOfStack, workingSpan } from '../named-profile.js';
-import { findOwnStacks, IN_MPI, IN_OPENMP_RUNTIME, OPENMP_RUNTIME } from '../own-code.js';
-import type { SelectedProfile } from '../selection.js';
-import { countEvents, shareIn, splitTime, type TimeSplit } from './readings.js';
+import { findOwnStacks, IN_MPI, IN_OPENMP_RUNTIME } from '../own-code.js';
+import { type SelectedProfile, shareIn } from '../selection.js';
+import { countEvents, splitTime, type TimeSplit } from './readings.js';
 import { blockedSamples, findStalls, type Stall } from './stalls.js';
 
 /** Its times are between MPI_Init and MPI_Finalize. */
@@ -51,7 +50,7 @@ function sampleShares(profile: SelectedProfile, ownStacks: Int32Array): (row: nu
   for (let row = 0; row < samples.stack.length; row++) {
     const stack = samples.stack.get(row);
     const place = placeOfStack(profile, profile.foldedStacks[stack] as number);
-    if (place.module === MPI_MODULE && startOrEnd.has(place.function)) continue;
+    if (place.kind === 'mpi' && startOrEnd.has(place.function)) continue;
     const sum = getOrCreate(sums, samples.thread.get(row), () => ({ all: 0, mpi: 0, runtime: 0 }));
     sum.all += samples.cpuNs.get(row);
     if (ownStacks[stack] === IN_MPI) sum.mpi += samples.cpuNs.get(row);
@@ -117,7 +116,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
       {
         ...split,
         number: thread.number,
-        isOpenMpWorker: OPENMP_RUNTIME.test(starter?.module ?? ''),
+        isOpenMpWorker: starter?.kind === 'openmp',
         allowedCpus: thread.affinities.at(-1)?.cpus ?? [],
         usedCpus: cpus === undefined ? null : [...cpus].sort((a, b) => a - b),
         wallNs,

@@ -14,18 +14,19 @@ import {
 import { createTable } from '../../model/table.js';
 import { clockPoints, TickClock } from './clock.js';
 import type { CudaReader } from './cuda.js';
-import type { Facts, RawFrame } from './facts.js';
+import type { Facts } from './facts.js';
+import type { RawFrame } from './fields.js';
 import { Damage, POOLS, SpecialModule } from './format.js';
 import { LIMITS } from './limits.js';
 import type { OffloadReader } from './offload.js';
 import type { OpenMpReader } from './openmp.js';
-import type { Referents } from './timeline.js';
+import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
 export interface Definitions {
   profile: Profile;
   clock: TickClock;
-  referents: Referents;
+  ids: IdTables;
   cuda: CudaReader;
   /** From the file's ids to rows of the profile. */
   threadRows: Map<number, number>;
@@ -78,7 +79,7 @@ function describeCommunicators({ communicators, groups }: Facts): Map<number, Co
   return described;
 }
 
-function addTables(facts: Facts, { profile, clock, threadRows, referents }: Definitions): void {
+function addTables(facts: Facts, { profile, clock, threadRows, ids }: Definitions): void {
   const intern = frameInterner(facts, profile.frames);
   facts.openmp.define(intern, clock);
   facts.offload.define(intern, clock);
@@ -108,7 +109,7 @@ function addTables(facts: Facts, { profile, clock, threadRows, referents }: Defi
   for (const [id, { functionId, frame }] of facts.sites) {
     const mpiFunction = facts.functions.get(functionId);
     if (mpiFunction === undefined) continue;
-    referents.siteRows.set(id, profile.sites.length);
+    ids.siteRows.set(id, profile.sites.length);
     profile.sites.push({ ...mpiFunction, frame: intern(frame) });
   }
   for (const { pool, level, since } of facts.thinning) {
@@ -155,7 +156,7 @@ export function define(path: string, facts: Facts): Definitions {
   const definitions: Definitions = {
     profile,
     clock,
-    referents: { samplePeriodNs, stackCount: facts.nodes.parent.length, siteRows: new Map() },
+    ids: { samplePeriodNs, stackCount: facts.nodes.parent.length, siteRows: new Map() },
     cuda: facts.cuda,
     threadRows: new Map(),
     openmp: facts.openmp,

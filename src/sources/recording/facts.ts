@@ -10,17 +10,14 @@ import { baseName } from '../../model/wording.js';
 import type { Chunk, ChunkFile } from './chunks.js';
 import type { Anchor } from './clock.js';
 import { CudaReader } from './cuda.js';
-import { Fields } from './fields.js';
+import { Fields, type RawFrame, readFrame } from './fields.js';
 import { ChunkKind, Damage, ENDING_KINDS, RecordKind } from './format.js';
 import { atMost, LIMITS, RecordCounter } from './limits.js';
 import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
 
-export interface RawFrame {
-  module: number;
-  address: number;
-}
+export type { RawFrame };
 
 interface RawThread {
   tid: number;
@@ -69,10 +66,6 @@ export class Facts {
 
 function readClock(fields: Fields): bigint {
   return BigInt(fields.number()) * 1_000_000_000n + BigInt(fields.number());
-}
-
-function readFrame(fields: Fields): RawFrame {
-  return { module: fields.number(), address: fields.number() };
 }
 
 function readNode(fields: Fields, { nodes }: Facts): void {

@@ -105,3 +105,13 @@ export class Fields {
     return this.position + length;
   }
 }
+
+/** `module` is the file's own id. */
+export interface RawFrame {
+  module: number;
+  address: number;
+}
+
+export function readFrame(fields: Fields): RawFrame {
+  return { module: fields.number(), address: fields.number() };
+}

@@ -1,6 +1,6 @@
 /** Adds a file's totals and timeline to its profile. */
 
-import { BLOCK_REASONS, NO_STACK, type Thread } from '../../model/profile.js';
+import { BLOCK_REASONS, type Thread } from '../../model/profile.js';
 import { addRow } from '../../model/table.js';
 import { PeriodRows, TotalsBuilder } from '../../model/totals-builder.js';
 import { MAX_RANKS, type TimeSpan } from '../../model/units.js';
@@ -10,8 +10,8 @@ import { Fields } from './fields.js';
 import { BUCKET_COUNT, ChunkKind, Damage, RecordKind } from './format.js';
 import { atMost } from './limits.js';
 import { readCounters } from './machine.js';
-import { type RowFinder, StandingReader } from './standing.js';
-import { siteRow, stackRow, TimelineReader } from './timeline.js';
+import { StandingReader } from './standing.js';
+import { optionalStackRow, siteRow, stackRow, TimelineReader } from './timeline.js';
 import { TimelineIndexer } from './timeline-index.js';
 
 /** `sums` leaves the timeline of samples and calls in the file, and joins the periods of their totals into one. */
@@ -19,7 +19,7 @@ export type Depth = 'sums' | 'timeline';
 
 const MEASUREMENT_KINDS = new Set<number>([ChunkKind.totals, ChunkKind.samples, ChunkKind.calls]);
 
-export class MeasurementReader implements RowFinder {
+export class MeasurementReader {
   /** By the file's thread id: the tick at which its totals so far end. */
   private readonly totalsEnd = new Map<number, number>();
   private readonly standing: StandingReader;
@@ -32,10 +32,10 @@ export class MeasurementReader implements RowFinder {
     private readonly definitions: Definitions,
     depth: Depth,
   ) {
-    const { referents, clock, profile } = definitions;
-    this.standing = new StandingReader(definitions, this);
+    const { ids, clock, profile } = definitions;
+    this.standing = new StandingReader(definitions);
     this.indexer = new TimelineIndexer(clock);
-    this.timeline = depth === 'timeline' ? new TimelineReader(referents, clock, profile.timeline) : null;
+    this.timeline = depth === 'timeline' ? new TimelineReader(ids, clock, profile.timeline) : null;
     this.sums =
       depth === 'sums' ? new TotalsBuilder(profile.totals, { start: 0, end: profile.info.duration }) : null;
   }
@@ -57,16 +57,8 @@ export class MeasurementReader implements RowFinder {
     }
   }
 
-  stack(node: number): number {
-    return stackRow(this.definitions.referents, node);
-  }
-
-  site(id: number): number {
-    return siteRow(this.definitions.referents, id);
-  }
-
   private readTotals(fields: Fields, row: number, thread: Thread, chunk: Chunk): void {
-    const { profile, clock, referents } = this.definitions;
+    const { profile, clock, ids } = this.definitions;
     const start = clock.time(chunk.start);
     const end = clock.time(chunk.end);
     const sums = this.sums ?? new PeriodRows(profile.totals, { start, end });
@@ -76,11 +68,11 @@ export class MeasurementReader implements RowFinder {
 
     fields.forEachRecord((kind) => {
       if (kind === RecordKind.sampleTotal) {
-        const stack = this.stack(fields.number());
+        const stack = stackRow(ids, fields.number());
         const count = fields.number();
-        sums.addSamples(row, stack, [count, fields.number() * referents.samplePeriodNs]);
+        sums.addSamples(row, stack, [count, fields.number() * ids.samplePeriodNs]);
       } else if (kind === RecordKind.callTotal) {
-        const site = this.site(fields.number());
+        const site = siteRow(ids, fields.number());
         const bucket = atMost(fields.number(), BUCKET_COUNT, 'buckets of duration');
         const count = fields.number();
         const ns = clock.duration(fields.number());
@@ -121,19 +113,19 @@ export class MeasurementReader implements RowFinder {
     const { cpus } = this.definitions.profile.scheduler;
     while (fields.hasMore) {
       const cpu = fields.number();
-      const cpuNs = fields.number() * this.definitions.referents.samplePeriodNs;
+      const cpuNs = fields.number() * this.definitions.ids.samplePeriodNs;
       addRow(cpus, { start: period.start, end: period.end, thread, cpu, cpuNs });
     }
   }
 
   private readBlockedTotal(fields: Fields, thread: number, period: TimeSpan): void {
-    const { profile, clock } = this.definitions;
-    const node = fields.number();
+    const { profile, clock, ids } = this.definitions;
+    const stack = optionalStackRow(ids, fields.number());
     const stored = fields.number() - 1;
     addRow(profile.scheduler.blocked, {
       ...period,
       thread,
-      stack: node === 0 ? NO_STACK : this.stack(node),
+      stack,
       reason: stored in BLOCK_REASONS ? stored : BLOCK_REASONS.indexOf('other'),
       ns: clock.duration(fields.number()),
     });

@@ -13,8 +13,7 @@ import type { FrameIndex } from '../../model/profile.js';
 import { addRow } from '../../model/table.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import type { TickClock } from './clock.js';
-import type { RawFrame } from './facts.js';
-import type { Fields } from './fields.js';
+import { type Fields, type RawFrame, readFrame } from './fields.js';
 import { Damage, RecordKind } from './format.js';
 
 const Kind = {
@@ -29,10 +28,6 @@ const MAX_TEAM_SIZE = 2 ** 16;
 
 /** A region has a row for each thread up to its highest. In a real file nearly all of those have a share too. */
 const MOST_TEAM_ROWS = { inAll: 2 ** 14, aShare: 4 };
-
-function readFrame(fields: Fields): RawFrame {
-  return { module: fields.number(), address: fields.number() };
-}
 
 function readRuntime(fields: Fields) {
   return { frame: readFrame(fields), mechanism: MECHANISMS[fields.number() - 1], version: fields.text() };

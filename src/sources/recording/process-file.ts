@@ -43,7 +43,7 @@ function readMeasured(path: string, file: ChunkFile, depth: Depth): IndexedProfi
   }
   return {
     profile: definitions.profile,
-    index: reader.indexer.finish(path, file.view, definitions.referents),
+    index: reader.indexer.finish(path, file.view, definitions.ids),
   };
 }
 

@@ -7,20 +7,12 @@ import type { Definitions } from './definitions.js';
 import type { Fields } from './fields.js';
 import { RecordKind } from './format.js';
 import { atMost, LIMITS } from './limits.js';
+import { optionalStackRow, siteRow } from './timeline.js';
 
 const CHANNEL_KINDS = ['sent', 'received', 'wildcard', undefined] as const;
 
-/** From a file's ids to rows of the profile. Both throw `Damage` for an id that does not exist. */
-export interface RowFinder {
-  stack(node: number): number;
-  site(id: number): number;
-}
-
 export class StandingReader {
-  constructor(
-    private readonly definitions: Definitions,
-    private readonly rows: RowFinder,
-  ) {}
+  constructor(private readonly definitions: Definitions) {}
 
   beginPeriod(thread: Thread): void {
     thread.unfinishedCall = null;
@@ -48,19 +40,20 @@ export class StandingReader {
     return this.definitions.clock.time(fields.number());
   }
 
+  private site(fields: Fields): number {
+    return siteRow(this.definitions.ids, fields.number());
+  }
+
   private communicatorId(index: number): number | undefined {
     return this.definitions.profile.communicators.get(index)?.id;
   }
 
   private readCall(fields: Fields, thread: Thread): void {
-    thread.unfinishedCall = { site: this.rows.site(fields.number()), since: this.time(fields), awaited: [] };
+    thread.unfinishedCall = { site: this.site(fields), since: this.time(fields), awaited: [] };
   }
 
   private readPosition(fields: Fields, thread: Thread): void {
-    const readStack = (): number => {
-      const node = fields.number();
-      return node === 0 ? NO_STACK : this.rows.stack(node);
-    };
+    const readStack = (): number => optionalStackRow(this.definitions.ids, fields.number());
     const sample = { stack: readStack(), time: this.time(fields) };
     const stored = fields.number();
     const blocked = {
@@ -76,7 +69,7 @@ export class StandingReader {
 
   private readPolling(fields: Fields, thread: Thread): void {
     thread.polling = {
-      site: this.rows.site(fields.number()),
+      site: this.site(fields),
       since: this.time(fields),
       lastPoll: this.time(fields),
       ns: this.definitions.clock.duration(fields.number()),
@@ -118,7 +111,7 @@ export class StandingReader {
 
   private readPastCollective(fields: Fields, { pastCollectives }: Progress): void {
     const communicator = this.communicatorId(fields.number());
-    const past = { number: fields.number(), site: this.rows.site(fields.number()), root: fields.signed() };
+    const past = { number: fields.number(), site: this.site(fields), root: fields.signed() };
     if (communicator !== undefined && pastCollectives.length < LIMITS.pastCollectives)
       pastCollectives.push({ communicator, ...past });
   }

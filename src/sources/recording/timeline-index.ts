@@ -7,7 +7,7 @@ import type { TimeSpan } from '../../model/units.js';
 import { type Chunk, ChunkFile } from './chunks.js';
 import { type ClockPoints, TickClock } from './clock.js';
 import { CHUNK_HEADER_SIZE, ChunkKind } from './format.js';
-import { type Referents, TimelineReader } from './timeline.js';
+import { type IdTables, TimelineReader } from './timeline.js';
 
 /** One thread's chunks of one kind, in order. */
 export interface ChunkList {
@@ -21,7 +21,7 @@ export interface TimelineIndex {
   path: string;
   sizeBytes: number;
   clock: ClockPoints;
-  referents: Referents;
+  referents: IdTables;
   /** By row of the profile's threads. Only threads with calls are listed. */
   threads: Map<number, { calls: ChunkList; samples: ChunkList }>;
 }
@@ -49,7 +49,7 @@ export class TimelineIndexer {
     list.end.push(Math.max(before, this.clock.time(end)));
   }
 
-  finish(path: string, { sizeBytes }: FileView, referents: Referents): TimelineIndex {
+  finish(path: string, { sizeBytes }: FileView, referents: IdTables): TimelineIndex {
     const threads: TimelineIndex['threads'] = new Map();
     for (const [thread, calls] of this.calls) {
       const samples = this.samples.get(thread) ?? emptyList();

@@ -1,5 +1,5 @@
 /** Decodes a file's timestamped samples and calls. */
-import { Part, type Timeline } from '../../model/profile.js';
+import { NO_STACK, Part, type Timeline } from '../../model/profile.js';
 import { MAX_RANKS } from '../../model/units.js';
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
@@ -15,20 +15,25 @@ import {
 } from './format.js';
 import { atMost } from './limits.js';
 
-/** What a file's measurements refer to. */
-export interface Referents {
+/** What turns the ids and sample periods in a file's measurements into a profile's rows and times. */
+export interface IdTables {
   samplePeriodNs: number;
   stackCount: number;
   /** From the file's ids to rows of the profile. */
   siteRows: Map<number, number>;
 }
 
-export function stackRow({ stackCount }: Referents, node: number): number {
+export function stackRow({ stackCount }: IdTables, node: number): number {
   if (node < 1 || node > stackCount) throw new Damage('a sample names a stack that does not exist');
   return node - 1;
 }
 
-export function siteRow({ siteRows }: Referents, id: number): number {
+/** Node 0 means that the stack was not read. */
+export function optionalStackRow(ids: IdTables, node: number): number {
+  return node === 0 ? NO_STACK : stackRow(ids, node);
+}
+
+export function siteRow({ siteRows }: IdTables, id: number): number {
   const row = siteRows.get(id);
   if (row === undefined) throw new Damage('a call names a call site that does not exist');
   return row;
@@ -47,7 +52,7 @@ export class TimelineReader {
   withParts = true;
 
   constructor(
-    private readonly referents: Referents,
+    private readonly ids: IdTables,
     private readonly clock: TickClock,
     private readonly timeline: Timeline,
   ) {}
@@ -59,11 +64,11 @@ export class TimelineReader {
   }
 
   private readSamples(fields: Fields, thread: number, start: number): void {
-    const { referents, clock } = this;
+    const { ids, clock } = this;
     const { samples } = this.timeline;
     for (let ticks = start, time = this.from; fields.hasMore && time <= this.to; ) {
       ticks += fields.number();
-      const stack = stackRow(referents, fields.number());
+      const stack = stackRow(ids, fields.number());
       const periods = fields.number();
       const cpu = fields.number();
       time = clock.time(ticks);
@@ -71,13 +76,13 @@ export class TimelineReader {
       samples.thread.push(thread);
       samples.time.push(time);
       samples.stack.push(stack);
-      samples.cpuNs.push(periods * referents.samplePeriodNs);
+      samples.cpuNs.push(periods * ids.samplePeriodNs);
       samples.cpu.push(cpu);
     }
   }
 
   private readCalls(fields: Fields, thread: number, start: number): void {
-    const { referents, clock, withParts } = this;
+    const { ids, clock, withParts } = this;
     const { calls, parts } = this.timeline;
     for (let ticks = start, exit = this.from; fields.hasMore && exit <= this.to; ) {
       fields.enter();
@@ -89,7 +94,7 @@ export class TimelineReader {
       }
       const duration = fields.number();
       const siteAndFlags = fields.number();
-      const site = siteRow(referents, Math.floor(siteAndFlags / FLAG_VALUES));
+      const site = siteRow(ids, Math.floor(siteAndFlags / FLAG_VALUES));
       let bytes = siteAndFlags & CallFlag.hasBytes ? fields.number() : 0;
       const firstValue = withParts && fields.hasMore ? this.readPart(fields) : 0;
       if (siteAndFlags & CallFlag.bytesAreFirstValue) bytes = firstValue;

@@ -1,6 +1,7 @@
 /** Picks the MPI and OpenMP runtimes out of a program's libraries. */
 import { basename } from 'node:path';
 import type { Library, MpiLibrary, MpiProduct, OpenMpRuntime } from '../../model/binary.js';
+import { OPENMP_VENDORS } from '../../model/code-kinds.js';
 import { type ElfFile, readElf } from '../elf/file.js';
 import { findConstant } from '../elf/search.js';
 import { namesDynamicSymbol, readStringSymbol } from '../elf/symbols.js';
@@ -16,13 +17,6 @@ const MPICH_RELATIVES = [
   ['Cray MPICH', 'CRAY MPICH'],
   ['MVAPICH', 'MVAPICH'],
   ['MPICH', 'MPICH Version'],
-] as const;
-
-const OPENMP_RUNTIMES = [
-  ['GCC', /^libgomp[.-]/],
-  ['LLVM', /^libomp[.-]/],
-  ['Intel', /^libiomp5[.-]/],
-  ['NVIDIA', /^libnvomp[.-]/],
 ] as const;
 
 export function isMpiLibrary(name: string): boolean {
@@ -61,7 +55,7 @@ export function mpiLibrariesAmong(libraries: readonly Library[]): MpiLibrary[] {
 export function openMpRuntimesAmong(libraries: readonly Library[]): OpenMpRuntime[] {
   return libraries.flatMap((library) => {
     const file = basename(library.path === null ? library.name : realPath(library.path));
-    const [vendor] = OPENMP_RUNTIMES.find(([, pattern]) => pattern.test(file)) ?? [];
-    return vendor === undefined ? [] : [{ ...library, vendor }];
+    const [vendor] = OPENMP_VENDORS.find(([, pattern]) => pattern.test(file)) ?? [];
+    return vendor === undefined || vendor === 'Cray' ? [] : [{ ...library, vendor }];
   });
 }

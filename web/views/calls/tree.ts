@@ -1,4 +1,5 @@
 /** The call tree of the page's selection, which the flame graph, the call tree and the function table share. */
+import { type CodeKind, codeKindOf } from '../../../src/model/code-kinds.js';
 import type { Detail, PathLabel } from '../../../src/model/detail.js';
 import { callTreeOf, type PathNode } from '../../../src/model/detail-query.js';
 import type { RunPage } from '../../../src/output/html/page-data.js';
@@ -23,15 +24,21 @@ export const CODE_KINDS = {
   gpu: { name: 'GPU runtime', colour: 'copy' },
 } satisfies Record<string, { name: string; colour: Colour }>;
 
+const SHOWN_AS: Partial<Record<CodeKind, keyof typeof CODE_KINDS>> = {
+  mpi: 'mpi',
+  'mpi-transport': 'mpi',
+  openmp: 'openmp',
+  'gpu-runtime': 'gpu',
+  offload: 'gpu',
+};
+
 export function kindOf({
   name,
   module,
   kind,
 }: Omit<PathLabel, 'kind'> & Partial<PathLabel>): keyof typeof CODE_KINDS {
   if (kind === 'parallel') return 'parallel';
-  if (/^P?MPI_/.test(name) || /^(MPI$|libmpi)/.test(module)) return 'mpi';
-  if (/^lib(gomp|omp|iomp5|nvomp)\b/.test(module)) return 'openmp';
-  return /^lib(cuda|cudart|acc\w*|omptarget)\b/.test(module) ? 'gpu' : 'program';
+  return SHOWN_AS[codeKindOf(module, name)] ?? 'program';
 }
 
 export function hasCallPaths({ detail }: RunPage): boolean {
