@@ -2,6 +2,7 @@
 import { nameProfile } from '../../src/analysis/named-profile.js';
 import { EVERYTHING, select } from '../../src/analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../src/analysis/summary.js';
+import { TRUE_CLOCK } from '../../src/analysis/waits/clock-fit.js';
 import { collectFlights, fitClocks, roughClocks, STRETCHES } from '../../src/analysis/waits/clocks.js';
 import { MOST_MOMENTS, sampleSlices, unmatchedAmong, withStrays } from '../../src/analysis/waits/sampling.js';
 import { CallDensity, SLICE_SIZES, WHOLE_RUN } from '../../src/analysis/waits/slices.js';
@@ -150,6 +151,16 @@ export function profilesOf(results, hosts = () => ({ host: 'node', clock: (time)
     addSamples(profile, result, clock);
     return select(nameProfile(profile, NAMES, rank, 0), EVERYTHING);
   });
+}
+
+/** The whole run's calls and matched messages, as the wait analysis sees them. */
+export function traceOf(profiles) {
+  const names = new DictionaryBuilder();
+  const sources = profiles.map((profile) => describeSource(profile, [0], true, names));
+  const builder = new TraceBuilder(names.dictionary.sites, [WHOLE_RUN]);
+  for (const [rank, source] of sources.entries())
+    builder.add(source, 0, TRUE_CLOCK, () => profiles[rank].timeline);
+  return builder.finish();
 }
 
 /** `sizes` are those of the slices, where a call counts as one byte. */

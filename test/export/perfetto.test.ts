@@ -2,11 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { generateRecording } from '../../bench/generate/generate.js';
-import { emptyTimeline, Part } from '../../src/model/profile.js';
-import { addRow } from '../../src/model/table.js';
 import { assignLanes } from '../../src/output/export/lanes.js';
-import { MessageEnds } from '../../src/output/export/messages.js';
-import { Numbering } from '../../src/output/export/numbering.js';
 import { buildScenarios, hasToolkits, recordOn } from '../cuda/support.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { needsShared, sharedPath } from '../support/needs.js';
@@ -124,24 +120,6 @@ describe('a Perfetto trace', () => {
         expect(track).toMatch(/^GPU \d stream \d+$/);
     },
   );
-});
-
-it('a wildcard receive that was posted first gets the first message', () => {
-  const timeline = emptyTimeline();
-  const receives = [
-    { kind: Part.received, number: 1, enter: 100, posted: 20 },
-    { kind: Part.receivedOutOfOrder, number: 2, enter: 200, posted: 10 },
-    { kind: Part.received, number: 3, enter: 300, posted: 30 },
-  ];
-  for (const [row, { kind, number, enter, posted }] of receives.entries()) {
-    addRow(timeline.parts, { kind, communicator: 1, peer: 1, tag: 0, number, value: enter - posted });
-    addRow(timeline.calls, { enter, partsEnd: row + 1 });
-  }
-  const ends = new MessageEnds(
-    { timeline, communicators: new Map([[1, { id: 7 }]]), rank: 0 },
-    new Numbering(),
-  );
-  expect([0, 1, 2].map((call) => ends.receivedBy(call)[0].number)).toEqual([2, 1, 3]);
 });
 
 it('spans get as few lanes as hold them without an overlap', () => {

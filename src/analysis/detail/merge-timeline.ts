@@ -3,7 +3,7 @@ import { sumOf } from '../../model/collections.js';
 import type { Activity, Lane, Timelines } from '../../model/detail.js';
 import type { Rank, TimeSpan } from '../../model/units.js';
 import type { LaneData } from './lanes.js';
-import { appendEnds, emptyEnds, joinEnds } from './messages.js';
+import { type ArrowEnd, joinEnds } from './messages.js';
 import type { DetailPlan } from './plan.js';
 import type { RankTimeline, Shortfall } from './rank-detail.js';
 import { Activities } from './track.js';
@@ -47,11 +47,11 @@ export function finishTimeline(
   const segments = { start: new Float64Array(count), activity: new Uint16Array(count) };
   const shares = new Uint8Array(sumOf(all, (lane) => lane.shares.length));
   const activities = new BoundedActivities(plan.limits);
-  const ends = emptyEnds();
+  const ends: ArrowEnd[] = [];
   const lanes: Lane[] = [];
   let [segmentsEnd, sharesStart] = [0, 0];
   for (const [rank, timeline] of [...ranks].sort(([a], [b]) => a - b)) {
-    appendEnds(ends, timeline.ends, segmentsEnd);
+    for (const end of timeline.ends) ends.push({ ...end, segment: segmentsEnd + end.segment });
     const rows: number[] = [];
     for (const lane of timeline.lanes) {
       segments.start.set(lane.start, segmentsEnd);

@@ -2,7 +2,7 @@
 import type { Activity, Measure } from '../../model/detail.js';
 import type { Rank } from '../../model/units.js';
 import type { LaneData } from './lanes.js';
-import type { MessageEnds } from './messages.js';
+import type { ArrowEnd } from './messages.js';
 import type { PathData } from './path-table.js';
 import type { PieceData } from './pieces.js';
 
@@ -23,7 +23,7 @@ export interface RankTimeline {
   lanes: LaneData[];
   activities: Activity[];
   /** Their segments count through the rank's lanes. */
-  ends: MessageEnds;
+  ends: ArrowEnd[];
 }
 
 export interface RankDetail {

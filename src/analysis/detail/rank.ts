@@ -1,12 +1,15 @@
 /** Works out one recorded rank's detail. */
+
+import { memoised } from '../../model/collections.js';
 import { LANE_STATES } from '../../model/detail.js';
 import type { Rank } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
+import { MessageEnds } from '../messages.js';
 import type { SelectedProfile } from '../selection.js';
 import { cudaWork } from './cuda.js';
 import { busyShares, Device, deviceTracks } from './gpu.js';
 import { type CutLane, cutLanes } from './lanes.js';
-import { addEnds, emptyEnds } from './messages.js';
+import { type ArrowEnd, addEnds } from './messages.js';
 import { PathTable } from './path-table.js';
 import { addPathTimes } from './paths.js';
 import { loosely, Pieces } from './pieces.js';
@@ -98,11 +101,12 @@ class RankDetailer {
       laneBudget(plan, rank, 'segments'),
       plan,
     );
-    const ends = emptyEnds();
+    const ends: ArrowEnd[] = [];
+    const messagesOf = memoised((profile: SelectedProfile) => new MessageEnds(profile, (name) => name));
     let firstSegment = 0;
     for (const [index, { profile }] of own.entries()) {
       const { calls } = cut[index] as CutLane;
-      if (!addEnds(ends, profile, calls, firstSegment, laneBudget(plan, rank, 'messageEnds')))
+      if (!addEnds(ends, messagesOf(profile), calls, firstSegment, laneBudget(plan, rank, 'messageEnds')))
         shortfalls.add('arrows-cut');
       firstSegment += calls.length;
     }

@@ -3,8 +3,9 @@
  * last case the chain is followed to the rank that was not.
  */
 import type { Nanoseconds } from '../../model/units.js';
+import { NONE } from '../messages.js';
 import type { WaitStates } from './detect.js';
-import { CallFlag, type CallIndex, type Lane, lastAtOrBefore, NONE, type Trace } from './trace.js';
+import { CallFlag, type CallIndex, type Lane, lastAtOrBefore, type Trace } from './trace.js';
 
 /** Lateness below this is the network's latency and the collector's own work, not the program's. */
 const SHORTEST_DELAY_NS = 2000;

@@ -1,9 +1,10 @@
 /** Puts all nodes on the first one's clock. Ranks on one node already share theirs. */
 import { getOrCreate, groupBy, minOf } from '../../model/collections.js';
 import type { Nanoseconds } from '../../model/units.js';
+import { NONE } from '../messages.js';
 import { type ClockError, type Flight, fitPair, type PairFit, TRUE_CLOCK } from './clock-fit.js';
 import type { TraceSource } from './source.js';
-import { CallFlag, type CallIndex, NONE, type Trace } from './trace.js';
+import { CallFlag, type CallIndex, type Trace } from './trace.js';
 
 export interface HostClock extends PairFit {
   host: string;

@@ -4,8 +4,8 @@
  */
 import { groupBy } from '../../model/collections.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
-import { postedAt } from './matcher.js';
-import { CallFlag, type CallIndex, type Lane, lastAtOrBefore, levelAt, NONE, type Trace } from './trace.js';
+import { NONE } from '../messages.js';
+import { CallFlag, type CallIndex, type Lane, lastAtOrBefore, levelAt, type Trace } from './trace.js';
 
 export const WAIT_KINDS = ['late-sender', 'late-receiver', 'collective'] as const;
 export type WaitKind = (typeof WAIT_KINDS)[number];
@@ -100,18 +100,18 @@ class Detector {
     const done = messages.sendDone.get(row);
     const received = messages.receiveDone.get(row);
     const probe = messages.probe.get(row);
-    const previous = messages.previous.get(row);
+    const previous = this.trace.matcher.previous(row);
     const previousStart = previous === NONE ? NONE : messages.sendStart.get(previous);
     const lastSent = previousStart === NONE ? Number.NEGATIVE_INFINITY : calls.enter.get(previousStart);
     const lastPosted =
-      (previous === NONE ? Number.NaN : postedAt(this.trace, previous)) || Number.NEGATIVE_INFINITY;
+      (previous === NONE ? Number.NaN : messages.postedAt.get(previous)) || Number.NEGATIVE_INFINITY;
 
     this.awaitSender(probe, start, from, lastSent);
     this.awaitSender(received, start, from, lastSent);
     if (received !== NONE && done !== start) this.awaitProgress(received, done, LATE_SENDER, lastSent);
     if (done === NONE) return;
 
-    const posted = postedAt(this.trace, row);
+    const posted = messages.postedAt.get(row);
     const poster = messages.receivePost.get(row) === NONE ? received : messages.receivePost.get(row);
     if (poster === NONE) this.noteAbsence(done, to);
     else if (posted < calls.exit.get(done))

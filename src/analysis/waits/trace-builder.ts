@@ -2,12 +2,12 @@
 import { countAtOrBelow } from '../../model/collections.js';
 import { EMPTY_POLLS, Part, type Thinning, type Timeline } from '../../model/profile.js';
 import type { ProcessTime, RunTime, TimeSpan } from '../../model/units.js';
+import { NONE } from '../messages.js';
 import { IN_MPI } from '../own-code.js';
 import { type ClockError, corrected, uncorrected } from './clock-fit.js';
-import { Matcher } from './matcher.js';
 import type { Slice } from './slices.js';
 import { groupKey, type LaneSource, type TraceSite, type TraceSource } from './source.js';
-import { CallFlag, type CallIndex, type Lane, levelAt, NONE, SMALL_MESSAGE_BYTES, Trace } from './trace.js';
+import { CallFlag, type CallIndex, type Lane, levelAt, SMALL_MESSAGE_BYTES, Trace } from './trace.js';
 
 /** Gives one thread's records that overlap a span of its process's time, and may give more. */
 export type ReadLane = (thread: number, span: TimeSpan) => Timeline;
@@ -58,7 +58,6 @@ class Adding {
 /** Its trace lasts until the next builder is made. */
 export class TraceBuilder {
   readonly trace = sharedTrace;
-  private readonly matcher = new Matcher(this.trace);
   private processCount = 0;
   /** By the dictionary's site. */
   private readonly siteFlags: Int32Array;
@@ -134,8 +133,18 @@ export class TraceBuilder {
   }
 
   finish(): Trace {
-    this.matcher.finish();
-    return this.trace;
+    const { trace } = this;
+    const { messages } = trace;
+    trace.matcher.finish();
+    // Only the sender knows a message's size, so receives learn it here.
+    for (let row = 0; row < messages.bytes.length; row++) {
+      if (messages.bytes.get(row) <= SMALL_MESSAGE_BYTES) continue;
+      trace.mark(messages.sendStart.get(row), CallFlag.large);
+      trace.mark(messages.sendDone.get(row), CallFlag.large);
+      trace.mark(messages.receivePost.get(row), CallFlag.large);
+      trace.mark(messages.receiveDone.get(row), CallFlag.large);
+    }
+    return trace;
   }
 
   /** The row of a lane's group, made if need be. */
@@ -189,41 +198,38 @@ export class TraceBuilder {
       into.density.push(isPolled ? Math.min(1000, parts.number.get(partsEnd - 1)) : 1000);
       into.flags.push(flags);
 
-      for (let part = partsStart; part < partsEnd; part++) this.addPart(source, parts, part, call, pollingNs);
+      const lastEnter = adding.inRun(calls.enter.get(row));
+      for (let part = partsStart; part < partsEnd; part++) this.addPart(source, parts, part, call, lastEnter);
       if (flags & CallFlag.finalize && worldSize > 1)
-        this.matcher.addMember(Part.collective, { id: FINALIZE_ID, size: worldSize }, 1, call);
+        this.trace.addMember(Part.collective, { id: FINALIZE_ID, size: worldSize }, 1, call);
     }
   }
 
+  /** For a loop of polls, `enter` is that of the poll that succeeded, from which its parts count time. */
   private addPart(
     source: TraceSource,
     parts: Timeline['parts'],
     part: number,
     call: CallIndex,
-    pollingNs: number,
+    enter: RunTime,
   ): void {
+    const { trace } = this;
     const kind = parts.kind.get(part);
     if (kind < Part.send || kind > Part.collectiveDone) return;
-    const communicator = source.communicators.get(parts.communicator.get(part));
     const number = parts.number.get(part);
     const value = parts.value.get(part);
-    const { matcher } = this;
+    if (kind < Part.collective) {
+      const channel = trace.channels.of(source, parts, part);
+      if (channel === NONE) trace.mark(call, CallFlag.unnumbered);
+      else trace.matcher.add(kind, channel, number, value, call, enter);
+      return;
+    }
+    const communicator = source.communicators.get(parts.communicator.get(part));
     if (communicator === undefined || number === 0) {
-      this.trace.mark(call, CallFlag.unnumbered);
-    } else if (kind >= Part.collective) {
-      if (value > SMALL_MESSAGE_BYTES) this.trace.mark(call, CallFlag.large);
-      matcher.addMember(kind, communicator, number, call);
+      trace.mark(call, CallFlag.unnumbered);
     } else {
-      const isSend = kind <= Part.sendDone;
-      const { rank } = source;
-      const peer = parts.peer.get(part);
-      const channel = matcher.channel(
-        communicator.id,
-        isSend ? rank : peer,
-        isSend ? peer : rank,
-        parts.tag.get(part),
-      );
-      matcher.addMessageEnd(kind, channel, number, call, isSend ? value : value - pollingNs);
+      if (value > SMALL_MESSAGE_BYTES) trace.mark(call, CallFlag.large);
+      trace.addMember(kind, communicator, number, call);
     }
   }
 

@@ -1,14 +1,14 @@
 /** The MPI calls of all ranks in one slice of the run, on one time axis, with the two ends of each message joined. */
 
 import { PairIndex } from '../../model/pair-index.js';
-import type { Thinning } from '../../model/profile.js';
+import { type Communicator, Part, type Thinning } from '../../model/profile.js';
 import { Scratch } from '../../model/scratch.js';
 import { Column, clearTable, IndexColumn } from '../../model/table.js';
 import type { Rank, TimeSpan } from '../../model/units.js';
+import { Channels, MessageMatcher, NONE } from '../messages.js';
 
 /** A row of `Trace.calls`. */
 export type CallIndex = number;
-export const NONE = -1;
 
 /** A thread that calls MPI. Its calls and its samples are runs of rows, in time order. */
 export interface Lane {
@@ -75,28 +75,17 @@ export class Trace {
   /** By lane and key. */
   readonly groupRows = new PairIndex();
 
-  /** The calls that took part in each message; NONE for one that the timeline lacks. */
-  readonly messages = {
-    channel: rows(),
-    number: rows(),
-    isLarge: rows(),
-    /** The message before it in its channel. */
-    previous: rows(),
-    sendStart: rows(),
-    sendDone: rows(),
-    receivePost: rows(),
-    receiveDone: rows(),
-    probe: rows(),
-    /** How long before `receiveDone` the receive was posted. */
-    postedBefore: times(),
-  };
-  /** By channel and number. */
-  readonly messageRows = new PairIndex();
-  readonly channels = { from: rows(), to: rows() };
+  readonly matcher = new MessageMatcher();
+  readonly messages = this.matcher.messages;
+  channels = new Channels();
 
   /** A collective's members are a list, linked from `firstMember` through `members.next`. */
   readonly collectives = { size: rows(), firstMember: rows() };
   readonly members = { start: rows(), done: rows(), next: rows() };
+  /** By communicator and number. */
+  private readonly collectiveRows = new PairIndex();
+  /** Of non-blocking collectives, whose start and completion are two calls: by collective and rank. */
+  private readonly startedMembers = new PairIndex();
 
   /** Samples in the user's own code; `place` is a row of the dictionary's places. */
   readonly samples = { time: times(), place: rows(), cpuNs: times() };
@@ -111,11 +100,39 @@ export class Trace {
   reset(horizon: number): void {
     this.horizon = horizon;
     this.lanes = [];
-    this.groupRows.clear();
-    this.messageRows.clear();
-    const { calls, groups, messages, channels, collectives, members, samples, earlyMpi } = this;
-    for (const table of [calls, groups, messages, channels, collectives, members, samples, earlyMpi])
-      clearTable(table);
+    this.channels = new Channels();
+    for (const index of [this.groupRows, this.matcher, this.collectiveRows, this.startedMembers])
+      index.clear();
+    const { calls, groups, collectives, members, samples, earlyMpi } = this;
+    for (const table of [calls, groups, collectives, members, samples, earlyMpi]) clearTable(table);
+  }
+
+  /** All ranks call a communicator's collectives in the same order, so their n-th calls are one collective. */
+  addMember(
+    kind: number,
+    { id, size }: Pick<Communicator, 'id' | 'size'>,
+    number: number,
+    call: CallIndex,
+  ): void {
+    const { collectives, members } = this;
+    const communicator = this.channels.communicatorRow(id);
+    const collective = this.collectiveRows.getOrAdd(communicator, number, collectives.size.length);
+    if (collective === collectives.size.length) {
+      collectives.size.push(size);
+      collectives.firstMember.push(NONE);
+    }
+
+    const { rank } = this.laneOf(call);
+    const next = members.next.length;
+    const member = kind === Part.collective ? next : this.startedMembers.getOrAdd(collective, rank, next);
+    if (member === next) {
+      members.start.push(NONE);
+      members.done.push(NONE);
+      members.next.push(collectives.firstMember.get(collective));
+      collectives.firstMember.set(collective, member);
+    }
+    if (kind !== Part.collectiveDone) members.start.set(member, call);
+    if (kind !== Part.collectiveStarted) members.done.set(member, call);
   }
 
   laneOf(call: CallIndex): Lane {

@@ -7,7 +7,8 @@
  */
 import { BUCKETS } from '../../model/totals-builder.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { CallFlag, type CallIndex, type Lane, NONE, POLLS_KEY, type Trace } from './trace.js';
+import { NONE } from '../messages.js';
+import { CallFlag, type CallIndex, type Lane, POLLS_KEY, type Trace } from './trace.js';
 
 /** The kinds of known call, the best model for the missing ones first. */
 const [BY_CHANCE, BEFORE_THINNING, BY_EXCEPTION] = [0, 1, 2];

@@ -1,6 +1,7 @@
 /** A recorded process, as the exports see it. */
 import { type CodePlace, innermostLocation } from '../../analysis/code-places.js';
 import { selectedEntries } from '../../analysis/gpu/cuda/amounts.js';
+import { MessageEnds } from '../../analysis/messages.js';
 import { forEachCallTotal, placeOfSite, siteKey } from '../../analysis/mpi-calls.js';
 import type { SelectedProfile } from '../../analysis/selection.js';
 import { getOrCreate } from '../../model/collections.js';
@@ -10,7 +11,7 @@ import type { SourceLocation } from '../../model/names.js';
 import { type CallSite, fetchesBytes, firstPart, NO_STACK, Part } from '../../model/profile.js';
 import { addKnown } from '../../model/tally.js';
 import type { ProcessTime, RunTime, TimeSpan } from '../../model/units.js';
-import { type Channels, MessageEnds } from './messages.js';
+import type { Numbering } from './numbering.js';
 import type {
   ExportProcess,
   ExportThread,
@@ -26,7 +27,8 @@ import type { FrameId, StackId, StackTable } from './stacks.js';
 /** What the processes of a run share. */
 export interface Shared {
   stacks: StackTable;
-  channels: Channels;
+  /** By a channel's name, as `MessageEnds` gives it. */
+  channels: Numbering<string>;
 }
 
 /** From a time by a node's own clock to the first node's. */
@@ -130,7 +132,7 @@ export class RecordedProcess implements ExportProcess {
   *mpiEvents(): Generator<MpiEvent> {
     const { timeline, span } = this.profile;
     const { calls, parts } = timeline;
-    const messages = new MessageEnds(this.profile, this.shared.channels);
+    const messages = new MessageEnds(this.profile, (name) => this.shared.channels.of(name));
     for (let row = 0; row < calls.enter.length; row++) {
       const enter = calls.enter.get(row);
       const exit = calls.exit.get(row);
