@@ -1,37 +1,40 @@
 /** Prepares the matching of messages: fits the nodes' clocks, cuts the run into slices, and picks those to match. */
-import { corrected } from '../analysis/waits/clock-fit.js';
 import {
   type Clocks,
   clocksByHost,
-  type Flights,
+  corrected,
   fitClocks,
   type HostClock,
-  mergeFlights,
+  LATENCY_INTERVALS,
+  type Latencies,
+  mergeLatencies,
   roughClocks,
-  STRETCHES,
-} from '../analysis/waits/clocks.js';
+} from '../analysis/waits/clock-fit.js';
 import {
-  MOST_MOMENTS,
-  momentsFor,
+  CallDensity,
+  CLOCK_SLICE_SIZES,
+  clockSlicesAmong,
+  MAX_SAMPLE_POINTS,
+  SLICE_SIZES,
+  type Slice,
+  samplePointsFor,
   sampleSlices,
   unmatchedAmong,
-  withStrays,
-} from '../analysis/waits/sampling.js';
-import { CallDensity, PROBE_SIZES, probesAmong, SLICE_SIZES, type Slice } from '../analysis/waits/slices.js';
+  withUncovered,
+} from '../analysis/waits/slices.js';
 import type { Dictionary } from '../analysis/waits/source.js';
-import { setStandIns } from '../analysis/waits/stand-ins.js';
 import type { SliceCounts } from '../analysis/waits/summary.js';
-import { addShortfall, noShortfall, type Shortfall } from '../analysis/waits/weights.js';
+import { addShortfall, noShortfall, type Shortfall, setSamplingWeights } from '../analysis/waits/weights.js';
 import { addTo, sumOf } from '../model/collections.js';
 import { type Nanoseconds, overlap, type RunTime, type TimeSpan } from '../model/units.js';
-import { type PackedTraceable, type Traceable, unpack } from './jobs/traceables.js';
+import { type PackedTraceIndex, type TraceIndex, unpack } from './jobs/trace-index.js';
 import { fingerprint } from './work/cache.js';
 import type { Runner, Step } from './work/runner.js';
 import { cutIntoShards } from './work/shards.js';
 
 /** All that matching a run's messages needs. */
 export interface Matching {
-  processes: PackedTraceable[];
+  processes: PackedTraceIndex[];
   dictionary: Dictionary;
   elapsedNs: Nanoseconds;
   /** The part of the run that is asked about. */
@@ -65,7 +68,7 @@ interface Caller {
   chunks: { ends: Float64Array; bytes: Float64Array }[];
 }
 
-function describeCaller({ source, index }: Traceable): Caller {
+function describeCaller({ source, index }: TraceIndex): Caller {
   const { host, initEnd, hasEveryCall, offset, lanes } = source;
   const chunks = [...index.threads.values()].map(({ calls }) => ({
     ends: calls.end.map((end) => end + offset),
@@ -104,7 +107,7 @@ function densityOf(callers: readonly Caller[], clocks: Clocks, elapsedNs: Nanose
 
 /** Where a thread's calls resume after a long silence, which was one long call or a long computation. */
 function endsOfSilences(callers: readonly Caller[], clocks: Clocks, wanted: TimeSpan): TimeSpan[] {
-  const longNs = CHUNK_NS + Math.max(CHUNK_NS, (wanted.end - wanted.start) / MOST_MOMENTS / 2);
+  const longNs = CHUNK_NS + Math.max(CHUNK_NS, (wanted.end - wanted.start) / MAX_SAMPLE_POINTS / 2);
   const spans: TimeSpan[] = [];
   forEachChunk(callers, clocks, (start, end) => {
     if (overlap({ start, end }, wanted) > longNs) spans.push({ start: end - CHUNK_NS, end });
@@ -119,47 +122,48 @@ async function findClocks(
 ): Promise<HostClock[]> {
   const { processes, dictionary } = matching;
   const rough = roughClocks(callers);
-  const flights: Flights = new Map();
+  const latencies: Latencies = new Map();
   if (rough.length > 1) {
     const { slices, bytesEach } = densityOf(callers, rough, matching.elapsedNs).cut(
       processes.length,
-      PROBE_SIZES,
+      CLOCK_SLICE_SIZES,
     );
-    const stretchNs = 1 + matching.elapsedNs / STRETCHES;
+    const intervalNs = 1 + matching.elapsedNs / LATENCY_INTERVALS;
     const step: Step<'flights'> = {
       job: 'flights',
       slot: `clocks-${matching.slot}`,
       doing: 'fitting clocks',
       shared: { processes, sites: dictionary.sites },
-      shards: probesAmong(slices).map((slice) => ({
-        input: { slice, rough, stretchNs },
+      shards: clockSlicesAmong(slices).map((slice) => ({
+        input: { slice, rough, intervalNs },
         key: fingerprint(matching.key, slice),
         bytes: bytesEach,
       })),
     };
-    await runner.forEach(step, (found) => mergeFlights(flights, found));
+    await runner.forEach(step, (found) => mergeLatencies(latencies, found));
   }
   return fitClocks(
     rough.map(({ host }) => host),
-    flights,
+    latencies,
   );
 }
 
 interface Weighed {
-  /** The time that no call stands for. */
+  /** The time that has no donor. */
   shortfall: Shortfall;
   /** By row of the unmatched slices. */
-  strayNs: Map<number, Nanoseconds>;
+  uncoveredNs: Map<number, Nanoseconds>;
 }
 
-/** Sets the stand-ins of the processes that need them. */
+/** Sets the sampling weights of the processes that need them. */
 async function weigh(
   matching: Matching,
   callers: readonly Caller[],
   { slot, clocks, slices, unmatched }: { slot: string; clocks: Clocks; slices: Slice[]; unmatched: Slice[] },
   runner: Runner,
 ): Promise<Weighed> {
-  const isWhole = unmatched.length === 0 && slices.every(({ chance }) => chance === 1);
+  const isWhole =
+    unmatched.length === 0 && slices.every(({ inclusionProbability }) => inclusionProbability === 1);
   const lacking = [...callers.entries()].filter(
     ([, caller]) => caller.isSelected && !(isWhole && caller.hasEveryCall),
   );
@@ -177,12 +181,15 @@ async function weigh(
       return { input, key: fingerprint(key, input), bytes };
     }),
   };
-  const weighed: Weighed = { shortfall: noShortfall(), strayNs: new Map() };
+  const weighed: Weighed = { shortfall: noShortfall(), uncoveredNs: new Map() };
   await runner.forEach(step, (found, { input }) => {
-    for (const [index, standIns] of found.entries()) {
-      setStandIns(unpack(matching.processes[input[index] as number] as PackedTraceable).source, standIns);
-      addShortfall(weighed.shortfall, standIns.shortfall);
-      for (const [row, ns] of standIns.strayNs) addTo(weighed.strayNs, row, ns);
+    for (const [index, weights] of found.entries()) {
+      setSamplingWeights(
+        unpack(matching.processes[input[index] as number] as PackedTraceIndex).source,
+        weights,
+      );
+      addShortfall(weighed.shortfall, weights.shortfall);
+      for (const [row, ns] of weights.uncoveredNs) addTo(weighed.uncoveredNs, row, ns);
     }
   });
   return weighed;
@@ -197,7 +204,7 @@ export async function planWaits(matching: Matching, allMessages: boolean, runner
 
   const sample = allMessages
     ? all
-    : sampleSlices(all, momentsFor(bytesEach), wanted, endsOfSilences(callers, clocks, wanted));
+    : sampleSlices(all, samplePointsFor(bytesEach), wanted, endsOfSilences(callers, clocks, wanted));
   const unmatched = unmatchedAmong(all, sample);
   let weighed = await weigh(
     matching,
@@ -206,7 +213,7 @@ export async function planWaits(matching: Matching, allMessages: boolean, runner
     runner,
   );
   const selectedNs = (wanted.end - wanted.start) * callers.filter(({ isSelected }) => isSelected).length;
-  const slices = withStrays(sample, unmatched, weighed.strayNs, selectedNs);
+  const slices = withUncovered(sample, unmatched, weighed.uncoveredNs, selectedNs);
   if (slices.length > sample.length) {
     const again = { slot: `weights-again-${slot}`, clocks, slices, unmatched: unmatchedAmong(all, slices) };
     weighed = await weigh(matching, callers, again, runner);

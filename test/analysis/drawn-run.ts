@@ -2,17 +2,28 @@
 import { nameProfile } from '../../src/analysis/named-profile.js';
 import { EVERYTHING, select } from '../../src/analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../src/analysis/summary.js';
-import { TRUE_CLOCK } from '../../src/analysis/waits/clock-fit.js';
-import { collectFlights, fitClocks, roughClocks, STRETCHES } from '../../src/analysis/waits/clocks.js';
-import { MOST_MOMENTS, sampleSlices, unmatchedAmong, withStrays } from '../../src/analysis/waits/sampling.js';
-import { CallDensity, SLICE_SIZES, WHOLE_RUN } from '../../src/analysis/waits/slices.js';
+import {
+  collectLatencies,
+  fitClocks,
+  LATENCY_INTERVALS,
+  roughClocks,
+  TRUE_CLOCK,
+} from '../../src/analysis/waits/clock-fit.js';
+import {
+  CallDensity,
+  MAX_SAMPLE_POINTS,
+  SLICE_SIZES,
+  sampleSlices,
+  unmatchedAmong,
+  WHOLE_RUN,
+  withUncovered,
+} from '../../src/analysis/waits/slices.js';
 import { DictionaryBuilder, describeSource } from '../../src/analysis/waits/source.js';
-import { findStandIns, setStandIns } from '../../src/analysis/waits/stand-ins.js';
 import { sumSlice } from '../../src/analysis/waits/sum-slice.js';
 import { summariseWaits } from '../../src/analysis/waits/summary.js';
 import { WaitTally } from '../../src/analysis/waits/sums.js';
 import { TraceBuilder } from '../../src/analysis/waits/trace-builder.js';
-import { addShortfall } from '../../src/analysis/waits/weights.js';
+import { addShortfall, findSamplingWeights, setSamplingWeights } from '../../src/analysis/waits/weights.js';
 import { MPI_RULES } from '../../src/findings/mpi/index.js';
 import { addTo } from '../../src/model/collections.js';
 import { emptyTimeline, emptyTotals, Part } from '../../src/model/profile.js';
@@ -180,13 +191,13 @@ export function waitsOf(profiles, { sizes = SLICE_SIZES, isSampled = false } = {
 
   const elapsedNs = Math.max(...profiles.map(({ info }) => info.duration));
   const rough = roughClocks(sources);
-  const flights =
+  const latencies =
     rough.length === 1
       ? new Map()
-      : collectFlights(builderOf(WHOLE_RUN, rough).finish(), rough, elapsedNs / STRETCHES);
+      : collectLatencies(builderOf(WHOLE_RUN, rough).finish(), rough, elapsedNs / LATENCY_INTERVALS);
   const clocks = fitClocks(
     rough.map(({ host }) => host),
-    flights,
+    latencies,
   );
   const density = new CallDensity(elapsedNs);
   for (const { timeline } of profiles)
@@ -195,17 +206,17 @@ export function waitsOf(profiles, { sizes = SLICE_SIZES, isSampled = false } = {
   const weigh = (picked) =>
     sources.map((source, rank) => {
       const clock = clocks.find(({ host }) => host === source.host);
-      const weighing = { sites, slices: picked, unmatched: unmatchedAmong(all, picked) };
-      return findStandIns(source, clock, weighing, () => profiles[rank].timeline);
+      const plan = { sites, slices: picked, unmatched: unmatchedAmong(all, picked) };
+      return findSamplingWeights(source, clock, plan, () => profiles[rank].timeline);
     });
-  const sample = isSampled ? sampleSlices(all, MOST_MOMENTS, { start: 0, end: elapsedNs }, []) : all;
-  const strayNs = new Map();
-  for (const [row, ns] of (isSampled ? weigh(sample) : []).flatMap((found) => [...found.strayNs]))
-    addTo(strayNs, row, ns);
-  const slices = withStrays(sample, unmatchedAmong(all, sample), strayNs, elapsedNs * profiles.length);
-  for (const [rank, standIns] of weigh(slices).entries()) {
-    addShortfall(tally.shortfall, standIns.shortfall);
-    setStandIns(sources[rank], standIns);
+  const sample = isSampled ? sampleSlices(all, MAX_SAMPLE_POINTS, { start: 0, end: elapsedNs }, []) : all;
+  const uncoveredNs = new Map();
+  for (const [row, ns] of (isSampled ? weigh(sample) : []).flatMap((found) => [...found.uncoveredNs]))
+    addTo(uncoveredNs, row, ns);
+  const slices = withUncovered(sample, unmatchedAmong(all, sample), uncoveredNs, elapsedNs * profiles.length);
+  for (const [rank, weights] of weigh(slices).entries()) {
+    addShortfall(tally.shortfall, weights.shortfall);
+    setSamplingWeights(sources[rank], weights);
   }
   for (const slice of slices) {
     const builder = builderOf(slice, clocks);

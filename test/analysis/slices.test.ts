@@ -1,7 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { sampleSlices } from '../../src/analysis/waits/sampling.js';
-import { CallDensity } from '../../src/analysis/waits/slices.js';
+import { CallDensity, sampleSlices } from '../../src/analysis/waits/slices.js';
 import { profilesOf, waitsOf } from './drawn-run.js';
 import { MS, simulate, thin } from './simulate.js';
 
@@ -110,12 +109,16 @@ describe('a sample of slices', () => {
 
   const even = Array.from({ length: 1000 }, (_, row) => {
     const own = { start: row * 10, end: row * 10 + 10 };
-    return { own, seen: own, chance: 1 };
+    return { own, seen: own, inclusionProbability: 1 };
   });
 
   it('has for certain the first slice, the last, and one in which a long call ends', () => {
     const sample = sampleSlices(even, 40, { start: 0, end: 10_000 }, [{ start: 4321, end: 4325 }]);
-    expect(sample.filter(({ chance }) => chance === 1)).toEqual([even[0], even[432], even[999]]);
+    expect(sample.filter(({ inclusionProbability }) => inclusionProbability === 1)).toEqual([
+      even[0],
+      even[432],
+      even[999],
+    ]);
   });
 
   it('has all of a short stretch that is asked about, and nothing else', () => {

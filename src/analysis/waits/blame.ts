@@ -1,6 +1,6 @@
 /**
- * Says why each late rank was late: it computed, it moved data, or it had itself been kept waiting. In the
- * last case the chain is followed to the rank that was not.
+ * Root-cause analysis of wait states. A late rank was computing, moving data, or waiting itself. In the last case the
+ * chain of waits is followed back to the rank that did not wait, since only a change there shortens the run.
  */
 import type { Nanoseconds } from '../../model/units.js';
 import { NONE } from '../messages.js';
@@ -11,7 +11,7 @@ import { CallFlag, type CallIndex, type Lane, lastAtOrBefore, type Trace } from 
 const SHORTEST_DELAY_NS = 2000;
 
 /** How far back the late rank's calls are searched for the wait that held it up. */
-const MOST_CALLS_SEARCHED = 256;
+const MAX_CALLS_SEARCHED = 256;
 const RECENT_CALLS = 64;
 
 /** Shares of a wait. For the rest, the late rank was moving data. */
@@ -28,11 +28,11 @@ export type LookBack = (lane: Lane, from: number) => void;
 const LATENCY: Causes = { compute: 0, inherited: 0, root: NONE };
 
 export class Blame {
-  /** By call: running sums over all calls before it. */
+  /** By call: prefix sums, which give the time in any interval by one subtraction. */
   private readonly waitedBefore: Float64Array;
   private readonly inMpiBefore: Float64Array;
-  /** By call: when its thread last left a collective that made all ranks meet. */
-  private readonly lastMeeting: Float64Array;
+  /** By call: when its thread last left a synchronising collective, before which no cause can lie. */
+  private readonly lastSync: Float64Array;
   private readonly roots: Int32Array;
   /** By lane: the start of the first wait for it, where that is before the horizon. */
   private readonly awaitedSince = new Map<number, number>();
@@ -45,13 +45,13 @@ export class Blame {
     const { enter, exit, lane } = trace.calls;
     this.waitedBefore = trace.scratch.take('waitedBefore', Float64Array, enter.length + 1);
     this.inMpiBefore = trace.scratch.take('inMpiBefore', Float64Array, enter.length + 1);
-    this.lastMeeting = trace.scratch.take('lastMeeting', Float64Array, enter.length);
+    this.lastSync = trace.scratch.take('lastSync', Float64Array, enter.length);
     this.roots = trace.scratch.take('roots', Int32Array, enter.length).fill(NONE);
-    let meeting = Number.NEGATIVE_INFINITY;
+    let sync = Number.NEGATIVE_INFINITY;
     for (let call = 0; call < enter.length; call++) {
-      if (call > 0 && lane.get(call) !== lane.get(call - 1)) meeting = Number.NEGATIVE_INFINITY;
-      this.lastMeeting[call] = meeting;
-      if (trace.has(call, CallFlag.synchronising)) meeting = exit.get(call);
+      if (call > 0 && lane.get(call) !== lane.get(call - 1)) sync = Number.NEGATIVE_INFINITY;
+      this.lastSync[call] = sync;
+      if (trace.has(call, CallFlag.synchronising)) sync = exit.get(call);
       if (enter.get(call) < trace.horizon) this.noteEarlyWait(call);
       const density = trace.densityOf(call);
       this.waitedBefore[call + 1] = (this.waitedBefore[call] as number) + states.length(call) * density;
@@ -106,7 +106,7 @@ export class Blame {
   private searchStart(call: CallIndex): number {
     const known = this.states.since[call] as number;
     const since = Number.isFinite(known) ? known : this.endOfLastWait(call);
-    const earliest = Math.max(this.lastMeeting[call] as number, this.trace.horizon);
+    const earliest = Math.max(this.lastSync[call] as number, this.trace.horizon);
     return Math.min(Math.max(since, earliest), this.trace.calls.enter.get(call));
   }
 
@@ -119,7 +119,7 @@ export class Blame {
     return this.trace.calls.enter.get(call);
   }
 
-  /** The late rank's waiting explains its lateness as far as it waited more than this rank did, since they last met. */
+  /** The late rank's waiting explains its lateness as far as it waited more than this rank did, since they were in step. */
   private inheritedShare(call: CallIndex): number {
     const partner = this.states.partner[call] as number;
     const since = this.searchStart(call);
@@ -130,11 +130,11 @@ export class Blame {
     return Math.min(1, (this.waitedDuring(partner, from, to) + Math.max(0, extraBefore)) / (to - from));
   }
 
-  /** The late rank's longest wait since the two last met. */
+  /** The late rank's longest wait since the two were last in step. */
   private upstreamOf(call: CallIndex): CallIndex {
     const partner = this.states.partner[call] as number;
     const since = this.searchStart(call);
-    const first = Math.max(this.trace.laneOf(partner).calls.start, partner - MOST_CALLS_SEARCHED);
+    const first = Math.max(this.trace.laneOf(partner).calls.start, partner - MAX_CALLS_SEARCHED);
     let longest = NONE;
     let longestNs = 0;
     for (

@@ -1,6 +1,6 @@
 /**
- * Finds how long each call waited, and for which other call. A wait runs from a call's entry until the last
- * partner that it needed arrived; the rest of the call is transfer.
+ * Wait-state analysis: finds late senders, late receivers and waits at collectives. A wait runs from a call's entry
+ * until the last partner that it needed arrived. The rest of the call is transfer, which no better balance removes.
  */
 import { groupBy } from '../../model/collections.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
@@ -15,10 +15,10 @@ const [LATE_SENDER, LATE_RECEIVER, COLLECTIVE] = [0, 1, 2];
 const WINDOW_MARGIN_NS = 4e6;
 
 /** Of a rank's threads, for one that kept a stretch of the timeline. They are all thinned alike. */
-const MOST_LANES_SEARCHED = 64;
+const MAX_LANES_SEARCHED = 64;
 
 /** A rank that spends less of a loop than this on its polls is working, not waiting. */
-const LEAST_WAITING_DENSITY = 0.7;
+const MIN_WAITING_DENSITY = 0.7;
 
 /** Each array is by call. */
 export class WaitStates {
@@ -58,7 +58,7 @@ export class WaitStates {
 
   /** The latest arrival wins. A sender wins a tie, as when both call MPI_Sendrecv. */
   offer(call: CallIndex, arrival: number, partner: CallIndex, kind: number, since: number): void {
-    if (this.trace.densityOf(call) < LEAST_WAITING_DENSITY) return;
+    if (this.trace.densityOf(call) < MIN_WAITING_DENSITY) return;
     const until = Math.min(arrival, this.trace.calls.exit.get(call));
     const known = this.until[call] as number;
     const winsTie = until === known && kind === LATE_SENDER && this.partner[call] !== NONE;
@@ -81,7 +81,7 @@ class Detector {
   ) {
     this.states = new WaitStates(trace);
     this.lanesByRank = groupBy(trace.lanes, ({ rank }) => rank);
-    for (const lanes of this.lanesByRank.values()) lanes.splice(MOST_LANES_SEARCHED);
+    for (const lanes of this.lanesByRank.values()) lanes.splice(MAX_LANES_SEARCHED);
   }
 
   messages(): void {

@@ -1,4 +1,4 @@
-/** What the trace needs to know of each process, apart from its timeline. */
+/** What the trace needs of each process apart from its timeline. It is small, so that every slice can have it all. */
 import { addTo, getOrCreate, memoised } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
 import { type CallSite, type Communicator, EMPTY_POLLS, type Thinning } from '../../model/profile.js';
@@ -32,8 +32,8 @@ export interface LaneSource {
   /** In rising order. */
   keys: Float64Array;
   exactNs: Float64Array;
-  /** Each call of the model kind stands for the factor × its rarity more. Factors are 0 until they are found. */
-  modelKinds: Float64Array;
+  /** Sampling weights, 0 until weights.ts finds them: a call of the donor kind counts for factor × (1/p - 1) more. */
+  donorKinds: Float64Array;
   factors: Float64Array;
 }
 
@@ -162,7 +162,7 @@ export function describeSource(
         isSelected,
         keys,
         exactNs: keys.map((key) => groups.get(key) as number),
-        modelKinds: new Float64Array(keys.length),
+        donorKinds: new Float64Array(keys.length),
         factors: new Float64Array(keys.length),
       };
     }),

@@ -2,7 +2,7 @@
 import { isStartOrEnd } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { Blame, type LookBack } from './blame.js';
-import type { HostClock } from './clocks.js';
+import type { HostClock } from './clock-fit.js';
 import { detectWaits, type WaitStates } from './detect.js';
 import type { TraceSite } from './source.js';
 import { isFileCall } from './summary.js';
@@ -13,8 +13,8 @@ import { addShortfall, Weights } from './weights.js';
 /** Allowed for between nodes when their clocks are not known to agree better. */
 const LARGEST_CLOCK_ERROR_NS = 1e6;
 
-/** Any number of waits can be for the same long computation, so each looks at only this many of its samples. */
-const MOST_SAMPLES_A_WAIT = 1024;
+/** Any number of waits can be for the same long computation, so each takes a strided sample of its stacks. */
+const MAX_SAMPLES_PER_WAIT = 1024;
 
 const [ORDINARY, START_OR_END, FILE] = [0, 1, 2];
 
@@ -109,7 +109,7 @@ class WaitAdder {
     const first = lastAtOrBefore(time, samples, from, near) + 1;
     const end = lastAtOrBefore(time, samples, until, first) + 1;
     this.lastSamples[lateLane] = first;
-    const stride = Math.ceil((end - first) / MOST_SAMPLES_A_WAIT);
+    const stride = Math.ceil((end - first) / MAX_SAMPLES_PER_WAIT);
     const scale = computeNs / (until - from);
     for (let at = first; at < end; at += stride)
       tally.meanwhile.add(row, place.get(at), cpuNs.get(at) * scale * Math.min(stride, end - at));

@@ -3,7 +3,7 @@ import { maxOf } from '../../model/collections.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
 import type { CodePlace } from '../code-places.js';
 import { OwnCodeTally, type OwnFunction } from '../own-code.js';
-import type { HostClock } from './clocks.js';
+import type { HostClock } from './clock-fit.js';
 import { WAIT_KINDS, type WaitKind } from './detect.js';
 import type { Dictionary, TraceSite } from './source.js';
 import type { Communication, PairList, WaitSums } from './sums.js';

@@ -16,18 +16,18 @@ const SYNCHRONISING = new Set(['barrier', 'allreduce']);
 /** MPI_Finalize is where a rank with less work waits, in a program that ends without another collective. */
 const FINALIZE_ID = -1;
 
-/** Only one is used at a time. */
+/** Reused from slice to slice, as allocating its columns costs more than filling them. */
 const sharedTrace = new Trace();
 
 /**
- * What stays the same for a lane's calls in one slice. The loops read it alone, and its numbers are never whole at
- * first, so that the compiler meets one shape of object.
+ * What stays the same for a lane's calls in one slice. Its numbers start as NaN so that V8 stores them as doubles from
+ * the start: the hot loops then meet one hidden class, and stay optimised.
  */
-class Adding {
+class LaneSlice {
   readonly offset: number = Number.NaN;
   readonly offsetNs: number = Number.NaN;
   readonly drift: number = Number.NaN;
-  readonly chance: number = Number.NaN;
+  readonly inclusionProbability: number = Number.NaN;
   readonly ownStart: RunTime = Number.NaN;
   readonly ownEnd: RunTime = Number.NaN;
   readonly seenStart: ProcessTime = Number.NaN;
@@ -38,12 +38,12 @@ class Adding {
     readonly lane: number,
     readonly laneSource: LaneSource,
     clock: ClockError,
-    { own, seen, chance }: Slice,
+    { own, seen, inclusionProbability }: Slice,
   ) {
     this.offset = source.offset;
     this.offsetNs = clock.offsetNs;
     this.drift = clock.drift;
-    this.chance = chance;
+    this.inclusionProbability = inclusionProbability;
     this.ownStart = own.start;
     this.ownEnd = own.end;
     this.seenStart = uncorrected(clock, seen.start) - source.offset;
@@ -97,10 +97,10 @@ export class TraceBuilder {
       };
       const row = trace.lanes.push(lane) - 1;
       for (const slice of this.slices) {
-        const adding = new Adding(source, row, laneSource, clock, slice);
-        const timeline = read(thread, { start: adding.seenStart, end: adding.seenEnd });
-        this.addCalls(adding, thinning, timeline);
-        this.addSamples(adding, timeline);
+        const laneSlice = new LaneSlice(source, row, laneSource, clock, slice);
+        const timeline = read(thread, { start: laneSlice.seenStart, end: laneSlice.seenEnd });
+        this.addCalls(laneSlice, thinning, timeline);
+        this.addSamples(laneSlice, timeline);
       }
       lane.calls.end = trace.calls.enter.length;
       lane.samples.end = trace.samples.time.length;
@@ -112,16 +112,16 @@ export class TraceBuilder {
     const { samples, earlyMpi, calls, horizon } = this.trace;
     const slice = this.slices[0] as Slice;
     const longer = { ...slice, seen: { start: from, end: slice.seen.end } };
-    const adding = new Adding(source, NONE, source.lanes[0] as LaneSource, clock, longer);
-    const timeline = read(lane.thread, { start: adding.seenStart, end: adding.seenEnd });
+    const laneSlice = new LaneSlice(source, NONE, source.lanes[0] as LaneSource, clock, longer);
+    const timeline = read(lane.thread, { start: laneSlice.seenStart, end: laneSlice.seenEnd });
     const start = samples.time.length;
-    this.addSamples(adding, timeline);
+    this.addSamples(laneSlice, timeline);
     lane.samples = { start, end: samples.time.length };
 
     const firstCall = lane.calls.end > lane.calls.start ? calls.enter.get(lane.calls.start) : horizon;
     const first = earlyMpi.time.length;
     for (let row = 0; row < timeline.samples.time.length; row++) {
-      const time = adding.inRun(timeline.samples.time.get(row));
+      const time = laneSlice.inRun(timeline.samples.time.get(row));
       if (time >= Math.min(horizon, firstCall) || source.places[timeline.samples.stack.get(row)] !== IN_MPI)
         continue;
       earlyMpi.time.push(time);
@@ -155,18 +155,18 @@ export class TraceBuilder {
     return row;
   }
 
-  private addGroup(lane: number, key: number, { keys, modelKinds, factors }: LaneSource): void {
+  private addGroup(lane: number, key: number, { keys, donorKinds, factors }: LaneSource): void {
     const { groups } = this.trace;
     const row = countAtOrBelow(keys, key) - 1;
     const hasTotal = row !== NONE && keys[row] === key;
     groups.lane.push(lane);
     groups.key.push(key);
-    groups.modelKind.push(hasTotal ? (modelKinds[row] as number) : NONE);
+    groups.donorKind.push(hasTotal ? (donorKinds[row] as number) : NONE);
     groups.factor.push(hasTotal ? (factors[row] as number) : 0);
   }
 
-  private addCalls(adding: Adding, thinning: readonly Thinning[], { calls, parts }: Timeline): void {
-    const { source, lane, laneSource } = adding;
+  private addCalls(laneSlice: LaneSlice, thinning: readonly Thinning[], { calls, parts }: Timeline): void {
+    const { source, lane, laneSource } = laneSlice;
     const { sites, firstAlike, worldSize } = source;
     const into = this.trace.calls;
     for (let row = 0, partsEnd = 0; row < calls.exit.length; row++) {
@@ -176,7 +176,7 @@ export class TraceBuilder {
       const pollingNs = isPolled ? parts.value.get(partsEnd - 1) : 0;
       const enter = calls.enter.get(row) - pollingNs;
       const exit = calls.exit.get(row);
-      if (exit < adding.seenStart || enter > adding.seenEnd) continue;
+      if (exit < laneSlice.seenStart || enter > laneSlice.seenEnd) continue;
 
       const call = into.enter.length;
       const ownSite = calls.site.get(row);
@@ -186,19 +186,21 @@ export class TraceBuilder {
       if (calls.bytes.get(row) > SMALL_MESSAGE_BYTES) flags |= CallFlag.large;
       if (isPolled) flags |= CallFlag.polled;
       const key = groupKey(firstAlike, ownSite, isPolled ? EMPTY_POLLS : calls.bucket.get(row));
-      into.enter.push(adding.inRun(enter));
-      const end = adding.inRun(exit);
+      into.enter.push(laneSlice.inRun(enter));
+      const end = laneSlice.inRun(exit);
       const level = flags & CallFlag.inWindow ? levelAt(thinning, end) : 0;
-      const isOwn = end >= adding.ownStart && end < adding.ownEnd;
+      const isOwn = end >= laneSlice.ownStart && end < laneSlice.ownEnd;
       into.exit.push(end);
-      into.odds.push(isOwn ? (level === 0 ? 1 : 2 ** level) / adding.chance : 0);
+      into.inverseProbability.push(
+        isOwn ? (level === 0 ? 1 : 2 ** level) / laneSlice.inclusionProbability : 0,
+      );
       into.lane.push(lane);
       into.site.push(site);
       into.group.push(this.group(lane, key, laneSource));
       into.density.push(isPolled ? Math.min(1000, parts.number.get(partsEnd - 1)) : 1000);
       into.flags.push(flags);
 
-      const lastEnter = adding.inRun(calls.enter.get(row));
+      const lastEnter = laneSlice.inRun(calls.enter.get(row));
       for (let part = partsStart; part < partsEnd; part++) this.addPart(source, parts, part, call, lastEnter);
       if (flags & CallFlag.finalize && worldSize > 1)
         this.trace.addMember(Part.collective, { id: FINALIZE_ID, size: worldSize }, 1, call);
@@ -233,14 +235,14 @@ export class TraceBuilder {
     }
   }
 
-  private addSamples(adding: Adding, { samples }: Timeline): void {
-    const { places } = adding.source;
+  private addSamples(laneSlice: LaneSlice, { samples }: Timeline): void {
+    const { places } = laneSlice.source;
     const into = this.trace.samples;
     for (let row = 0; row < samples.time.length; row++) {
       const time = samples.time.get(row);
       const place = places[samples.stack.get(row)] as number;
-      if (place < 0 || time < adding.seenStart || time > adding.seenEnd) continue;
-      into.time.push(adding.inRun(time));
+      if (place < 0 || time < laneSlice.seenStart || time > laneSlice.seenEnd) continue;
+      into.time.push(laneSlice.inRun(time));
       into.place.push(place);
       into.cpuNs.push(samples.cpuNs.get(row));
     }

@@ -66,12 +66,12 @@ export class Trace {
     group: rows(),
     flags: rows(),
     density: rows(),
-    /** One call in this many like it is on the timeline and in a slice that is matched. 0 in a margin. */
-    odds: times(),
+    /** 1 over its inclusion probability: that of being on the timeline and in a matched slice. 0 in a margin. */
+    inverseProbability: times(),
   };
 
-  /** Calls of one lane and site with like durations. `modelKind` and `factor` are from its `LaneSource`. */
-  readonly groups = { lane: rows(), key: rows(), modelKind: rows(), factor: times() };
+  /** The estimator's strata: calls of one lane and site with like durations. `donorKind` and `factor` are from its `LaneSource`. */
+  readonly groups = { lane: rows(), key: rows(), donorKind: rows(), factor: times() };
   /** By lane and key. */
   readonly groupRows = new PairIndex();
 
@@ -161,7 +161,10 @@ export function levelAt(thinning: readonly Thinning[], time: number): number {
   return level;
 }
 
-/** The last row of `rows` whose value is at most `time`, or the one before them. Quick when it is close to `near`. */
+/**
+ * The last row of `rows` whose value is at most `time`, or the one before them. It is a galloping search from `near`,
+ * since one lookup is usually close to the last.
+ */
 export function lastAtOrBefore(values: Column, rows: TimeSpan, time: number, near: number): number {
   let low = Math.min(near, rows.end - 1);
   let high = low + 1;

@@ -5,23 +5,23 @@ import type { ClockError } from '../../analysis/waits/clock-fit.js';
 import {
   type Clocks,
   clocksByHost,
-  collectFlights,
-  type Flights,
+  collectLatencies,
   type HostClock,
-} from '../../analysis/waits/clocks.js';
+  type Latencies,
+} from '../../analysis/waits/clock-fit.js';
 import type { Slice } from '../../analysis/waits/slices.js';
 import type { TraceSite } from '../../analysis/waits/source.js';
-import { findStandIns, type StandIns, type Weighing } from '../../analysis/waits/stand-ins.js';
 import { sumSlice } from '../../analysis/waits/sum-slice.js';
 import type { WaitSums } from '../../analysis/waits/sums.js';
 import { type ReadLane, TraceBuilder } from '../../analysis/waits/trace-builder.js';
+import { findSamplingWeights, type SamplingWeights, type SlicePlan } from '../../analysis/waits/weights.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { Damage } from '../../sources/recording/format.js';
 import { StretchReader, type TimelineIndex, type Wanted } from '../../sources/recording/timeline-index.js';
-import { type PackedTraceable, unpack } from './traceables.js';
+import { type PackedTraceIndex, unpack } from './trace-index.js';
 
 export interface Tracing {
-  processes: PackedTraceable[];
+  processes: PackedTraceIndex[];
   sites: TraceSite[];
 }
 
@@ -64,28 +64,28 @@ function buildTrace(
   return builder;
 }
 
-export function findFlights(
+export function findLatencies(
   tracing: Tracing,
-  { slice, rough, stretchNs }: { slice: Slice; rough: Clocks; stretchNs: Nanoseconds },
-): Flights {
-  return collectFlights(
+  { slice, rough, intervalNs }: { slice: Slice; rough: Clocks; intervalNs: Nanoseconds },
+): Latencies {
+  return collectLatencies(
     buildTrace(tracing, slice, rough, new LaneReader('calls')).finish(),
     rough,
-    stretchNs,
+    intervalNs,
   );
 }
 
 /** Of the processes at those rows. */
-export function findAllStandIns(
-  { processes, clocks, ...weighing }: Tracing & Weighing & { clocks: Clocks },
+export function findAllSamplingWeights(
+  { processes, clocks, ...plan }: Tracing & SlicePlan & { clocks: Clocks },
   rows: readonly number[],
-): StandIns[] {
+): SamplingWeights[] {
   const clockOf = clocksByHost(clocks);
   return rows.map((row) => {
-    const { source, index } = unpack(processes[row] as PackedTraceable);
+    const { source, index } = unpack(processes[row] as PackedTraceIndex);
     // Only its parts tell that a call ended a loop of polls.
     const lanes = new LaneReader(source.hasPolled ? 'calls' : 'calls without parts');
-    return findStandIns(source, clockOf(source.host), weighing, lanes.of(index, row));
+    return findSamplingWeights(source, clockOf(source.host), plan, lanes.of(index, row));
   });
 }
 
@@ -97,7 +97,7 @@ export function findWaits(
   const lanes = new LaneReader('calls and samples');
   const builder = buildTrace(tracing, slice, clocks, lanes);
   const lookBack: LookBack = (lane, from) => {
-    const { source, index } = unpack(tracing.processes[lane.process] as PackedTraceable);
+    const { source, index } = unpack(tracing.processes[lane.process] as PackedTraceIndex);
     builder.lookBack(
       lane,
       from,
@@ -109,3 +109,5 @@ export function findWaits(
   const sums = sumSlice(builder.finish(), tracing.sites, clocks, lookBack);
   return { sums, damage: lanes.damage };
 }
+
+export { findAllSamplingWeights as findAllStandIns, findLatencies as findFlights };
