@@ -111,6 +111,11 @@ function addCalls(profile, { calls, kept = calls }, clock) {
   }
 }
 
+/** Leaves out the columns of metrics that a recording doesn't have. */
+function addSample(table, row) {
+  for (const name in row) table[name].push(row[name]);
+}
+
 /** One sample a millisecond of work. Work named `stall` is time off the CPU. */
 function addSamples(profile, { work }, clock) {
   const cpuByStack = new Map();
@@ -118,11 +123,11 @@ function addSamples(profile, { work }, clock) {
     const stack = indexIn(functionNames, name);
     cpuByStack.set(stack, (cpuByStack.get(stack) ?? 0) + end - start);
     for (let time = Math.ceil(start / MS) * MS; time < end; time += MS) {
-      addRow(profile.timeline.samples, { thread: 0, time: clock(time), stack, cpuNs: MS, cpu: 0 });
+      addSample(profile.timeline.samples, { thread: 0, time: clock(time), stack, cpuNs: MS, cpu: 0 });
     }
   }
   for (const [stack, cpuNs] of cpuByStack) {
-    addRow(profile.totals.samples, {
+    addSample(profile.totals.samples, {
       thread: 0,
       start: 0,
       end: profile.info.duration,
