@@ -1,4 +1,4 @@
-/** What one process did on GPUs, whatever measured it. Null is "not measured". Times are summed over `count`. */
+/** The sums of a process's GPU work, as gpu-sums.ts makes them. Null is "not measured". Times are summed over `count`. */
 import { getOrCreate } from './collections.js';
 import { type FindingLocation, NOWHERE } from './finding.js';
 import type { OffloadInterface } from './offload.js';
@@ -166,7 +166,10 @@ export interface ThreadDevice {
 }
 
 /** 1 for a single thread, 2 for a single block, 3 for more; 0 when unknown. Launches of each are kept apart. */
-function launchClass({ blocks, threadsPerBlock }: Kernel): number {
+export function launchClass({
+  blocks = null,
+  threadsPerBlock = null,
+}: Partial<Pick<Kernel, 'blocks' | 'threadsPerBlock'>>): number {
   if (blocks === null || threadsPerBlock === null) return 0;
   if (blocks > 1) return 3;
   return threadsPerBlock > 1 ? 2 : 1;

@@ -1,6 +1,4 @@
 /** What a process's OpenACC and OpenMP target directives did. */
-import type { DeviceNumber } from './gpu.js';
-import type { FrameIndex } from './profile.js';
 import { createTable, type Table } from './table.js';
 
 /** How a directive was seen. */
@@ -24,8 +22,9 @@ export interface OffloadSite {
   via: OffloadInterface;
   event: OffloadEvent;
   /** Null on the CPU, where a copy is one that a device would have needed. */
-  device: DeviceNumber | null;
-  frame: FrameIndex | null;
+  device: number | null;
+  /** A row of the profile's frames. */
+  frame: number | null;
   /** These three are the runtime's own word. */
   file: string | null;
   function: string | null;

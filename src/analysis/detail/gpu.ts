@@ -1,8 +1,8 @@
 /** The tracks of a process's GPUs and how busy they were, whether it was recorded or imported. */
 import { getOrCreate, minOf, sumOf } from '../../model/collections.js';
-import { NO_STREAM } from '../../model/cuda.js';
 import { LANE_STATES, type TimeAxis } from '../../model/detail.js';
 import type { DeviceNumber } from '../../model/gpu.js';
+import { NO_STREAM } from '../../model/gpu-profile.js';
 import { createTable, type Table } from '../../model/table.js';
 import type { Nanoseconds, RunTime, TimeSpan } from '../../model/units.js';
 import { Series } from './series.js';

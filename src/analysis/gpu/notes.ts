@@ -39,7 +39,7 @@ const PARTIAL: Record<PartialReason, (gap: GpuGap) => string> = {
   'not-flushed': () =>
     'the last kernels and copies may be missing: the process ended without its exit handlers, or CUPTI did not answer.',
   'no-unified-memory': ({ detail }) =>
-    `managed memory was used, but CUPTI can't trace its migrations here (error ${detail}).`,
+    `managed memory was used, but CUPTI can't trace its migrations here (${detail}).`,
   thinned: () =>
     "the GPU's timeline was thinned to fit its budget (--budget). Counts, bytes and times are exact, but overlap is estimated and pauses are unknown.",
 };

@@ -1,9 +1,10 @@
 /** What NVIDIA's and PGI's OpenACC runtime prints at exit under `NVCOMPILER_ACC_TIME=1` or `PGI_ACC_TIME=1`. */
 import { sumOf } from '../../model/collections.js';
-import type { GpuActivity } from '../../model/gpu.js';
+import type { GpuBuilder } from '../../model/gpu-builder.js';
 import type { ImportedProfile } from '../../model/imported.js';
 import { demangleCxx, isCxxSymbol } from '../../system/names/cxx.js';
 import type { TextFile, TextFormat } from '../format.js';
+import { fillActivities, gpuOf } from '../gpu-bridge.js';
 import { Gaps, noteMixedRanks, noteRepeatedRanks } from '../text/gaps.js';
 import { isAccTimeLandmark, isKernel, type Listing, parseListings, type Routine } from './parse.js';
 
@@ -40,23 +41,24 @@ function findShortfall({ routines, strayTimes, isAsynchronous }: Listing): strin
   return isUntimed && !isAsynchronous && !isOnHost(last) ? 'stops before its last time' : null;
 }
 
-function addRoutine(gpu: GpuActivity, routine: Routine, name: string | null): void {
+function addRoutine(gpu: GpuBuilder, routine: Routine, name: string | null): void {
   const { file, device } = routine;
   const at = (line: number) => ({ function: name, file, line });
   if (isOnHost(routine)) {
     for (const { line, count } of routine.regions.filter(({ kind }) => kind.startsWith('compute')))
-      gpu.constructs.add({ name: 'acc_compute_construct', count, location: at(line) });
-    gpu.wasTraced = true;
+      gpu.addTotal({ kind: 'construct', name: 'acc_compute_construct', count, location: at(line) });
+    gpu.profile.wasTraced = true;
     return;
   }
-  if (device !== null) gpu.devices.add({ number: device });
+  if (device !== null) gpu.addDevice({ number: device });
   for (const { line, count } of routine.regions.filter(({ kind }) => kind.startsWith('update')))
-    gpu.constructs.add({ name: 'acc_update', count, location: at(line) });
+    gpu.addTotal({ kind: 'construct', name: 'acc_update', count, location: at(line) });
   for (const item of routine.work) {
     const { kind, line, count, executions, deviceNs, longestNs, elapsedNs, blocks, threadsPerBlock } = item;
     if (!isKernel(item)) {
-      gpu.transferSites.add({
-        direction: kind,
+      gpu.addTotal({
+        kind: 'directive-copy',
+        name: kind,
         count,
         executions,
         ns: deviceNs,
@@ -68,7 +70,16 @@ function addRoutine(gpu: GpuActivity, routine: Routine, name: string | null): vo
     // The compiler's own name for the kernel, which other profilers show.
     const kernel = `${name ?? 'kernel'}_${line}_gpu${kind === 'reduction' ? '__red' : ''}`;
     const ns = deviceNs ?? elapsedNs;
-    gpu.kernels.add({ name: kernel, device, count, ns, blocks, threadsPerBlock, location: at(line) });
+    gpu.addTotal({
+      kind: 'kernel',
+      name: kernel,
+      device,
+      count,
+      ns,
+      blocks,
+      threadsPerBlock,
+      location: at(line),
+    });
   }
 }
 
@@ -104,7 +115,7 @@ async function read(file: TextFile, profile: ImportedProfile): Promise<void> {
   const names = await demangleCxx([...new Set(routines.map(({ name }) => name ?? ''))].filter(isCxxSymbol));
   for (const listing of listings) {
     const isShared = isMixed && listing.rank === null;
-    const { gpu } = isShared ? profile.job : profile.addProcess({ rank: listing.rank });
+    const gpu = gpuOf(isShared ? profile.job : profile.addProcess({ rank: listing.rank }));
     for (const routine of listing.routines)
       addRoutine(gpu, routine, names?.get(routine.name ?? '') ?? routine.name);
     for (const number of listing.brokenLines) gaps.addBadRow(number);
@@ -118,6 +129,7 @@ async function read(file: TextFile, profile: ImportedProfile): Promise<void> {
   addNotes(profile, listings);
   noteRepeatedRanks(profile, file.path);
   gaps.report(profile);
+  fillActivities(profile);
 }
 
 export const ACC_TIME: TextFormat = {

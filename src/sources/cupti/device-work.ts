@@ -1,11 +1,12 @@
 /** Kernels, copies, memsets and page migrations. */
 import { getOrCreate } from '../../model/collections.js';
-import { CUPTI_DIRECTIONS } from '../../model/cupti.js';
 import { type FindingLocation, NOWHERE } from '../../model/finding.js';
 import type { UnifiedEvents } from '../../model/gpu.js';
 import type { ImportedProcess } from '../../model/imported.js';
 import { Column } from '../../model/table.js';
+import { gpuOf } from '../gpu-bridge.js';
 import type { Known } from '../scan.js';
+import { CUPTI_DIRECTIONS } from './numbers.js';
 import { cuptiTable, type Trace, type TraceEvent } from './trace.js';
 
 /** The further kinds under which Nsight Systems lists migrations among the copies. */
@@ -22,11 +23,10 @@ export function readKernels(trace: Trace, kind: string, directives: Map<string, 
     threadsPerBlock: '$blockX * coalesce($blockY, 1) * coalesce($blockZ, 1)',
   };
   for (const event of trace.events<Row>(cuptiTable(kind), fields)) {
-    const { process, device, blocks, threadsPerBlock, ns } = event;
+    const { blocks, threadsPerBlock } = event;
     const name = trace.text(event.name) ?? '[unnamed kernel]';
     const location = directives.get(name) ?? NOWHERE;
-    process.gpu.kernels.add({ name, device, count: 1, ns, blocks, threadsPerBlock, location });
-    trace.addToTimeline('kernel', name, event);
+    trace.addDeviceWork({ kind: 'kernel', name, blocks, threadsPerBlock, location }, event);
   }
 }
 
@@ -39,20 +39,19 @@ export class UnifiedMemory {
   constructor(private readonly trace: Trace) {}
 
   addMigration(kind: UnifiedEvents['kind'], event: Migration): void {
-    const { process, bytes, ns, address } = event;
-    process.gpu.unified.add({ kind, count: 1, bytes, ns });
-    this.trace.addToTimeline('unified', kind, event);
+    const { process, address } = event;
+    this.trace.addDeviceWork({ kind: 'unified', name: kind }, event);
     if (kind === 'HtoD' && address) getOrCreate(this.addresses, process, () => new Column()).push(address);
   }
 
   finish(): void {
-    for (const [{ gpu }, column] of this.addresses) {
-      const sorted = Float64Array.from({ length: column.length }, (_, row) => column.get(row)).sort();
+    for (const [process, column] of this.addresses) {
+      const sorted = column.toArray().sort();
       const addresses = sorted.reduce(
         (count, address, row) => count + Number(address !== sorted[row - 1]),
         0,
       );
-      gpu.unified.add({ kind: 'HtoD', count: 0, addresses });
+      gpuOf(process).addTotal({ kind: 'unified', name: 'HtoD', addresses });
     }
   }
 }
@@ -69,23 +68,15 @@ export function readCopies(trace: Trace, unified: UnifiedMemory): void {
   // MEMCPY2 has nvprof's copies between devices.
   for (const table of ['MEMCPY', 'MEMCPY2']) {
     for (const event of trace.events<Row>(cuptiTable(table), fields)) {
-      const { process, kind, bytes, ns } = event;
-      const migration = MIGRATIONS[kind ?? 0];
-      if (migration !== undefined) {
-        unified.addMigration(migration, event);
-        continue;
-      }
-      const direction = CUPTI_DIRECTIONS[kind ?? 0] ?? 'unknown';
-      process.gpu.transfers.add({ direction, count: 1, bytes, ns, longestNs: ns });
-      trace.addToTimeline('copy', direction, event);
+      const migration = MIGRATIONS[event.kind ?? 0];
+      if (migration !== undefined) unified.addMigration(migration, event);
+      else trace.addDeviceWork({ kind: 'copy', name: CUPTI_DIRECTIONS[event.kind ?? 0] ?? 'unknown' }, event);
     }
   }
 }
 
 export function readMemsets(trace: Trace): void {
   const fields = { device: '$deviceId', stream: '$streamId', bytes: '$bytes' };
-  for (const event of trace.events<Record<keyof typeof fields, Known>>(cuptiTable('MEMSET'), fields)) {
-    event.process.gpu.memsets.add({ count: 1, bytes: event.bytes, ns: event.ns });
-    trace.addToTimeline('memset', 'memset', event);
-  }
+  for (const event of trace.events<Record<keyof typeof fields, Known>>(cuptiTable('MEMSET'), fields))
+    trace.addDeviceWork({ kind: 'memset', name: 'memset' }, event);
 }

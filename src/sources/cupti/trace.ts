@@ -1,9 +1,10 @@
 /** nvprof and Nsight Systems both store CUPTI's records, with small differences. This is what their readers share. */
 import { getOrCreate } from '../../model/collections.js';
-import type { WorkLabel } from '../../model/gpu.js';
+import type { GpuRow } from '../../model/gpu-builder.js';
 import { ImportedProcess, type ImportedProfile } from '../../model/imported.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
+import { gpuOf } from '../gpu-bridge.js';
 import { type Known, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 
@@ -16,9 +17,10 @@ export interface Dialect {
   strings: Map<number | null, string>;
 }
 
-/** A row's fields, with its process and times. `span` is null for a row that was not timed. */
+/** A row's fields, with its process and times. `span` is null for a row that was not timed, which may still have a `start`. */
 export type TraceEvent<Row> = Row & {
   process: ImportedProcess;
+  start: Nanoseconds | null;
   span: TimeSpan | null;
   ns: Nanoseconds | null;
 };
@@ -63,8 +65,8 @@ export class Trace {
     const stored = {
       ...fields,
       processKey: process,
-      start: `CASE WHEN ${isTimed} THEN ${start} - ${origin} END`,
-      end: `${end} - ${origin}`,
+      start: `CASE WHEN ${start} <> 0 OR ${isTimed} THEN ${start} - ${origin} END`,
+      end: `CASE WHEN ${isTimed} THEN ${end} - ${origin} END`,
     };
     for (const row of scan<Row & Stored>(this.database, table, stored, condition)) {
       const event = row as TraceEvent<Row & Stored>;
@@ -87,15 +89,11 @@ export class Trace {
     lifetime.end = Math.max(lifetime.end, end);
   }
 
-  addToTimeline(
-    kind: WorkLabel['kind'],
-    name: string,
-    event: TraceEvent<{ device: Known; stream?: Known; bytes?: Known }>,
-  ): void {
-    const { process, span, device, stream = null, bytes = null } = event;
-    const table = kind === 'kernel' ? 'kernels' : 'copies';
+  /** Of a kernel, copy, memset or migration. */
+  addDeviceWork(row: GpuRow, event: TraceEvent<{ device: Known; stream?: Known; bytes?: Known }>): void {
+    const { process, span, device } = event;
     if (span === null) this.untimedWork++;
-    else process.gpu.addInterval(table, device ?? 0, span.start, span.end, { kind, name, stream, bytes });
+    gpuOf(process).addEvent({ device: device ?? 0, isDeviceGuessed: device === null, ...row }, event);
   }
 
   /** `epochNs` is the real time of the dialect's origin, where known. */
@@ -105,8 +103,7 @@ export class Trace {
       process.elapsedNs = lifetime === undefined ? null : lifetime.end - lifetime.start;
       if (lifetime !== undefined && epochNs !== null)
         process.startEpochNs = epochNs + BigInt(Math.round(lifetime.start));
-      process.gpu.originEpochNs = epochNs;
-      process.gpu.timelineStart = lifetime?.start ?? 0;
+      gpuOf(process).startAt(lifetime?.start ?? 0);
       this.profile.processes.push(process);
     }
     if (this.untimedWork === 0) return;

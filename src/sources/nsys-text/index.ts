@@ -3,6 +3,7 @@ import type { ImportedProfile } from '../../model/imported.js';
 import { toSeconds } from '../../model/units.js';
 import { describeList } from '../../model/wording.js';
 import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
+import { fillActivities, gpuOf } from '../gpu-bridge.js';
 import { Gaps, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
 import { noteInclusiveConstructs } from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
@@ -26,18 +27,18 @@ function explainNothing({ unread, statistics }: Log): string {
 function addStatistics(statistics: Statistics, profile: ImportedProfile, isOneOfSeveral: boolean): void {
   const { imported, tables, trace, systemCalls } = statistics;
   tables.addTo(imported);
-  imported.gpu.wasTraced =
-    lacksKernels(statistics) && (statistics.isFromProfile || imported.gpu.apiCalls.size > 0);
-  if (lacksKernels(statistics) && !imported.gpu.wasTraced)
+  const gpu = gpuOf(imported);
+  gpu.profile.wasTraced = lacksKernels(statistics) && (statistics.isFromProfile || gpu.has('call'));
+  if (lacksKernels(statistics) && !gpu.profile.wasTraced)
     profile.note(
       'no-kernels',
       'Nsight Systems recorded no kernel. Either none ran, or --trace left out cuda.',
     );
   if (trace.finish()) noteTraceSpan(profile);
-  if (imported.gpu.constructs.size > 0) noteInclusiveConstructs(profile);
+  if (gpu.has('construct')) noteInclusiveConstructs(profile);
   const owner = isOneOfSeveral ? ` (rank ${imported.rank ?? profile.processes.length})` : '';
   // Beside GPU work these only distract: they are mostly the driver's threads asleep.
-  for (const [name, ns] of imported.gpu.kernels.size > 0 ? [] : systemCalls)
+  for (const [name, ns] of gpu.has('kernel') ? [] : systemCalls)
     profile.figures.push({ name: `All threads' time in ${name}${owner}`, value: toSeconds(ns), unit: 's' });
   profile.processes.push(imported);
 }
@@ -69,6 +70,7 @@ export function readStatistics(files: readonly TextFile[], profile: ImportedProf
     noteRepeatedRanks(profile, path);
   }
   for (const gaps of allGaps) gaps.report(profile);
+  fillActivities(profile);
   if (log.tableCount === 1) profile.part = [...(found[0]?.seen ?? [])][0] ?? null;
 }
 

@@ -184,7 +184,7 @@ class Stream {
       if (row.work !== null) into.tables.add(id, row.work);
       if (row.isSystemCall) addTo(into.systemCalls, row.name, row.ns ?? 0);
     } else if (kind === 'gpu-trace') into.trace.add(row);
-    else into.tables.add(id, { category: 'api', name: row.name, count: 1, ns: row.ns });
+    else into.trace.addCall(id, row);
     return true;
   }
 

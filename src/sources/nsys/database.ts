@@ -3,14 +3,16 @@
  * environment and command line, which may be secret and are never copied.
  */
 import { getOrCreate, groupBy, maxOf, sumOf } from '../../model/collections.js';
-import { formatUuid } from '../../model/cupti.js';
+import { isDeviceWork } from '../../model/gpu-profile.js';
 import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import { baseName, plural } from '../../model/wording.js';
 import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
+import { formatUuid } from '../cupti/numbers.js';
 import { readOpenAcc } from '../cupti/openacc.js';
 import { callName, cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
+import { fillActivities, gpuOf } from '../gpu-bridge.js';
 import { type Known, readStrings, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 import { readCpuSamples } from './cpu-samples.js';
@@ -28,27 +30,29 @@ function readNvtx(trace: Trace): void {
   const hasMpiTables = MPI_TABLES.some((table) => trace.database.tables.has(table));
   type Row = { type: Known; text: string | null; textId: Known };
   const fields = { type: '$eventType', text: 'CAST($text AS TEXT)', textId: '$textId' };
-  for (const { process, type, text, textId, ns } of trace.events<Row>('NVTX_EVENTS', fields)) {
+  for (const { process, type, text, textId, span } of trace.events<Row>('NVTX_EVENTS', fields)) {
     const name = text ?? trace.text(textId) ?? '[unnamed range]';
     if (type === THREAD_NAME_EVENT) process.rank ??= rankInName(name);
-    else if (ns !== null) addRange(process, name, ns, !hasMpiTables);
+    else if (span !== null) addRange(process, name, span, !hasMpiTables);
   }
 }
 
 /** Driver calls are in this table too. */
 function readApiCalls(trace: Trace): void {
   const names = new Map<Known, string>();
-  for (const { process, id, ns } of trace.events<{ id: Known }>(cuptiTable('RUNTIME'), { id: '$nameId' })) {
+  for (const { process, id, start, ns } of trace.events<{ id: Known }>(cuptiTable('RUNTIME'), {
+    id: '$nameId',
+  })) {
     const name = getOrCreate(names, id, () => callName(trace.text(id) ?? '[unnamed call]'));
-    process.gpu.apiCalls.add({ name, count: 1, ns });
+    gpuOf(process).addEvent({ kind: 'call', name }, { start, ns });
   }
 }
 
 function readPageFaults(trace: Trace): void {
-  for (const { process } of trace.events('CUDA_UM_CPU_PAGE_FAULT_EVENTS', {}))
-    process.gpu.unified.add({ kind: 'cpu-fault', count: 1 });
-  for (const { process, ns } of trace.events('CUDA_UM_GPU_PAGE_FAULT_EVENTS', {}))
-    process.gpu.unified.add({ kind: 'gpu-fault', count: 1, ns });
+  for (const { process, start } of trace.events('CUDA_UM_CPU_PAGE_FAULT_EVENTS', {}))
+    gpuOf(process).addEvent({ kind: 'unified', name: 'cpu-fault' }, { start, ns: null });
+  for (const event of trace.events('CUDA_UM_GPU_PAGE_FAULT_EVENTS', {}))
+    gpuOf(event.process).addEvent({ kind: 'unified', name: 'gpu-fault' }, event);
 }
 
 /** By default a CUDA graph is traced as a whole, without its kernels. */
@@ -56,7 +60,7 @@ function readGraphs(trace: Trace): void {
   let launches = 0;
   const fields = { device: '$deviceId', stream: '$streamId' };
   for (const event of trace.events<Record<keyof typeof fields, Known>>(cuptiTable('GRAPH_TRACE'), fields)) {
-    trace.addToTimeline('kernel', '[CUDA graph]', event);
+    trace.addDeviceWork({ kind: 'graph', name: '[CUDA graph]' }, event);
     launches++;
   }
   if (launches === 0) return;
@@ -103,7 +107,7 @@ function readDevices({ database, processes }: Trace, chosen: readonly ImportedPr
     for (const { id, number } of own ?? gpus) {
       const { name = null, uuid = null, multiprocessors = null } = gpus.find((gpu) => gpu.id === id) ?? {};
       const device = { name, multiprocessors, uuid: own || isSure ? formatUuid(uuid) : null };
-      if (number !== null && number >= 0) process.gpu.devices.add({ ...device, number });
+      if (number !== null && number >= 0) gpuOf(process).addDevice({ ...device, number });
     }
   }
 }
@@ -134,8 +138,8 @@ function readIdentities({ database, processes }: Trace): void {
 /** Leaves out the launcher and the shells that ran beside processes with MPI or GPU work. */
 function chooseProcesses(trace: Trace): ImportedProcess[] {
   const all = [...trace.processes].sort(([a], [b]) => (a ?? 0) - (b ?? 0)).map(([, process]) => process);
-  const hasWork = ({ gpu }: ImportedProcess): boolean =>
-    gpu.kernels.size + gpu.transfers.size + gpu.timelines.size + gpu.constructs.size > 0;
+  const hasWork = (process: ImportedProcess): boolean =>
+    gpuOf(process).profile.entries.some((entry) => isDeviceWork(entry) || entry.kind === 'construct');
   const main = all.filter(
     (process) => process.rank !== null || process.mpiCalls.size > 0 || hasWork(process),
   );
@@ -176,8 +180,9 @@ function read(database: Database, profile: ImportedProfile): void {
   profile.elapsedNs = Math.max(session?.ns ?? 0, lastNs) || null;
 
   const { sawNoCuda, hasFailed } = readDiagnostics(database, profile);
-  for (const { gpu } of processes)
-    gpu.wasTraced = !hasFailed && !isEmpty && (sawNoCuda || gpu.apiCalls.size > 0);
+  for (const gpu of processes.map(gpuOf))
+    gpu.profile.wasTraced = !hasFailed && !isEmpty && (sawNoCuda || gpu.has('call'));
+  fillActivities(profile, true);
   if (isEmpty)
     profile.note(
       'nothing-recorded',

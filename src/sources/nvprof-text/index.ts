@@ -7,6 +7,7 @@ import { addKnown } from '../../model/tally.js';
 import { describeList, plural } from '../../model/wording.js';
 import { qualifiedName } from '../../system/names/cxx.js';
 import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
+import { fillActivities, gpuOf } from '../gpu-bridge.js';
 import { Gaps, noteMixedRanks, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
 import { noteInclusiveConstructs } from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
@@ -126,7 +127,7 @@ function read(file: TextFile, profile: ImportedProfile): void {
     logged.tables.addTo(into);
     addCpu(logged, into, profile, gaps);
     // A warning may say why nvprof could not trace.
-    into.gpu.wasTraced ||= logged.saidNoKernels && log.warnings.size === 0;
+    gpuOf(into).profile.wasTraced ||= logged.saidNoKernels && log.warnings.size === 0;
     if (isShared) continue;
     profile.processes.push(logged.imported);
     if (logged.trace.finish()) noteTraceSpan(profile);
@@ -146,6 +147,7 @@ function read(file: TextFile, profile: ImportedProfile): void {
     noteInclusiveConstructs(profile);
   if (log.warnings.size > 0) profile.note('profiler-warning', `nvprof said: ${describeWarnings(log)}`);
   gaps.report(profile);
+  fillActivities(profile);
 }
 
 function noteSilentProcesses(log: Log, isMixed: boolean, profile: ImportedProfile): void {

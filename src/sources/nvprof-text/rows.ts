@@ -75,7 +75,7 @@ function traceReader(table: Table, { process }: Context): RowReader {
     const blocks = launchOf(cells, 'grid');
     if (blocks === null && !name.startsWith('[')) {
       const call = name.split(' ')[0] ?? '';
-      if (isApiCall(call)) process.tables.add('api-trace', { category: 'api', name: call, count: 1, ns });
+      if (isApiCall(call)) process.trace.addCall('api-trace', { name: call, start, ns });
       return 'read';
     }
     const moved = /memcpy/i.test(name) ? table.bytes(cells, 'unifiedmemory') : null;

@@ -1,12 +1,14 @@
 /** The SQLite file of `nvprof -o` or `pgprof -o`. It holds one process. Versions only added tables and columns. */
-import { CUPTI_UNIFIED_KINDS, formatUuid } from '../../model/cupti.js';
+
 import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import { baseName } from '../../model/wording.js';
 import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
+import { CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
 import { COPY_EVENTS, type DirectiveFields, directiveOf, readOpenAcc } from '../cupti/openacc.js';
 import { cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
+import { fillActivities, gpuOf } from '../gpu-bridge.js';
 import { type Known, readStrings, scan } from '../scan.js';
 import { type Database, quoteName } from '../sqlite.js';
 import { DRIVER_CALLS, RUNTIME_CALLS } from './call-names.js';
@@ -53,7 +55,7 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
     cuptiTable('DEVICE'),
     device,
   ))
-    process.gpu.devices.add({
+    gpuOf(process).addDevice({
       number: number ?? 0,
       name: trace.text(name),
       uuid: formatUuid(uuid),
@@ -62,8 +64,10 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
 }
 
 function readApiCalls(trace: Trace, kind: string, names: readonly (string | null)[]): void {
-  for (const { process, id, ns } of trace.events<{ id: Known }>(cuptiTable(kind), { id: '$cbid' }))
-    process.gpu.apiCalls.add({ name: names[id ?? 0] ?? `[${kind.toLowerCase()} call ${id}]`, count: 1, ns });
+  for (const event of trace.events<{ id: Known }>(cuptiTable(kind), { id: '$cbid' })) {
+    const name = names[event.id ?? 0] ?? `[${kind.toLowerCase()} call ${event.id}]`;
+    gpuOf(event.process).addEvent({ kind: 'call', name }, event);
+  }
 }
 
 /** A range is two rows with one id, and only the first has its name. */
@@ -78,7 +82,7 @@ function readRanges(trace: Trace): void {
     const range = flags & MARKER.end ? open.get(id) : undefined;
     if (range === undefined) continue;
     open.delete(id);
-    addRange(process, range.name, Math.max(0, span.end - range.start));
+    addRange(process, range.name, { start: range.start, end: span.end });
   }
 }
 
@@ -90,13 +94,14 @@ function readUnifiedMemory(trace: Trace, unified: UnifiedMemory): void {
   for (const event of trace.events<Row>(cuptiTable('UNIFIED_MEMORY_COUNTER'), fields)) {
     const kind = CUPTI_UNIFIED_KINDS[event.kind ?? 0];
     if (kind === 'HtoD' || kind === 'DtoH' || kind === 'DtoD') unified.addMigration(kind, event);
-    else if (kind !== undefined) event.process.gpu.unified.add({ kind, count: 1, ns: event.ns });
+    else if (kind !== undefined)
+      gpuOf(event.process).addEvent({ kind: 'unified', name: kind }, { start: event.start, ns: event.ns });
   }
 }
 
 /** An upload or a download event has no size, but leads to the copies that it made. */
-function readTransferSites(trace: Trace, { gpu }: ImportedProcess): void {
-  const { database } = trace;
+function readTransferSites(trace: Trace, process: ImportedProcess): void {
+  const { database, dialect } = trace;
   const [events, links, copies] = ['OPENACC_OTHER', 'EXTERNAL_CORRELATION', 'MEMCPY'].map(cuptiTable) as [
     string,
     string,
@@ -107,24 +112,17 @@ function readTransferSites(trace: Trace, { gpu }: ImportedProcess): void {
     database.has(links, 'externalId', 'correlationId') &&
     database.has(copies, 'correlationId', 'bytes', 'start', 'end');
   if (!isLinked) return;
-  type Row = DirectiveFields &
-    Record<'kind' | 'implicit' | 'count' | 'bytes', number> &
-    Record<'ns' | 'longestNs', Known>;
-  const duration = 'CASE WHEN copy.start > 0 AND copy.end >= copy.start THEN copy.end - copy.start END';
+  type Row = DirectiveFields & Record<'kind' | 'implicit' | 'bytes' | 'start' | 'ns', Known>;
   const sql = `
     SELECT event.eventKind AS kind, event.srcFile AS file, event.funcName AS holder, event.lineNo AS line,
-      event.implicit AS implicit, count(*) AS count, total(copy.bytes) AS bytes, sum(${duration}) AS ns,
-      max(${duration}) AS longestNs
+      event.implicit AS implicit, copy.bytes AS bytes,
+      CASE WHEN copy.start > 0 THEN copy.start - ${dialect.origin} END AS start,
+      CASE WHEN copy.start > 0 AND copy.end >= copy.start THEN copy.end - copy.start END AS ns
     FROM ${events} event JOIN ${links} link USING (externalId) JOIN ${copies} copy USING (correlationId)
-    WHERE event.eventKind IN (${Object.keys(COPY_EVENTS).join()}) GROUP BY 1, 2, 3, 4, 5`;
+    WHERE event.eventKind IN (${Object.keys(COPY_EVENTS).join()}) ORDER BY 1, 2, 3, 4, 5`;
   for (const row of database.rows<Row>(sql)) {
-    const { count, bytes, ns, longestNs } = row;
-    const site = {
-      direction: COPY_EVENTS[row.kind] ?? '',
-      location: directiveOf(trace, row),
-      implicit: row.implicit !== 0,
-    };
-    gpu.transferSites.add({ ...site, count, bytes, ns, longestNs });
+    const site = { location: directiveOf(trace, row), implicit: row.implicit !== 0 };
+    gpuOf(process).addEvent({ kind: 'directive-copy', name: COPY_EVENTS[row.kind ?? 0] ?? '', ...site }, row);
   }
 }
 
@@ -142,7 +140,7 @@ function readActivity(trace: Trace, process: ImportedProcess): void {
   readUnifiedMemory(trace, unified);
   unified.finish();
   readMemsets(trace);
-  if (process.gpu.transferSites.size === 0) readTransferSites(trace, process);
+  if (!gpuOf(process).has('directive-copy')) readTransferSites(trace, process);
   readApiCalls(trace, 'RUNTIME', RUNTIME_CALLS);
   readApiCalls(trace, 'DRIVER', DRIVER_CALLS);
   readRanges(trace);
@@ -159,25 +157,26 @@ export function readNvprofDatabase(database: Database, profile: ImportedProfile)
   trace.finish([process], origin >= EARLIEST_EPOCH_NS ? origin : null);
   const samples = readCpuSamples(database, process, profile);
 
-  const { gpu } = process;
-  gpu.wasTraced = gpu.apiCalls.size + gpu.constructs.size > 0;
+  const gpu = gpuOf(process);
+  gpu.profile.wasTraced = gpu.has('call', 'construct');
   if (
     ['METRIC', 'EVENT', 'METRIC_INSTANCE', 'EVENT_INSTANCE'].some((kind) =>
       hasRows(database, cuptiTable(kind)),
     )
   ) {
-    gpu.timelines.clear();
+    gpu.dropEvents(() => true);
     process.elapsedNs = null;
     profile.note(
       'metric-run',
       "This run collected metrics, which replays each kernel, so only the kernels' own times mean anything. The metrics are not shown.",
     );
-  } else if (samples === 0 && trace.lifetimes.size === 0 && gpu.kernels.size + gpu.transfers.size === 0) {
+  } else if (samples === 0 && trace.lifetimes.size === 0 && !gpu.has('kernel', 'copy')) {
     profile.note(
       'nothing-recorded',
       'A profile holds no activity: its program made no CUDA call, or was killed before nvprof could save any.',
     );
   }
+  fillActivities(profile, true);
 }
 
 export const nvprofDatabase: DatabaseFormat = {

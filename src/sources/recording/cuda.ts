@@ -1,16 +1,17 @@
 /** Reads the records of collector/cuda, which docs/cuda.md describes. */
+import type { CudaProfile, RecordedKind } from '../../model/cuda.js';
+import type { GpuGap } from '../../model/gpu.js';
 import {
-  CUDA_ENTRY_KINDS,
-  CUDA_PEAKS,
-  CUDA_STATES,
-  CUDA_SUMS,
-  type CudaEntry,
-  type CudaProfile,
-  emptyCuda,
+  type CollectorFacts,
+  ENTRY_DEFAULTS,
+  emptyGpu,
+  type GpuEntry,
   NO_STREAM,
-} from '../../model/cuda.js';
-import { formatUuid } from '../../model/cupti.js';
+} from '../../model/gpu-profile.js';
 import type { FrameIndex } from '../../model/profile.js';
+import { addRow } from '../../model/table.js';
+import type { TimeSpan } from '../../model/units.js';
+import { CUPTI_DIRECTIONS, CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
 import type { RawFrame } from './facts.js';
@@ -23,8 +24,68 @@ const NAME_ENTRY = 1;
 /** In a timeline, in place of an entry: the stream of the work that follows. */
 const STREAM_MARK = 0;
 
+/** In the order of their numbers in the file, from 2. */
+const ENTRY_KINDS = [
+  'call',
+  'range',
+  'allocation',
+  'context',
+  'kernel',
+  'copy',
+  'memset',
+  'unified',
+] as const;
+
+/** In the order of their numbers in the file, from 1. */
+const STATES = [
+  'tracing',
+  'absent',
+  'too-old',
+  'too-new',
+  'taken',
+  'in-program',
+  'failed',
+  'no-resources',
+  'incompatible',
+] as const;
+
+/** CUPTI's error codes. */
+const NOT_INITIALIZED = 15;
+const FORBIDDEN = new Set([35, 40]);
+
+/** For entries that the collector had no room to name. */
+const UNNAMED: Partial<Record<GpuEntry['kind'], string>> = {
+  call: '[other calls]',
+  range: '[other ranges]',
+  kernel: '[unnamed kernel]',
+};
+
+/** `detail` is CUPTI's path, the loader's complaint, or the variable that gave CUPTI to another tool. */
+function refusalOf(
+  state: (typeof STATES)[number],
+  version: number,
+  error: number,
+  detail: string,
+): GpuGap | null {
+  if (state === 'tracing') return null;
+  if (version > 0 && (state === 'too-old' || state === 'too-new'))
+    return { reason: state, detail: `${detail} (API version ${version})`, count: 0 };
+  if (state !== 'failed') return { reason: state, detail, count: 0 };
+  if (error === NOT_INITIALIZED) return { reason: 'incompatible', detail, count: 0 };
+  return {
+    reason: FORBIDDEN.has(error) ? 'forbidden' : 'failed',
+    detail: `${detail} gave error ${error}`,
+    count: 0,
+  };
+}
+
+/** Page faults are on no device, and move no bytes. */
+function isFault({ kind, device }: GpuEntry): boolean {
+  return kind === 'unified' && device === null;
+}
+
 /** Threads and devices are stored plus 1, and 0 is unknown. */
-function readEntry(fields: Fields, kind: CudaEntry['kind']) {
+function readEntry(fields: Fields, kind: RecordedKind) {
   const entry = {
     kind,
     name: fields.number(),
@@ -43,7 +104,8 @@ function readEntry(fields: Fields, kind: CudaEntry['kind']) {
 
 /** Its methods are called in this order, and ignore kinds that they don't know. */
 export class CudaReader {
-  readonly profile: CudaProfile = emptyCuda();
+  private readonly collector: CollectorFacts = { drivers: [], status: null };
+  readonly profile: CudaProfile = { ...emptyGpu(), entries: [], collector: this.collector };
 
   // By the file's ids.
   private readonly names = new Map<number, string>();
@@ -53,20 +115,17 @@ export class CudaReader {
   private totalsEnd = 0;
 
   readFact(kind: number, fields: Fields): void {
-    if (kind === RecordKind.gpuDriver) this.profile.drivers.push(fields.text());
+    if (kind === RecordKind.gpuDriver) this.collector.drivers.push(fields.text());
     else if (kind === RecordKind.cudaStatus) this.readStatus(fields);
     else if (kind === RecordKind.cudaDevice) this.readDevice(fields);
     else if (kind === RecordKind.cudaEntry) this.readDefinition(fields);
   }
 
   private readStatus(fields: Fields): void {
-    this.profile.status = {
-      state: CUDA_STATES[fields.number() - 1] ?? 'failed',
-      version: fields.number(),
-      error: fields.number(),
-      detail: fields.text(LIMITS.pathBytes),
-      wasStartedByMpi: fields.number() !== 0,
-    };
+    const state = STATES[fields.number() - 1] ?? 'failed';
+    const [version, error, detail] = [fields.number(), fields.number(), fields.text(LIMITS.pathBytes)];
+    const refusal = refusalOf(state, version, error, detail);
+    this.collector.status = { refusal, library: detail, wasStartedByMpi: fields.number() !== 0 };
   }
 
   private readDevice(fields: Fields): void {
@@ -80,7 +139,7 @@ export class CudaReader {
 
   private readDefinition(fields: Fields): void {
     const [id, stored] = [fields.number(), fields.number()];
-    const kind = CUDA_ENTRY_KINDS[stored - NAME_ENTRY - 1];
+    const kind = ENTRY_KINDS[stored - NAME_ENTRY - 1];
     if (stored === NAME_ENTRY) this.names.set(id, fields.text(LIMITS.kernelNameBytes));
     if (kind === undefined) return;
     const entry = readEntry(fields, kind);
@@ -91,21 +150,30 @@ export class CudaReader {
   /** `threadRows` goes from the file's thread ids to the profile's rows. */
   define(intern: (frame: RawFrame) => FrameIndex, threadRows: ReadonlyMap<number, number>): void {
     const { entries } = this.profile;
-    for (const [id, { kind, name, thread, device, call, detail, frames }] of [...this.entries].sort(
-      ([a], [b]) => a - b,
-    )) {
+    for (const [id, stored] of [...this.entries].sort(([a], [b]) => a - b)) {
+      const { kind, thread, device, call, frames } = stored;
+      const name = this.nameOf(stored);
+      if (name === undefined) continue;
       const cause = entries[this.rows.get(call) ?? -1] ?? null;
       this.rows.set(id, entries.length);
       entries.push({
+        ...ENTRY_DEFAULTS,
         kind,
-        name: this.names.get(name) ?? null,
+        name,
+        detail: name,
         thread: threadRows.get(thread) ?? cause?.thread ?? null,
         device: device < 0 ? null : device,
         call: cause,
-        detail,
         frames: frames.map(intern),
       });
     }
+  }
+
+  /** Undefined for a kind of unified memory event that a newer CUPTI added. */
+  private nameOf({ kind, name, detail }: ReturnType<typeof readEntry>): string | undefined {
+    if (kind === 'copy') return CUPTI_DIRECTIONS[detail] ?? 'unknown';
+    if (kind === 'unified') return CUPTI_UNIFIED_KINDS[detail];
+    return this.names.get(name) ?? UNNAMED[kind] ?? kind;
   }
 
   readChunk(chunk: Chunk, clock: TickClock): void {
@@ -116,33 +184,48 @@ export class CudaReader {
   }
 
   private readTotals(chunk: Chunk, clock: TickClock): void {
-    const { totals } = this.profile;
     const fields = new Fields(chunk.payload);
     this.totalsEnd = chunk.end;
     fields.forEachRecord((kind) => {
       if (kind === TotalsKind.losses) this.readLosses(fields);
       const row = kind === TotalsKind.total ? this.rows.get(fields.number()) : undefined;
-      if (row === undefined) return;
-      // All are read before any is stored, so that damage leaves the columns of one length.
-      const amounts = [...CUDA_SUMS, ...CUDA_PEAKS].map((name) => ({ name, value: fields.number() }));
-      totals.entry.push(row);
-      totals.start.push(clock.time(chunk.start));
-      totals.end.push(clock.time(chunk.end));
-      for (const { name, value } of amounts) totals[name].push(Math.min(value, Number.MAX_SAFE_INTEGER));
+      if (row !== undefined)
+        this.readTotal(fields, row, { start: clock.time(chunk.start), end: clock.time(chunk.end) });
+    });
+  }
+
+  private readTotal(fields: Fields, row: number, period: TimeSpan): void {
+    const { totals, entries, losses } = this.profile;
+    const entry = entries[row] as GpuEntry;
+    const next = (): number => Math.min(fields.number(), Number.MAX_SAFE_INTEGER);
+    // All are read before any is stored, so that damage leaves the columns of one length.
+    const [count, ns, bytes, untimed, addresses] = [next(), next(), next(), next(), next()];
+    const peaks = { longestNs: next(), blocks: next(), threadsPerBlock: next(), executions: Number.NaN };
+    const isTimed = entry.kind === 'unified' ? ns > 0 : count === 0 || untimed < count;
+    losses.untimed += untimed;
+    addRow(totals, {
+      ...period,
+      ...peaks,
+      entry: row,
+      count,
+      ns: isTimed ? ns : Number.NaN,
+      bytes: isFault(entry) ? Number.NaN : bytes,
+      addresses: addresses || Number.NaN,
     });
   }
 
   private readLosses(fields: Fields): void {
-    this.profile.losses = {
-      droppedRecords: fields.number(),
-      wholeUntil: (fields.number() || Number.POSITIVE_INFINITY) - 1,
-      unifiedError: fields.number(),
+    const [droppedRecords, firstLost, error] = [fields.number(), fields.number(), fields.number()];
+    Object.assign(this.profile.losses, {
+      droppedRecords,
+      wholeUntil: (firstLost || Number.POSITIVE_INFINITY) - 1,
+      unifiedError: error === 0 ? null : `error ${error}`,
       hadLastFlush: fields.number() !== 0,
-    };
+    });
   }
 
   private readTimeline(fields: Fields): void {
-    const { timeline } = this.profile;
+    const { timeline, entries } = this.profile;
     for (let start = 0, stream = NO_STREAM; fields.hasMore; ) {
       const idAndFlag = fields.number();
       start = Math.min(LIMITS.durationNs, Math.max(0, start + fields.signed()));
@@ -154,7 +237,7 @@ export class CudaReader {
       timeline.entry.push(row);
       timeline.start.push(start);
       timeline.ns.push(ns);
-      timeline.bytes.push(bytes);
+      timeline.bytes.push(isFault(entries[row] as GpuEntry) ? Number.NaN : bytes);
       timeline.stream.push(stream);
     }
   }

@@ -1,10 +1,13 @@
 /** One process's tables from nvprof or Nsight Systems, which name GPU work alike. */
 import { getOrCreate, sumOf } from '../../model/collections.js';
-import { type FindingLocation, NOWHERE } from '../../model/finding.js';
-import type { DeviceNumber, GpuActivity, UnifiedEvents } from '../../model/gpu.js';
+import type { FindingLocation } from '../../model/finding.js';
+import type { DeviceNumber, UnifiedEvents } from '../../model/gpu.js';
+import type { GpuBuilder } from '../../model/gpu-builder.js';
+import type { GpuKind } from '../../model/gpu-profile.js';
 import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { addKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
+import { gpuOf } from '../gpu-bridge.js';
 
 /** Nsight Systems gives the sizes of copies and migrations in one table, and their times in another. */
 type MemoryCategory = 'copy' | 'copy-size' | 'unified' | 'unified-size';
@@ -55,6 +58,14 @@ export function classifyActivity(name: string): Pick<WorkRow, 'category' | 'name
   return { category: 'copy', name: `${from.charAt(0)}to${to}` };
 }
 
+/** For the categories that are GPU work, so not for `mpi`. */
+export function kindOfWork({ category, name }: Pick<WorkRow, 'category' | 'name'>): GpuKind {
+  if (category === 'api') return 'call';
+  if (category === 'kernel' || category === 'range' || category === 'construct') return category;
+  if (category === 'unified' || category === 'unified-size') return 'unified';
+  return name === 'memset' ? 'memset' : 'copy';
+}
+
 export function isApiCall(name: string): boolean {
   return /^cu(?:da)?[A-Z]\w*$/.test(name);
 }
@@ -73,17 +84,17 @@ const DIRECTIONS_OF_EVENTS: Partial<Record<string, string>> = {
 };
 
 /** Returns where each kernel was launched. An event's time is the host's, so its copies get only a count. */
-function addConstructs(gpu: GpuActivity, rows: readonly WorkRow[]): Map<string, FindingLocation> {
+function addConstructs(gpu: GpuBuilder, rows: readonly WorkRow[]): Map<string, FindingLocation> {
   const launchSites = new Map<string, FindingLocation>();
   const events = rows.map(({ name, count, ns }) => ({ ...parseConstruct(name), count, ns }));
   // In the order of the source, as a download has the line where its region ends.
   events.sort((a, b) => (a.location.line ?? 0) - (b.location.line ?? 0));
   for (const { name, location, kernel, count, ns } of events) {
-    gpu.constructs.add({ name, location, count, ns });
+    gpu.addTotal({ kind: 'construct', name, location, count, ns });
     if (kernel !== null) launchSites.set(kernel, location);
     const direction = DIRECTIONS_OF_EVENTS[name];
-    if (direction !== undefined && location.line !== null && gpu.transfers.size > 0)
-      gpu.transferSites.add({ direction, location, count });
+    if (direction !== undefined && location.line !== null && gpu.has('copy'))
+      gpu.addTotal({ kind: 'directive-copy', name: direction, location, count });
   }
   return launchSites;
 }
@@ -145,20 +156,21 @@ export class GpuTables {
     ];
   }
 
-  addTo({ gpu, mpiCalls }: Measurements): void {
-    for (const { name, count, bytes, ns, longestNs } of this.withSizes('copy')) {
-      if (name === 'memset') gpu.memsets.add({ count, bytes, ns });
-      else gpu.transfers.add({ direction: name, count, bytes, ns, longestNs });
-    }
-    for (const { name, count, bytes, ns } of this.withSizes('unified'))
-      gpu.unified.add({ kind: name as UnifiedEvents['kind'], count, bytes, ns });
+  /** How many of a category the fullest table counts. */
+  count(category: Category): number {
+    return sumOf(this.rowsOf(category), ({ count }) => count);
+  }
+
+  addTo(measured: Measurements): void {
+    const gpu = gpuOf(measured);
+    for (const row of [...this.withSizes('copy'), ...this.withSizes('unified')])
+      gpu.addTotal({ ...row, kind: kindOfWork(row) });
     const launchSites = addConstructs(gpu, this.rowsOf('construct'));
-    for (const { name, count, ns, device, blocks, threadsPerBlock } of this.rowsOf('kernel')) {
-      const location = launchSites.get(name) ?? NOWHERE;
-      gpu.kernels.add({ name, count, ns, device, blocks, threadsPerBlock, location });
-    }
-    for (const { name, count, ns } of this.rowsOf('api')) gpu.apiCalls.add({ name, count, ns });
-    for (const { name, count, ns } of this.rowsOf('range')) gpu.ranges.add({ name, count, ns });
-    for (const { name, count, ns } of this.rowsOf('mpi')) mpiCalls.add({ name, count, ns: ns ?? 0 });
+    for (const category of ['kernel', 'api', 'range'] as const)
+      for (const row of this.rowsOf(category)) gpu.addTotal({ ...row, kind: kindOfWork(row) });
+    // A trace's kernels get their lines too.
+    for (const entry of gpu.profile.entries)
+      if (entry.kind === 'kernel') entry.location = launchSites.get(entry.name) ?? entry.location;
+    for (const { name, count, ns } of this.rowsOf('mpi')) measured.mpiCalls.add({ name, count, ns: ns ?? 0 });
   }
 }

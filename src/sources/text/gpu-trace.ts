@@ -1,9 +1,9 @@
-/** The rows of a GPU trace, from nvprof or Nsight Systems: sums for the tables, and when each device was busy. */
-import { sumOf } from '../../model/collections.js';
-import type { DeviceNumber, WorkLabel } from '../../model/gpu.js';
+/** The rows of a GPU or API trace, from nvprof or Nsight Systems: sums for the tables, and events for the timeline. */
+import type { DeviceNumber } from '../../model/gpu.js';
 import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { classifyActivity, type GpuTables, type WorkRow } from './gpu-tables.js';
+import { gpuOf } from '../gpu-bridge.js';
+import { classifyActivity, type GpuTables, kindOfWork, type WorkRow } from './gpu-tables.js';
 
 export interface TraceRow extends Pick<WorkRow, 'name' | 'ns' | 'bytes' | 'blocks' | 'threadsPerBlock'> {
   start: Nanoseconds;
@@ -20,17 +20,13 @@ export function launchSize(dimensions: string): number | null {
   return dimensions.match(/\d+/g)?.reduce((product, size) => product * Number(size), 1) ?? null;
 }
 
-function kindOfWork({ category, name }: Pick<WorkRow, 'category' | 'name'>): WorkLabel['kind'] {
-  if (category === 'kernel' || category === 'unified') return category;
-  return name === 'memset' ? 'memset' : 'copy';
-}
-
 export class GpuTrace {
   private readonly streamEnds = new Map<string, Nanoseconds>();
   private readonly unnumberedDevices = new Map<string, DeviceNumber>();
-  private readonly knownDevices = new Set<DeviceNumber>();
   private readonly addressesMovedIn = new Set<string>();
   private kernelCount = 0;
+  private callCount = 0;
+  private firstCall = Number.POSITIVE_INFINITY;
   private first = Number.POSITIVE_INFINITY;
   private last = 0;
 
@@ -48,9 +44,7 @@ export class GpuTrace {
       return { number: this.unnumberedDevices.get(key) ?? 0, isStated: false };
     }
     const number = Number(stated[1]);
-    if (!this.knownDevices.has(number))
-      this.process.gpu.devices.add({ number, name: device.slice(0, stated.index).trim() });
-    this.knownDevices.add(number);
+    gpuOf(this.process).addDevice({ number, name: device.slice(0, stated.index).trim() });
     return { number, isStated: true };
   }
 
@@ -76,7 +70,15 @@ export class GpuTrace {
     });
     if (category === 'kernel') this.kernelCount++;
     if (name === 'HtoD' && row.address?.startsWith('0x')) this.addressesMovedIn.add(row.address);
-    if (ns === null || name === 'gpu-fault') return;
+    if (ns === null && category !== 'unified') return;
+
+    const gpu = gpuOf(this.process);
+    const work = { kind: kindOfWork(activity), name, blocks, threadsPerBlock };
+    // A page fault does not keep a device busy.
+    if (ns === null || name === 'gpu-fault') {
+      gpu.addToTimeline(gpu.addTotal(work), { start: row.start, ns, bytes });
+      return;
+    }
 
     // Printed starts are rounded, to 0.1 ms after 10 s, but a stream's work can't overlap.
     const stream = `${number} ${row.stream}`;
@@ -84,27 +86,37 @@ export class GpuTrace {
     this.streamEnds.set(stream, start + ns);
     this.first = Math.min(this.first, start);
     this.last = Math.max(this.last, start + ns);
-    this.process.gpu.addInterval(category === 'kernel' ? 'kernels' : 'copies', number, start, start + ns, {
-      kind: kindOfWork(activity),
-      name,
+    gpu.addToTimeline(gpu.addTotal({ ...work, device: number, isDeviceGuessed: !isStated }), {
+      start,
+      ns,
+      bytes,
       stream: /^\d+$/.test(row.stream) ? Number(row.stream) : null,
-      bytes: bytes ?? null,
     });
+  }
+
+  /** `table` is the API trace that lists it. */
+  addCall(table: string, { name, start, ns }: Pick<TraceRow, 'name' | 'start' | 'ns'>): void {
+    const gpu = gpuOf(this.process);
+    this.tables.add(table, { category: 'api', name, count: 1, ns });
+    gpu.addToTimeline(gpu.addTotal({ kind: 'call', name }), { start, ns });
+    this.callCount++;
+    this.firstCall = Math.min(this.firstCall, start);
   }
 
   /** Call it once the tables are in the process. It returns whether the trace gave the elapsed time. */
   finish(): boolean {
-    const { gpu } = this.process;
+    const gpu = gpuOf(this.process);
     const addresses = this.addressesMovedIn.size;
-    if (addresses > 0) gpu.unified.add({ kind: 'HtoD', count: 0, addresses });
-    const isPartOfSummary = this.kernelCount < sumOf(gpu.kernels.rows, ({ count }) => count);
-    if (isPartOfSummary) gpu.timelines.clear();
-    if (gpu.timelines.size === 0) return false;
-    for (const { kernels, copies } of gpu.timelines.values())
-      for (const column of [kernels.start, kernels.end, copies.start, copies.end])
-        for (let row = 0; row < column.length; row++) column.set(row, column.get(row) - this.first);
-    this.process.elapsedNs = this.last - this.first;
-    return true;
+    if (addresses > 0) gpu.addTotal({ kind: 'unified', name: 'HtoD', addresses });
+    // A trace that has less than the summary beside it is an excerpt, and its gaps are not idle time.
+    const hasAllKernels = this.kernelCount >= this.tables.count('kernel');
+    const hasAllCalls = this.callCount >= this.tables.count('api');
+    gpu.dropEvents(({ kind }) => (kind === 'call' ? !hasAllCalls : !hasAllKernels));
+
+    const hasSpan = hasAllKernels && Number.isFinite(this.first);
+    if (hasSpan) this.process.elapsedNs = this.last - this.first;
+    if (hasSpan || this.callCount > 0) gpu.startAt(hasSpan ? this.first : this.firstCall);
+    return hasSpan;
   }
 }
 
