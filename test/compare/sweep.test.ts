@@ -49,7 +49,7 @@ describe.concurrent('sweep', () => {
   it('interleaves repeats, gives each the input, and goes on where it was interrupted', async () => {
     const { cwd, sweep, launches } = workplace();
     const stopped = await sweep('stop 3', '--repeat', '2');
-    expect(stopped.stderr).toMatch(/interrupted.*-o out\.\nstatus 143\n$/);
+    expect(stopped.stderr).toMatch(/interrupted.*-o out\.\n(Terminated\n)?status 143\n$/);
     expect(stopped.stdout).toBe('');
 
     const resumed = await sweep('', '--repeat', '2', '--format', 'json');

@@ -1,7 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { existsSync, readdirSync, readFileSync, realpathSync, writeFileSync } from 'node:fs';
-import { availableParallelism, constants, hostname } from 'node:os';
+import { availableParallelism, hostname } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { findRecordingFiles } from '../../src/sources/recording/find-files.js';
@@ -69,7 +69,7 @@ describe.skipIf(!needs('gcc')).concurrent('nvprof and pgprof', () => {
     const stderr = child.stderr.toArray();
     await once(child.stdout, 'data');
     child.kill(signal);
-    expect((await once(child, 'exit'))[0]).toBe(128 + constants.signals[signal]);
+    expect((await once(child, 'exit'))[1]).toBe(signal);
     expect((await stderr).join('')).toContain('1 rank');
   });
 
