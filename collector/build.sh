@@ -24,6 +24,11 @@ fail() {
   exit 1
 }
 
+# Without this, a key with a part missing would start a build that can't succeed.
+fail_to_fork() {
+  fail 'no process can be started. Check ulimit -u.'
+}
+
 found() {
   printf '%s\n' "$1/$library"
   exit 0
@@ -46,14 +51,14 @@ sum_sources() {
   inputs=$generated sources=$generated
   list_sources collector
   # shellcheck disable=SC2086 # the project's own file names, which have no spaces
-  sum=$(cat $inputs | cksum)
+  sum=$(cat $inputs | cksum) || fail_to_fork
 }
 
 # Sets $key, which names the sources, the compiler's options, the processor and the C library.
 make_key() {
   libc=$(getconf GNU_LIBC_VERSION 2>/dev/null) || fail 'the collector needs Linux with glibc.'
-  options=$(printf '%s\n' "$compiler" "$extra_flags" | cksum)
-  key=$(uname -m)-glibc${libc##* }-${sum%% *}-${options%% *}
+  options=$(printf '%s\n' "$compiler" "$extra_flags" | cksum) || fail_to_fork
+  key=$(uname -m)-glibc${libc##* }-${sum%% *}-${options%% *} || fail_to_fork
 }
 
 # LD_PRELOAD splits on spaces and colons, and expands $LIB and the like.

@@ -9,6 +9,8 @@
 
 // With every signal blocked it takes none of the program's, and SIGXFSZ or SIGPIPE from its writes do no
 // harm. A `stack_size` of 0 is the default. Returns an error number, or 0.
+// A library that is preloaded in front of us, such as ThreadSanitizer, never sees the thread, so it must be
+// joined and detached through NEXT too.
 static inline int own_thread_create(pthread_t *thread, void *(*routine)(void *), size_t stack_size) {
   sigset_t all;
   sigset_t previous;

@@ -17,13 +17,12 @@ struct variable {
   uint64_t least, most, fallback;
 };
 
-enum { RATE, BUDGET, COUNTERS, ANY_PROGRAM, VARIABLE_COUNT };
+enum { RATE, BUDGET, COUNTERS, VARIABLE_COUNT };
 
 static const struct variable variables[VARIABLE_COUNT] = {
     [RATE] = {"RANKLENS_RATE", 1, 1000, 200},
     [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},
     [COUNTERS] = {"RANKLENS_COUNTERS", 0, 1, 1},
-    [ANY_PROGRAM] = {"RANKLENS_ANY_PROGRAM", 0, 1, 0},
 };
 
 // The start of each value that was refused, or "".
@@ -75,7 +74,8 @@ bool settings_read(void) {
   const char *directory = getenv("RANKLENS_DIR");
   if (!directory || !directory[0] || was_loaded_late())
     return false;
-  if (!read_variable(ANY_PROGRAM) && launchers_include_this_process())
+  const char *any_program = getenv("RANKLENS_ANY_PROGRAM");
+  if ((!any_program || strcmp(any_program, "0") == 0) && launchers_include_this_process())
     return false;
   snprintf(settings.directory, sizeof settings.directory, "%s", directory);
   settings.sample_period_ns = NS_PER_SECOND / read_variable(RATE);

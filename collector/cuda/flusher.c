@@ -52,7 +52,7 @@ static void *run(void *unused) {
 bool flusher_start(void) {
   pthread_t thread;
   // CUPTI and the driver run on its stack, so that is of the usual size.
-  return own_thread_create(&thread, run, 0) == 0 && pthread_detach(thread) == 0;
+  return own_thread_create(&thread, run, 0) == 0 && NEXT(pthread_detach)(thread) == 0;
 }
 
 void flusher_tell(enum flusher_task task) {

@@ -1,5 +1,6 @@
 #include "writer/writer.h"
 
+#include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
 #include <string.h>
@@ -92,15 +93,15 @@ static bool take_turns(void) {
 }
 
 // ThreadSanitizer's, if the program has it. It sees this thread's calls to libc but not its atomics, and
-// would report races.
-void AnnotateIgnoreWritesBegin(const char *file, int line) __attribute__((weak));
-void AnnotateIgnoreWritesEnd(const char *file, int line) __attribute__((weak));
+// would report races. Preloaded in front of us, it does not know of this thread, and these would crash.
+typedef void annotation(const char *file, int line);
+static annotation *ignore_writes_begin, *ignore_writes_end;
 
 static void *run(void *unused) {
   (void)unused;
   prctl(PR_SET_NAME, "ranklens");
-  if (AnnotateIgnoreWritesBegin)
-    AnnotateIgnoreWritesBegin(__FILE__, __LINE__);
+  if (ignore_writes_begin)
+    ignore_writes_begin(__FILE__, __LINE__);
   file_isolate_descriptors();
   announce_change(&handovers);
   bool is_over = take_turns();
@@ -108,15 +109,15 @@ static void *run(void *unused) {
     file_close();
   else
     turn_leave_thread();
-  if (AnnotateIgnoreWritesEnd)
-    AnnotateIgnoreWritesEnd(__FILE__, __LINE__);
+  if (ignore_writes_end)
+    ignore_writes_end(__FILE__, __LINE__);
   if (!is_over) {
     announce_change(&handovers);
     return NULL;
   }
   // ThreadSanitizer fails a program that leaves an ended thread neither joined nor detached.
   if (LOAD(final_ending) != ENDING_LAST_THREAD)
-    pthread_detach(pthread_self());
+    NEXT(pthread_detach)(pthread_self());
   announce_change(&has_finished);
   return NULL;
 }
@@ -129,6 +130,10 @@ static int create_thread(void) {
 }
 
 bool writer_start(void) {
+  ignore_writes_begin = symbols_dlsym()(RTLD_NEXT, "AnnotateIgnoreWritesBegin");
+  ignore_writes_end = symbols_dlsym()(RTLD_NEXT, "AnnotateIgnoreWritesEnd");
+  // The program must not find our failed search as its own error.
+  dlerror();
   turn_start();
   int error = create_thread();
   if (error)
@@ -165,7 +170,7 @@ bool writer_suspend(void) {
   wake_and_await(&handovers, before, finish_limit_ns);
   if (COMPARE_AND_SWAP(leave_wanted, true, false)) // the file system holds it
     return false;
-  pthread_join(writer_thread, NULL);
+  NEXT(pthread_join)(writer_thread, NULL);
   file_hold();
   return true;
 }
@@ -198,5 +203,5 @@ void writer_finish(enum ending ending, int status) {
   wake_and_await(&has_finished, 0, ending == ENDING_SIGNAL ? hurried_limit_ns : finish_limit_ns);
   // The last thread runs the exit handlers, and they need the program's descriptors.
   if (ending == ENDING_LAST_THREAD && LOAD(has_finished))
-    pthread_join(writer_thread, NULL);
+    NEXT(pthread_join)(writer_thread, NULL);
 }

@@ -39,6 +39,7 @@ describe.skipIf(!hasCompiler)("a program's name", () => {
 
   it.each([
     ['1', 1],
+    ['yes', 1],
     ['0', 0],
   ])('of a launcher, with RANKLENS_ANY_PROGRAM=%s, leaves %i', async (value, count) => {
     const { folder } = await recordScript(`RANKLENS_ANY_PROGRAM=${value} "$@"`, 'time');
