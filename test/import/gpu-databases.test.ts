@@ -373,4 +373,10 @@ describe('Nsight Systems', () => {
     const { findings } = await importReport(databaseWith(base + range + diagnostics));
     expect(findings.map(({ id }) => id)).toEqual(expected);
   });
+
+  it("does not quote a launcher's lack of CUDA beside a program's kernels", async () => {
+    const diagnostics = table('DIAGNOSTIC_EVENT', 'severity, text', [[2, "'No CUDA events collected.'"]]);
+    const { run } = await importReport(databaseWith(nsysSql('kernel 5') + diagnostics));
+    expect(run.notes.map(({ id }) => id)).not.toContain('tool-warning');
+  });
 });
