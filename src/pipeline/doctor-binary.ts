@@ -13,7 +13,7 @@ import { readGpus } from '../system/machine/gpus.js';
 import { type Host, THIS_HOST } from '../system/machine/host.js';
 import { readLauncher } from '../system/machine/mpi.js';
 import { DRIVER_LIBRARIES, readNvidiaDriver } from '../system/machine/nvidia-driver.js';
-import type { Examination } from './doctor.js';
+import type { Examination } from './doctor-examination.js';
 
 export function openBinary(path: string, host = THIS_HOST): Binary {
   try {

@@ -12,7 +12,7 @@ import { readAllowedCpus } from '../system/machine/cpu.js';
 import { readGpus } from '../system/machine/gpus.js';
 import { type Host, THIS_HOST } from '../system/machine/host.js';
 import { readMpi } from '../system/machine/mpi.js';
-import { Examination } from './doctor.js';
+import { Examination } from './doctor-examination.js';
 import { addResources } from './doctor-resources.js';
 
 /** Each of these adds facts, and says what it looked at. */

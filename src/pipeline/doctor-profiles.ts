@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { EVERYTHING } from '../analysis/selection.js';
 import { problemsOfProfile } from '../findings/doctor/profile.js';
 import { InputError } from '../model/errors.js';
-import type { Examination } from './doctor.js';
+import type { Examination } from './doctor-examination.js';
 import type { ProfileFile } from './doctor-text.js';
 import { analyseImports } from './import.js';
 

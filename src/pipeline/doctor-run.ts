@@ -58,7 +58,7 @@ export function examineLaunch(
 /** Only causes: the user has the error messages themselves, and has had the warnings. */
 export async function findCauses(evidence: Evidence, outputs: readonly Output[]): Promise<DoctorFinding[]> {
   // Loaded only now, so that a launch does not wait for the readers of logs.
-  const { Examination } = await import('./doctor.js');
+  const { Examination } = await import('./doctor-examination.js');
   const examination = new Examination(evidence);
   const names = new Set<string>();
   const read = (name: string, bytes: Buffer | null): void => {

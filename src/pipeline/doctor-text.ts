@@ -4,7 +4,7 @@ import { InputError } from '../model/errors.js';
 import type { FactKind } from '../model/facts.js';
 import { plural } from '../model/wording.js';
 import { whyNotText } from '../sources/logs/not-text.js';
-import type { Examination } from './doctor.js';
+import type { Examination } from './doctor-examination.js';
 
 /** The importers read a file several times, so this much of a pipe is kept for them. */
 const MOST_BYTES_KEPT = 2 ** 24;

@@ -1,40 +1,10 @@
 /** From logs, scripts and binaries to findings: gather the facts of all, then run the rules once. */
-import { diagnoseEvidence, MESSAGES, remarksOn } from '../findings/doctor/index.js';
-import type { Problem } from '../findings/doctor/problem.js';
-import type { Binary } from '../model/binary.js';
 import { describeFileError, InputError } from '../model/errors.js';
-import { Evidence } from '../model/evidence.js';
-import type { Note } from '../model/note.js';
-import type { DoctorInput, DoctorReport } from '../output/doctor.js';
-import { LogReader } from '../sources/logs/log-reader.js';
+import type { DoctorReport } from '../output/doctor.js';
 import { isElf } from '../system/elf/magic.js';
 import { examineBinaries, openBinary } from './doctor-binary.js';
+import { Examination } from './doctor-examination.js';
 import { type ProfileFile, readText } from './doctor-text.js';
-
-export class Examination {
-  readonly inputs: DoctorInput[] = [];
-  readonly notes: Note[] = [];
-  /** They are judged after the other inputs, which may say where they ran. */
-  readonly binaries: Binary[] = [];
-  /** Those that come from no rule over the evidence. */
-  readonly problems: Problem[] = [];
-
-  constructor(readonly evidence = new Evidence()) {}
-
-  /** Give it bytes as they come, and end it before concluding. */
-  openLog(name: string): LogReader {
-    return new LogReader(name, this.evidence, MESSAGES);
-  }
-
-  conclude(): DoctorReport {
-    const { evidence, problems, inputs, notes } = this;
-    return {
-      findings: diagnoseEvidence(evidence, problems),
-      inputs,
-      notes: [...notes, ...remarksOn(evidence)],
-    };
-  }
-}
 
 async function readInput(examination: Examination, path: string): Promise<ProfileFile[]> {
   if (path === '-' || !isElf(path)) return readText(examination, path);

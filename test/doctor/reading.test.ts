@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { MESSAGES } from '../../src/findings/doctor/index.js';
-import { Examination } from '../../src/pipeline/doctor.js';
+import { Examination } from '../../src/pipeline/doctor-examination.js';
 import { outputPatterns } from '../../src/sources/logs/outputs/index.js';
 import { PatternIndex, requiredText } from '../../src/sources/logs/pattern-index.js';
 import { GPUS } from './kinds/gpus.js';

@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import type { DoctorReport } from '../../src/output/doctor.js';
-import { Examination } from '../../src/pipeline/doctor.js';
+import { Examination } from '../../src/pipeline/doctor-examination.js';
 
 /** Each text is a file of its own: input-1, input-2 and so on. */
 export function examine(...texts: string[]): DoctorReport {

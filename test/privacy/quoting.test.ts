@@ -8,7 +8,7 @@ import { commandLine, quoteForShell, quotePath } from '../../src/model/shell.js'
 import { tableCsv } from '../../src/output/csv.js';
 import { renderDoctorJson, renderDoctorText } from '../../src/output/doctor.js';
 import { printableJson, tableLines, wrap } from '../../src/output/terminal.js';
-import { Examination } from '../../src/pipeline/doctor.js';
+import { Examination } from '../../src/pipeline/doctor-examination.js';
 import { refusal } from '../import/support.js';
 import { folderWith } from '../import-cpu/support.js';
 import { isInstalled } from '../support/needs.js';

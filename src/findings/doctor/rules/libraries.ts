@@ -1,4 +1,5 @@
 /** What a list of a program's libraries shows before it is run. */
+import { codeKindOf } from '../../../model/code-kinds.js';
 import { groupBy } from '../../../model/collections.js';
 import { describeList } from '../../../model/wording.js';
 import type { DoctorRule } from '../problem.js';
@@ -49,9 +50,7 @@ export const missingLibraries: DoctorRule = (evidence) => {
 };
 
 export const twoOpenMpRuntimes: DoctorRule = (evidence) => {
-  const runtimes = evidence
-    .all('library')
-    .filter(({ name }) => /^lib(?:gomp|omp|iomp5|nvomp)[.-]/.test(name));
+  const runtimes = evidence.all('library').filter(({ name }) => codeKindOf(name) === 'openmp');
   // NVHPC and conda install libgomp.so.1 as another name for their own runtime.
   const real = runtimes.filter(
     ({ name, path }) => !(name.startsWith('libgomp') && /hpc_sdk|nvhpc|conda/.test(path ?? '')),

@@ -1,4 +1,5 @@
 /** OpenMP and BLAS start a thread for every CPU that they see, in every rank, and each in ignorance of the other. */
+import { OPENMP_VENDORS } from '../../../model/code-kinds.js';
 import { groupBy } from '../../../model/collections.js';
 import type { Evidence, Fact, Sighting } from '../../../model/evidence.js';
 import { describeSeconds, plural } from '../../../model/wording.js';
@@ -17,6 +18,12 @@ const CLEAR_GAIN = 1.5;
 interface Crowding {
   seen: (Sighting | undefined)[];
   what: string;
+}
+
+/** Not NVIDIA's or Cray's runtime: their compilers may link it into a program that has no OpenMP. */
+function impliesOpenMp(library: string): boolean {
+  const [vendor] = OPENMP_VENDORS.find(([, pattern]) => pattern.test(library)) ?? [];
+  return vendor === 'GCC' || vendor === 'LLVM' || vendor === 'Intel';
 }
 
 function isUnset({ variables }: Fact<'launch'>): boolean {
@@ -110,7 +117,7 @@ function foreseen(evidence: Evidence, launch: Fact<'launch'>): Crowding | null {
   const library =
     evidence.first(
       'library',
-      ({ name, path }) => (THREADED_BLAS.test(name) || /^lib[gi]omp/.test(name)) && !path?.includes('serial'),
+      ({ name, path }) => (THREADED_BLAS.test(name) || impliesOpenMp(name)) && !path?.includes('serial'),
     ) ??
     evidence.first('build', ({ words }) => words.some((word) => /^-(?:[fq]openmp|mp|lopenblas)$/.test(word)));
   if (!library || isBound(evidence, launch) || !isUnset(launch) || !(shown || launch.isWholeStory))
@@ -160,7 +167,7 @@ export const blasInsideOpenMp: DoctorRule = (evidence) => {
     /openblas-pthread|libopenblasp[.-]/.test(`${name} ${path}`),
   );
   const openMp =
-    evidence.first('library', ({ name }) => /^lib(?:gomp|omp|iomp5)\./.test(name)) ??
+    evidence.first('library', ({ name }) => impliesOpenMp(name)) ??
     evidence.first('build', ({ words }) => words.some((word) => /^-[fq]openmp$/.test(word)));
   const isCrowded = (variables: Readonly<Record<string, string | undefined>>): boolean =>
     variables.OPENBLAS_NUM_THREADS !== '1' && (wholeNumber(variables.OMP_NUM_THREADS) ?? 0) > 1;
