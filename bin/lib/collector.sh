@@ -102,3 +102,15 @@ _rl_check_variables() {
   _rl_check_variable RANKLENS_RATE "${RANKLENS_RATE-}" 1000
   _rl_check_variable RANKLENS_BUDGET_MB "${RANKLENS_BUDGET_MB-}" 4096
 }
+
+# _rl_mark_attempt FOLDER: leaves a launch file where the folder has an older run, which must not pass for this one if
+# this one records nothing (docs/format.md). One rank does it, and none inside `run`, which has a file of its own.
+_rl_mark_attempt() {
+  [ -n "$1" ] && [ "${_rl_rank:-0}" = 0 ] && [ -z "${RANKLENS_RUN-}" ] || return 0
+  for _rl_path in "$1"/*.rlens; do
+    [ -e "$_rl_path" ] || return 0
+    _rl_attempt=$1/$(command -p date +%s%N).attempt-$$.launch
+    { true >"$_rl_attempt"; } 2>/dev/null
+    return 0
+  done
+}

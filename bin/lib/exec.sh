@@ -63,6 +63,8 @@ _rl_hand_over() {
 _rl_export_entries() {
   _rl_count=0
   for _rl_entry; do
+    # The kernel refuses a longer entry than 128 kB, which the prefix could make of it.
+    [ ${#_rl_entry} -lt 131000 ] || continue
     _rl_count=$((_rl_count + 1))
     export "RANKLENS_JOB_SET_$_rl_count=$_rl_entry"
   done

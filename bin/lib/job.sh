@@ -36,6 +36,7 @@ _rl_supervise() {
   if [ -n "${_rl_run_id-}" ]; then
     _rl_launch_file=$RANKLENS_DIR/$(command -p date +%s%N).$_rl_run_id.launch
     { true >"$_rl_launch_file"; } 2>/dev/null
+    [ -z "${_rl_attempt-}" ] || command -p rm -f -- "$_rl_attempt"
   fi
   export RANKLENS_JOB_FOLDER="$_rl_output" RANKLENS_JOB_LAUNCH_FILE="$_rl_launch_file" \
     RANKLENS_JOB_PRELOAD="$_rl_user_preload" RANKLENS_JOB_STARTER="$_rl_starter"

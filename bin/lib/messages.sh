@@ -17,9 +17,10 @@ _rl_say() {
   printf 'ranklens: %s\n' "$(_rl_printable "$1")" >&2
 }
 
-# _rl_fail STATUS MESSAGE
+# _rl_fail STATUS MESSAGE: also for the mark of _rl_mark_attempt.
 _rl_fail() {
   trap - EXIT
+  [ -z "${_rl_attempt-}" ] || { echo "exit $1" >"$_rl_attempt"; } 2>/dev/null
   _rl_say "$2"
   exit "$1"
 }

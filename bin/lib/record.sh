@@ -103,8 +103,7 @@ done
 _rl_record() {
   _rl_find "$1"
   shift
-  # Inside `ranklens run`, the run's folder is the default.
-  _rl_check_attachable "$_rl_program" && _rl_attach "${_rl_output:-${RANKLENS_DIR:-ranklens-recording}}" && _rl_name_launch
+  _rl_check_attachable "$_rl_program" && _rl_attach "$_rl_output" && _rl_name_launch
   _rl_exec "$_rl_program" "$@"
 }
 
@@ -124,5 +123,8 @@ _rl_run() {
   _rl_hook_launchers _rl_supervise "$_rl_program" "$@"
 }
 
+# Inside `ranklens run`, the run's folder is the default.
+[ "$_rl_command" = run ] || _rl_output=${_rl_output:-${RANKLENS_DIR:-ranklens-recording}}
 _rl_check_variables
+_rl_mark_attempt "$_rl_output"
 "_rl_$_rl_command" "$@"

@@ -103,6 +103,18 @@ void restore_environment(void) {
   }
 }
 
+// C0, and in UTF-8 C1 and the block that holds those which reorder text.
+static void hide_controls(unsigned char *text) {
+  for (; *text; text++) {
+    if (iscntrl(text[0]))
+      text[0] = '?';
+    else if (text[0] == 0xc2 && text[1] >= 0x80 && text[1] < 0xa0)
+      memset(text, '?', 2);
+    else if (text[0] == 0xe2 && (text[1] == 0x80 || text[1] == 0x81) && text[2])
+      memset(text, '?', 3);
+  }
+}
+
 void become(char **words) {
   sigaction(SIGCHLD, &callers_child_action, NULL);
   restore_signals();
@@ -110,9 +122,7 @@ void become(char **words) {
   int error = errno;
   const char *hint =
       error == ENOENT && access(words[0], F_OK) == 0 ? ". Check the interpreter on its first line" : "";
-  for (char *at = words[0]; *at; at++)
-    if (!isprint((unsigned char)*at))
-      *at = '?';
+  hide_controls((unsigned char *)words[0]);
   fprintf(stderr, "ranklens: can't run %s: %s%s.\n", words[0], strerror(error), hint);
   _exit(error == ENOENT ? 127 : 126);
 }

@@ -29,7 +29,9 @@ static void add_input(int descriptor, void *context) {
   struct stat status;
   if (fstat(descriptor, &status) != 0 || fcntl(descriptor, F_GETFD) & FD_CLOEXEC)
     return;
-  bool is_read = descriptor == STDIN_FILENO || (fcntl(descriptor, F_GETFL) & O_ACCMODE) == O_RDONLY;
+  int mode = fcntl(descriptor, F_GETFL) & O_ACCMODE;
+  bool is_read = descriptor == STDIN_FILENO || mode == O_RDONLY ||
+                 (descriptor > STDERR_FILENO && mode == O_RDWR && S_ISREG(status.st_mode));
   if (!is_read || !(S_ISREG(status.st_mode) || S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode)))
     return;
   struct input *input = malloc(sizeof *input);

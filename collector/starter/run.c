@@ -33,11 +33,12 @@ static void watch_file(int descriptor) {
                fcntl(descriptor, F_GETFL) & O_APPEND ? status.st_size : lseek(descriptor, 0, SEEK_CUR));
 }
 
-// When the job closes a pipe, the other end must see it closed.
+// When the job closes a pipe, the other end must see it closed. A terminal may have to be handed on
+// (group.h).
 static void let_go(int descriptor, void *context) {
   (void)context;
   bool is_ours = fcntl(descriptor, F_GETFD) & FD_CLOEXEC;
-  if (is_ours || descriptor == STDERR_FILENO ||
+  if (is_ours || isatty(descriptor) || descriptor == STDERR_FILENO ||
       (descriptor == STDOUT_FILENO && is_regular(descriptor, &(struct stat){0})))
     return;
   close(descriptor);

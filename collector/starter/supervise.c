@@ -1,11 +1,15 @@
 #include "starter/supervise.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <stdio.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "starter/process.h"
+
+#define REPEAT_GAP_MS 5
+#define FOLLOW_INTERVAL_NS 200000000
 
 struct child fork_child(void) {
   struct child child = {.pid = -1};
@@ -15,8 +19,10 @@ struct child fork_child(void) {
   pid_t parent = getpid();
   child.pid = fork();
   // The witness comes second, so that it holds no signal that the child missed. The child waits for it.
-  if (child.pid > 0)
+  if (child.pid > 0) {
     child.witness = witness_start();
+    child.group = group_of(child.pid);
+  }
   close(gate[1]);
   if (child.pid == 0) {
     die_with_parent(parent, SIGKILL);
@@ -38,21 +44,26 @@ static bool is_our_own(const siginfo_t *signal) {
 }
 
 static void pass_on(struct child *child, const siginfo_t *signal) {
-  int number = signal->si_signo;
-  bool was_for_group = witness_saw(&child->witness, signal);
-  // A job that starts a group of its own, as `timeout` does, would have stayed in this one as its leader.
-  bool has_left = getpgrp() == getpid() && getpgid(child->pid) != getpid();
-  if ((was_for_group && !has_left) || (is_stop(number) && is_pending(SIGCONT)))
+  int number = signal->si_signo, repeats = 0;
+  bool was_for_group = witness_saw(&child->witness, signal, &repeats);
+  if (is_stop(number) && is_pending(SIGCONT))
     return;
+  if (was_for_group) {
+    if (group_has_left(&child->group))
+      kill(-child->pid, number);
+    return;
+  }
 
   // A job that signals its parent means the process that started us.
-  bool is_from_child = !was_for_group && signal->si_code <= 0 && signal->si_pid == child->pid;
-  pid_t target = is_from_child ? getppid() : child->pid;
+  pid_t target = signal->si_code <= 0 && signal->si_pid == child->pid ? getppid() : child->pid;
   if (target <= 0)
     return;
   if (signal->si_code == SI_QUEUE)
     sigqueue(target, number, signal->si_value);
-  else if (!was_for_group || kill(-target, number) != 0)
+  else
+    kill(target, number);
+  // Apart, or they would merge.
+  while (repeats-- > 0 && poll(NULL, 0, REPEAT_GAP_MS) == 0)
     kill(target, number);
 }
 
@@ -83,13 +94,16 @@ struct ending supervise(struct child *child) {
     if (changed > 0)
       stopped_by = WIFSTOPPED(ending.status) ? WSTOPSIG(ending.status) : 0;
     // The shell must see us stop on Ctrl-Z. When only the job was stopped, nobody would continue us.
-    if (stop_asked && stopped_by && !is_pending(SIGCONT)) {
+    if ((stop_asked || (child->group.has_terminal && is_stop(stopped_by))) && stopped_by &&
+        !is_pending(SIGCONT)) {
       stop_by(stopped_by);
-      stop_asked = 0;
+      stop_asked = stopped_by = 0;
     }
+    group_follow(&child->group);
 
     siginfo_t signal;
-    int number = sigwaitinfo(&all, &signal);
+    int number = sigtimedwait(&all, &signal,
+                              group_is_ours_to_lead() ? &(struct timespec){0, FOLLOW_INTERVAL_NS} : NULL);
     if (number < 0 || is_our_own(&signal))
       continue;
     note_interruption(&ending, number);
@@ -99,6 +113,7 @@ struct ending supervise(struct child *child) {
   }
 
   witness_stop(&child->witness);
+  group_release(&child->group);
   // What is still pending was meant for this child, and not for the next.
   for (int number; (number = sigtimedwait(&all, NULL, &(struct timespec){0, 0})) > 0;)
     note_interruption(&ending, number);

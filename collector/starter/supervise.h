@@ -4,11 +4,13 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+#include "starter/group.h"
 #include "starter/witness.h"
 
 struct child {
   pid_t pid; // as fork gives it
   struct witness witness;
+  struct group group;
 };
 
 struct ending {

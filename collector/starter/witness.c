@@ -14,7 +14,7 @@
 // The kernel's number. The C library's SIGRTMIN is higher, as it keeps some for itself.
 #define FIRST_QUEUED_SIGNAL 32
 
-bool take_pending(int number, siginfo_t *signal) {
+static bool take_pending(int number, siginfo_t *signal) {
   sigset_t only;
   sigemptyset(&only);
   sigaddset(&only, number);
@@ -61,7 +61,7 @@ static bool ask(const struct witness *witness, int number) {
   return read(witness->socket, &holds, 1) == 1 && holds;
 }
 
-bool witness_saw(struct witness *witness, const siginfo_t *signal) {
+bool witness_saw(struct witness *witness, const siginfo_t *signal, int *repeats) {
   int number = signal->si_signo;
   // Without a witness, only a terminal's signals are known to be the group's.
   if (witness->pid < 0)
@@ -69,10 +69,12 @@ bool witness_saw(struct witness *witness, const siginfo_t *signal) {
   if (number >= FIRST_QUEUED_SIGNAL)
     return ask(witness, number) || (poll(NULL, 0, GRACE_MS) == 0 && ask(witness, number));
 
-  // Ordinary signals merge while they are pending, as the two do that `timeout` sends to its child and its
-  // group.
-  poll(NULL, 0, GRACE_MS);
-  take_pending(number, NULL);
+  // Ordinary signals merge while they are pending, so they are taken as they come. If one was the group's,
+  // all count as that one: `timeout` signals its child and then its group.
+  for (int waited = 0; waited < GRACE_MS; waited++) {
+    poll(NULL, 0, 1);
+    *repeats += take_pending(number, NULL);
+  }
   bool holds = ask(witness, number);
   bool was_counted = sigismember(&witness->counted, number);
   sigdelset(&witness->counted, number);

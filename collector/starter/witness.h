@@ -17,12 +17,10 @@ struct witness {
 
 struct witness witness_start(void);
 
-// Call it once for each signal that was taken from our own queue.
-bool witness_saw(struct witness *witness, const siginfo_t *signal);
+// Call it once for each signal that was taken from our own queue. `repeats` counts more of the same number
+// that came while it waited.
+bool witness_saw(struct witness *witness, const siginfo_t *signal, int *repeats);
 
 void witness_stop(const struct witness *witness);
-
-// Takes one signal of this number from our queue, if there is one.
-bool take_pending(int number, siginfo_t *signal);
 
 bool is_pending(int number);

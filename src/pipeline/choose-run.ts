@@ -42,9 +42,15 @@ export interface Attempts {
 export function matchLaunches(runs: readonly Run[], launches: readonly RecordedLaunch[]): Attempts {
   const byId = new Map<string | null, RecordedLaunch>(launches.map((launch) => [launch.runId, launch]));
   const ids = new Set(runs.map(({ id }) => id));
+  const processes = runs.flatMap(processesOf);
+  // The processes of `record` have no run id, so its mark stands until one begins after it.
+  const hasRecorded = ({ runId, startEpochNs }: RecordedLaunch): boolean =>
+    runId.startsWith('attempt-')
+      ? processes.some((process) => process.startEpochNs >= startEpochNs)
+      : ids.has(runId);
   return {
     runs: runs.map((run) => ({ ...run, launch: byId.get(run.id) })),
-    emptyLaunches: launches.filter(({ runId }) => !ids.has(runId)),
+    emptyLaunches: launches.filter((launch) => !hasRecorded(launch)),
   };
 }
 

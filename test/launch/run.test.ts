@@ -4,7 +4,7 @@ import { copyFileSync, mkdirSync, readdirSync, readFileSync, symlinkSync, writeF
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
-import { RANKLENS, ranklens, run, tempDir } from '../support/ranklens.js';
+import { jsonReport, RANKLENS, ranklens, run, tempDir } from '../support/ranklens.js';
 import { ONE_LINE, quote } from './support.js';
 
 /** Starts a command with no terminal, and calls `act` once it has printed something. */
@@ -19,7 +19,7 @@ async function whenReady([program = '', ...args]: string[], act) {
   return { status, stdout };
 }
 
-describe.skipIf(!needs('cc'))('ranklens run', () => {
+describe.skipIf(!needs('cc', 'pgrep'))('ranklens run', () => {
   it("leaves the command's arguments, input, output and status alone", async () => {
     const command = ['sh', '-c', 'cat; printf "[%s]" "$@"; exit 42', 'sh', 'a b', '', '$(x)', 'mpirun'];
     const outcome = await ranklens(['run', '--', ...command], { cwd: tempDir(), input: 'in' });
@@ -49,6 +49,39 @@ describe.skipIf(!needs('cc'))('ranklens run', () => {
     const line = `exec ${quote([RANKLENS, 'run', '--no-report', '--no-doctor', 'sh', '-c', body])}`;
     const outcome = await whenReady(['script', '-qec', line, '/dev/null'], send);
     expect(outcome).toEqual({ status: 9, stdout: expect.stringContaining('caught 1') });
+  });
+
+  it.skipIf(!needs('script'))('gives the terminal to a job that starts its own group', async () => {
+    const command = ['timeout', '100', 'sh', '-c', 'echo 1; read -r word; echo "got $word"'];
+    const line = `exec ${quote([RANKLENS, 'run', '--no-report', '--no-doctor', ...command])}`;
+    const outcome = await whenReady(['script', '-qec', line, '/dev/null'], (child) =>
+      child.stdin.write('abc\n'),
+    );
+    expect(outcome).toEqual({ status: 0, stdout: expect.stringContaining('got abc') });
+  });
+
+  it("takes a job's own group with it when its group is killed", async () => {
+    const keeper = 'until pgrep -P $0 group-keeper >/dev/null; do sleep 0.05; done';
+    const command = ['sh', '-c', `exec timeout 100 sh -c '${keeper}; echo 1; sleep 50; echo survived' $PPID`];
+    const outcome = await whenReady([RANKLENS, 'run', '--no-doctor', ...command], (child) =>
+      process.kill(-child.pid, 'SIGKILL'),
+    );
+    expect(outcome.stdout).toBe('1\n');
+  });
+
+  it.each([
+    ['run', './missing'],
+    ['record', './missing'],
+    ['record', 'sh -c :'],
+    ['nvprof', 'sh -c :'],
+  ])('lets no older run stand in after %s %s', async (way, command) => {
+    const cwd = tempDir();
+    const notes = async () => (await jsonReport(join(cwd, 'out'))).run.notes.map(({ id }) => id);
+    await ranklens(['record', '-o', 'out', 'ls'], { cwd });
+    await ranklens([way, '-o', 'out', ...command.split(' ')], { cwd });
+    expect(await notes()).toContain('newest-not-recorded');
+    await ranklens(['record', '-o', 'out', 'ls'], { cwd });
+    expect(await notes()).not.toContain('newest-not-recorded');
   });
 
   it('stops with its job, and goes on with it', async () => {

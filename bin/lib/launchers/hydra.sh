@@ -43,6 +43,14 @@ _rl_hydra_variable() {
 _rl_hook_hydra() {
   [ "$_rl_mpirun_at" -gt 0 ] || return 1
   _rl_words='' _rl_at=0 _rl_expects=option _rl_is_blocked='' _rl_has_program=''
+  case ${_rl_mpirun##*/} in
+  *hydra*) [ -z "$_rl_is_node_local" ] && [ "${HYDRA_ENV-all}" = all ] || _rl_is_blocked=yes ;;
+  esac
+  # A quick look first: bash takes seconds to go through a few thousand words.
+  case $_rl_is_blocked:$* in
+  yes:* | *envnone* | *envlist* | *LD_PRELOAD*) ;;
+  *) return 1 ;;
+  esac
   for _rl_word; do
     _rl_at=$((_rl_at + 1))
     [ $_rl_at -le "$_rl_mpirun_at" ] || case $_rl_expects:$_rl_word in
@@ -58,8 +66,5 @@ _rl_hook_hydra() {
     esac
     _rl_words="$_rl_words \"\${$_rl_at}\""
   done
-  case ${_rl_mpirun##*/} in
-  *hydra*) [ -z "$_rl_is_node_local" ] && [ "${HYDRA_ENV-all}" = all ] || _rl_is_blocked=yes ;;
-  esac
   [ -n "$_rl_has_program" ] && [ -n "$_rl_is_blocked" ] && _rl_line=$_rl_words
 }

@@ -61,5 +61,8 @@ _rl_hook_open_mpi() {
     ${_rl_mpirun:+"$_rl_site/etc/openmpi-mca-params.conf" "$_rl_site/../etc/openmpi/openmpi-mca-params.conf"}
   _rl_chain_agent PRTE_MCA_ odls_base_exec_agent "${HOME-}/.prte/mca-params.conf" "${HOME-}/.openmpi/mca-params.conf" \
     ${_rl_mpirun:+"$_rl_site/etc/prte-mca-params.conf" "$_rl_site/etc/openmpi-mca-params.conf"}
-  [ "$_rl_mpirun_at" = 0 ] || _rl_chain_command_line "$@"
+  case $_rl_mpirun_at:$* in
+  0:*) ;;
+  *_agent* | *exec-agent=*) _rl_chain_command_line "$@" ;;
+  esac
 }

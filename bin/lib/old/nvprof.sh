@@ -139,7 +139,7 @@ _rl_choose_output() {
 # With -o there is no report, but a script may expect the log. Every rank may do this, so it only ever appends, and
 # only to an empty file or one with such lines.
 _rl_log_recording() {
-  _rl_line="Recording in $_rl_output. Open it with ranklens report."
+  _rl_line="Recording in $(_rl_printable "$_rl_output"). Open it with ranklens report."
   case $_rl_log in
   %1) printf '%s\n' "$_rl_line"; return ;;
   %2) printf '%s\n' "$_rl_line" >&2; return ;;

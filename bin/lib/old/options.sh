@@ -15,7 +15,7 @@ _rl_note() {
   *"<$1>"*) return 0 ;;
   esac
   _rl_warned="$_rl_warned<$1>"
-  [ "${_rl_rank:-0}" != 0 ] || printf 'ranklens: %s\n' "$1" >&2
+  [ "${_rl_rank:-0}" != 0 ] || _rl_say "$1"
 }
 
 # _rl_ignore [WHAT [CONSEQUENCE]]

@@ -39,7 +39,7 @@ _rl_move_aside() {
     [ -f "$1" ] && [ "$_rl_count" -lt 100 ] || return 0
   done
   if command -p mv -fT -- "$1" "$_rl_aside" 2>/dev/null; then
-    printf 'ranklens: the file %s is now %s.\n' "$1" "$_rl_aside" >&2
+    _rl_say "the file $1 is now $_rl_aside."
   else
     command -p rm -f -- "$_rl_aside"
   fi

@@ -29,9 +29,10 @@ _rl_start() {
     # The job is to have the new PWD.
     _rl_shell_exports=${_rl_shell_exports#PWD }
   fi
+  _rl_check_variables
+  _rl_mark_attempt "$_rl_output"
   _rl_find "$1"
   shift
-  _rl_check_variables
   set -- ${_rl_cpus:+taskset -c "$_rl_cpus"} "$_rl_program" "$@"
   { _rl_check_attachable "$_rl_program" && _rl_open_folder; } || _rl_exec "$@"
 
