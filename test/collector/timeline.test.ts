@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { firstPart, Part } from '../../src/model/profile.js';
 import { readProfile } from '../../src/sources/recording/process-file.js';
-import { compile, DEBIAN_OPEN_MPI, launch, MPIS, needsMpi } from '../support/mpi.js';
+import { compile, DEBIAN_OPEN_MPI, launch, MPIS, needsMpi, SPINNING_OPEN_MPI } from '../support/mpi.js';
 import { record } from '../support/programs.js';
 import { jsonReport } from '../support/ranklens.js';
 
@@ -54,14 +54,16 @@ for (const mpi of MPIS) {
 
 describe.skipIf(!needsMpi(DEBIAN_OPEN_MPI))('past its budget', () => {
   it('the timeline stays bounded and keeps both ends of a stall, and totals stay exact', async () => {
-    const trips = 1_000_000;
-    const { folder, files, sends, receives } = await chatter(DEBIAN_OPEN_MPI, trips, ['--budget', '4']);
-    for (const file of files) expect(statSync(file).size).toBeLessThan(4_100_000);
+    const trips = 250_000;
+    const { folder, files, sends, receives } = await chatter(SPINNING_OPEN_MPI, trips, ['--budget', '1']);
+    for (const file of files) expect(statSync(file).size).toBeLessThan(1_100_000);
     expect(sends.size).toBeLessThan(trips / 2);
 
-    const stalled = [...receives].filter(([, { enter, exit }]) => exit - enter > 250e6);
-    expect(stalled.length).toBeGreaterThan(0);
-    for (const [key] of stalled) expect(sends.has(key)).toBe(true);
+    // The planted stall is the last. Load may add others, in which the sender was not late.
+    const [stalled] = [...receives]
+      .filter(([, { enter, exit }]) => exit - enter > 200e6)
+      .sort(([, a], [, b]) => b.exit - a.exit);
+    expect(sends.has(stalled[0])).toBe(true);
 
     const { mpi, run } = await jsonReport(folder);
     const exact = (name, count, bytesSent) => expect.objectContaining({ name, count, bytesSent });

@@ -45,7 +45,11 @@ export function faultLines({ source }: Example): number[] {
 }
 
 /** Builds a twin, and returns a function that records one run of it and gives the recording's folder. */
-export async function prepare(example: Example, twin: Twin): Promise<() => Promise<string>> {
+export async function prepare(
+  example: Example,
+  twin: Twin,
+  options: readonly string[] = [],
+): Promise<() => Promise<string>> {
   const { flags = [], prefix } = example[twin];
   const source = join(ROOT, 'examples', example.source);
   const args = ['-O2', ...flags, ...(twin === 'fixed' ? ['-DFIXED'] : []), '-lm'];
@@ -54,7 +58,7 @@ export async function prepare(example: Example, twin: Twin): Promise<() => Promi
     : build(source, args, example.compiler));
   return async () => {
     const folder = tempDir('example');
-    await mustRun([RANKLENS, 'run', ...ONLY_RECORD, '-o', folder, '--', ...prefix, program], {
+    await mustRun([RANKLENS, 'run', ...ONLY_RECORD, ...options, '-o', folder, '--', ...prefix, program], {
       env: DEBIAN_OPEN_MPI.env,
       cwd: dirname(program),
     });

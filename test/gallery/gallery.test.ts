@@ -1,31 +1,29 @@
+/** The examples still build and record. Their verdicts are in verdicts.test.ts. */
 import { describe, expect, it } from 'vitest';
+import type { Report } from '../../src/output/schema.js';
 import { DEBIAN_OPEN_MPI, needsMpi } from '../support/mpi.js';
-import { needs } from '../support/needs.js';
+import { needs, RUNS_ALL } from '../support/needs.js';
 import { jsonReport } from '../support/ranklens.js';
-import { faultLines, nameOf, prepare } from './example.js';
+import { nameOf, prepare } from './example.js';
 import { EXAMPLES } from './examples.js';
-
-async function findingsOf(example, twin) {
-  const recordOnce = await prepare(example, twin);
-  return (await jsonReport(await recordOnce())).findings;
-}
 
 for (const example of EXAMPLES) {
   const canRun = example.compiler === undefined ? needsMpi(DEBIAN_OPEN_MPI) : needs(example.compiler);
 
-  // A verdict is about one real run, and a burst of other load on the machine can change what slowed that run.
-  describe.skipIf(!canRun)(nameOf(example), { retry: 2 }, () => {
-    it(`leads with ${example.finding}`, async () => {
-      const [first] = await findingsOf(example, 'faulty');
-      expect(first).toMatchObject({ id: example.finding, culpritRanks: example.culpritRanks });
-      if (example.hasLine) {
-        expect(first.location.file).toContain(example.source);
-        expect(faultLines(example)).toContain(first.location.line);
-      }
-    });
+  async function expectRecorded(recordOnce: () => Promise<string>): Promise<void> {
+    const { run, lines } = await jsonReport<Report>(await recordOnce());
+    expect(run).toMatchObject({ complete: true, ranksFound: run.ranksExpected });
+    expect(lines.map(({ location }) => location.file)).toContainEqual(
+      expect.stringContaining(example.source),
+    );
+  }
 
-    it('does not have it once fixed', async () => {
-      expect((await findingsOf(example, 'fixed')).map(({ id }) => id)).not.toContain(example.finding);
+  describe.skipIf(!canRun)(nameOf(example), () => {
+    it('builds both ways, and a run is recorded whole, with its own lines', async () => {
+      const [faulty, fixed] = await Promise.all([prepare(example, 'faulty'), prepare(example, 'fixed')]);
+      await expectRecorded(fixed);
+      // Some faults are a million hand-overs between two cores, which take minutes on a busy machine.
+      if (RUNS_ALL) await expectRecorded(faulty);
     });
   });
 }

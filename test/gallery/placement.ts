@@ -51,7 +51,8 @@ export const PLACEMENT_EXAMPLES: Example[] = [
     faulty: { prefix: mpirun(2 * CPUS, 1, '--bind-to', 'none', ...SPINNING) },
     fixed: { prefix: mpirun(CPUS, 1, '--bind-to', 'none', ...SPINNING) },
     finding: 'oversubscribed',
-    culpritRanks: Array.from({ length: 2 * CPUS }, (_, rank) => rank),
+    // Of the frozen run, which had two CPUs.
+    culpritRanks: [0, 1, 2, 3],
     hasLine: false,
     isPredicted: true,
   },

@@ -5,8 +5,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
-import { RANKLENS, tempDir } from '../support/ranklens.js';
-import { expectWorkMeasured, program, reportOf, sameAsPlain } from './harness.js';
+import { jsonReport, RANKLENS, tempDir } from '../support/ranklens.js';
+import { expectWorkMeasured, program, sameAsPlain } from './harness.js';
 
 const NO_CORE = ['sh', '-c', 'ulimit -c 0; ulimit -s 8192; exec "$@"', 'sh'];
 
@@ -14,7 +14,7 @@ async function endedBy(scenario) {
   const { status, recording } = await sameAsPlain([await program('endings.c'), scenario], {
     around: NO_CORE,
   });
-  const report = await reportOf(recording);
+  const report = await jsonReport(recording);
   expectWorkMeasured(report);
   return { status, report };
 }
@@ -50,7 +50,7 @@ describe.skipIf(!needs('gcc', 'gfortran'))('Endings', () => {
     const command = [await program('stops.f90', ['-fno-backtrace'], 'gfortran'), how];
     const { status, recording } = await sameAsPlain(command);
     expect(status).toBe(expected);
-    expect((await reportOf(recording)).run.samples.count).toBeGreaterThan(0);
+    expect((await jsonReport(recording)).run.samples.count).toBeGreaterThan(0);
   });
 
   it('100 kills at random moments each leave a recording that is at most a second short', async () => {
@@ -73,7 +73,7 @@ describe.skipIf(!needs('gcc', 'gfortran'))('Endings', () => {
       await sleep(40);
     }
     for (const { folder, seconds } of await Promise.all(kills)) {
-      const { run } = await reportOf(folder);
+      const { run } = await jsonReport(folder);
       expect(run.complete).toBe(false);
       expect(seconds - run.elapsedSeconds).toBeLessThan(1);
     }

@@ -1,11 +1,8 @@
 /** Runs a program plain and recorded, and demands the same of both. */
 import { join } from 'node:path';
 import { expect } from 'vitest';
-import { EVERYTHING } from '../../src/analysis/selection.js';
-import { buildReport } from '../../src/output/report.js';
-import { analyse } from '../../src/pipeline/analyse.js';
 import { build } from '../support/programs.js';
-import { RANKLENS, run, tempDir } from '../support/ranklens.js';
+import { jsonReport, RANKLENS, run, tempDir } from '../support/ranklens.js';
 
 export const source = (name) => join(import.meta.dirname, 'programs', name);
 
@@ -34,14 +31,6 @@ export async function sameAsPlain(command, { around = [], env = {}, warning = nu
   return { ...plain, cwd, recording: join(cwd, 'recording') };
 }
 
-/** In this process, which saves starting Node for each of many small recordings. */
-export async function reportOf(folder) {
-  return buildReport(
-    await analyse({ paths: [folder], run: null, selection: EVERYTHING, onProgress() {} }),
-    null,
-  );
-}
-
 export function secondsIn(report, name) {
   return report.functions.find((row) => row.name === name)?.totalSeconds ?? 0;
 }
@@ -54,7 +43,7 @@ export function expectWorkMeasured(report) {
 export async function survives(command, options = {}) {
   const { status, stdout, recording } = await sameAsPlain(command, options);
   expect({ status, end: stdout.slice(-5) }).toEqual({ status: 0, end: 'done\n' });
-  const report = await reportOf(recording);
+  const report = await jsonReport(recording);
   expect(report.run.complete).toBe(true);
   expectWorkMeasured(report);
   return report;

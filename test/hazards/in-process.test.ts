@@ -3,8 +3,8 @@ import { copyFileSync, existsSync, mkdirSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs, needsThat } from '../support/needs.js';
-import { tempDir } from '../support/ranklens.js';
-import { expectWorkMeasured, program, reportOf, sameAsPlain, survives } from './harness.js';
+import { jsonReport, tempDir } from '../support/ranklens.js';
+import { expectWorkMeasured, program, sameAsPlain, survives } from './harness.js';
 import { prepareStorm, stormOnce } from './storm.js';
 
 const hasCompilers = needs('gcc', 'g++');
@@ -38,7 +38,7 @@ describe.skipIf(!hasCompilers)('Signals', () => {
       'only_works',
     ]);
     expect(existsSync(join(cwd, 'gmon.out'))).toBe(true);
-    expectWorkMeasured(await reportOf(recording));
+    expectWorkMeasured(await jsonReport(recording));
   });
 });
 

@@ -3,8 +3,8 @@ import { copyFileSync, mkdirSync, readdirSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
-import { mustRun, RANKLENS, tempDir } from '../support/ranklens.js';
-import { expectWorkMeasured, program, reportOf } from './harness.js';
+import { jsonReport, mustRun, RANKLENS, tempDir } from '../support/ranklens.js';
+import { expectWorkMeasured, program } from './harness.js';
 
 const hasCompiler = needs('gcc');
 
@@ -57,7 +57,7 @@ describe.skipIf(!hasCompiler)('a variable that a job script sets', () => {
   ])('%s is refused in one line, and the times are right', async (assignment, rest) => {
     const { stderr, folder } = await recordScript(`export ${assignment}; "$@"`);
     expect(stderr).toBe(`ranklens: ${assignment} is not a whole number from ${rest}.\n`);
-    expectWorkMeasured(await reportOf(folder));
+    expectWorkMeasured(await jsonReport(folder));
   });
 
   it('is refused by the first rank alone, without control characters', async () => {
@@ -69,6 +69,6 @@ describe.skipIf(!hasCompiler)('a variable that a job script sets', () => {
   it('is used in silence when it is right', async () => {
     const { stderr, folder } = await recordScript('RANKLENS_RATE=10 RANKLENS_BUDGET_MB= "$@"');
     expect(stderr).toBe('');
-    expect((await reportOf(folder)).run.samples.count).toBeLessThan(4);
+    expect((await jsonReport(folder)).run.samples.count).toBeLessThan(4);
   });
 });

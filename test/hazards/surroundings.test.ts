@@ -5,7 +5,7 @@ import { noteIds } from '../report/fixture.js';
 import { needs, needsThat } from '../support/needs.js';
 import { build } from '../support/programs.js';
 import { jsonReport, mustRun, RANKLENS, ranklens, run, tempDir } from '../support/ranklens.js';
-import { expectWorkMeasured, program, reportOf, sameAsPlain, secondsIn, source } from './harness.js';
+import { expectWorkMeasured, program, sameAsPlain, secondsIn, source } from './harness.js';
 
 const hasCompiler = needs('gcc');
 const UNSHARE = ['unshare', '--map-root-user', '--mount'];
@@ -32,7 +32,7 @@ describe.skipIf(!hasCompiler)('Storage', () => {
     const options = { around: inShell('ulimit -f 2'), warning: /File too large/ };
     const { stdout, recording } = await sameAsPlain(await worker(), options);
     expect(stdout).toBe('done\n');
-    expect((await reportOf(recording)).run.complete).toBe(false);
+    expect((await jsonReport(recording)).run.complete).toBe(false);
   });
 
   it('a folder that is deleted', async () => {
@@ -58,7 +58,7 @@ describe.skipIf(!hasCompiler)('Storage', () => {
 
     expect(readdirSync(folder).sort()).toEqual([first, first.replace('.0.rlens', '.1.rlens')]);
     expect(readFileSync(join(folder, first))).toEqual(before);
-    expect(secondsIn(await reportOf(folder), 'work')).toBe(0);
+    expect(secondsIn(await jsonReport(folder), 'work')).toBe(0);
     expectWorkMeasured(await jsonReport(folder, '--run', '1'));
   });
 
@@ -73,7 +73,7 @@ describe.skipIf(!hasCompiler)('Storage', () => {
         },
       );
     await Promise.all([0, 1].map(onNode));
-    expect((await reportOf(folder)).ranks).toMatchObject([{ host: 'n0' }, { host: 'n1' }]);
+    expect((await jsonReport(folder)).ranks).toMatchObject([{ host: 'n0' }, { host: 'n1' }]);
   });
 });
 
@@ -108,7 +108,7 @@ describe.skipIf(!hasCompiler)('Binaries', () => {
     copyFileSync(await program('processes.c'), path);
     const { recording } = await sameAsPlain([path, 'only_works']);
     await change(path);
-    const report = await reportOf(recording);
+    const report = await jsonReport(recording);
     expect(noteIds(report)).toContain(note);
     expect(report.functions[0].name).toMatch(/^solver\+0x/);
   });
@@ -122,7 +122,7 @@ describe.skipIf(!hasCompiler)('GPU tools', () => {
     const { stdout, recording } = await sameAsPlain([await program('driver.c', [driver])], { env });
     expect(stdout).toBe('1\n/opt/other/tool.so\nother.so\n');
 
-    const report = await reportOf(recording);
+    const report = await jsonReport(recording);
     expect(secondsIn(report, 'cuCtxSynchronize')).toBeGreaterThan(0.1);
     expect(noteIds(report)).toContain('gpu-not-recorded');
     expect(report.efficiency.gpu.total).toBeNull();
@@ -132,7 +132,7 @@ describe.skipIf(!hasCompiler)('GPU tools', () => {
 it.skipIf(!hasCompiler)('keeps no argument, and no variable outside the allow-list', async () => {
   const env = { API_TOKEN: 'hush-1', OMP_TOKEN: 'hush-2', SLURM_JWT: 'hush-3', OMP_SCHEDULE: 'guided,77' };
   const { recording } = await sameAsPlain([...(await worker()), '--password=hush-4'], { env });
-  const report = JSON.stringify(await reportOf(recording));
+  const report = JSON.stringify(await jsonReport(recording));
   const stored = readdirSync(recording, { recursive: true, withFileTypes: true })
     .filter((entry) => entry.isFile())
     .map(({ parentPath, name }) => readFileSync(join(parentPath, name), 'latin1'));

@@ -1,7 +1,8 @@
 import { join } from 'node:path';
-import { beforeAll, describe, expect, it } from 'vitest';
+import { describe, expect, it } from 'vitest';
 import { fixture } from '../fuzz/support.js';
 import { textOf } from '../import/support.js';
+import { FROZEN_ROOT } from '../support/frozen.js';
 import { compile, DEBIAN_OPEN_MPI, launch, needsMpi } from '../support/mpi.js';
 import { needs } from '../support/needs.js';
 import { build, record } from '../support/programs.js';
@@ -9,6 +10,7 @@ import { jsonReport, ROOT } from '../support/ranklens.js';
 import {
   expectWithinOnePercent,
   findingIds,
+  frozenRun,
   markedLines,
   movedByPlugin,
   OPENACC,
@@ -18,61 +20,73 @@ import {
   withDevices,
 } from './support.js';
 
-// A finding must reach a tenth of the run, which a burst of other load can stretch.
-describe.skipIf(!needs('gcc', 'gfortran')).each([
+// A finding must reach a tenth of the run, which load stretches. So live runs are held only to their bytes and lines.
+describe.each([
   ['jacobi.c', 'gcc'],
   ['jacobi.F90', 'gfortran'],
-])('%s', { retry: 2 }, (name, compiler) => {
+])('%s', (name, compiler) => {
   const path = join(ROOT, 'examples', name);
-  let devices = {};
-  beforeAll(async () => {
-    devices = await withDevices();
-  });
+  const buildWith = (...flags) => build(path, [...OPENACC, ...flags], compiler);
+  const onDevice = (label, ...flags) =>
+    frozenRun(`${name}-${label}`, async () => recorded([await buildWith(...flags)], await withDevices()));
+  const withoutDevice = (label, ...flags) =>
+    frozenRun(`${name}-${label}`, async () => recorded([await buildWith(...flags)], WITHOUT_DEVICES));
 
-  async function onDeviceAndWithout(flags) {
-    const program = await build(path, [...OPENACC, ...flags], compiler);
-    return { real: await recorded([program], devices), modelled: await recorded([program], WITHOUT_DEVICES) };
-  }
+  it.skipIf(!needs(compiler))(
+    'has the bytes and lines of its copies, with a device and without',
+    async () => {
+      const program = await buildWith();
+      const real = await recorded([program], await withDevices());
+      const modelled = await recorded([program], WITHOUT_DEVICES);
+      expectWithinOnePercent(real.report, movedByPlugin(real.stdout), false);
+      expectWithinOnePercent(modelled.report, movedByPlugin(real.stdout), true);
+      for (const { gpu } of [real.report, modelled.report]) {
+        expect(new Set(gpu.transferSites.map(({ location }) => `${location.file}:${location.line}`))).toEqual(
+          new Set(markedLines(path, 'FAULT').map((line) => `${path}:${line}`)),
+        );
+      }
+    },
+  );
 
-  it('leads with the directive that repeats its copies, with a device and without', async () => {
-    const { real, modelled } = await onDeviceAndWithout([]);
-    expectWithinOnePercent(real.report, movedByPlugin(real.stdout), false);
-    expectWithinOnePercent(modelled.report, movedByPlugin(real.stdout), true);
-    expect(findingIds(real.report)).toEqual(['repeated-transfers']);
-    expect(findingIds(modelled.report)).toEqual(['repeated-transfers', 'gpu-not-used']);
-    for (const { findings, gpu } of [real.report, modelled.report]) {
-      expect(findings[0].location.file).toBe(path);
+  it('in frozen runs leads with the directive that repeats its copies, with a device and without', async () => {
+    const [real, modelled] = [await onDevice('device'), await withoutDevice('host')];
+    expect(findingIds(real)).toEqual(['repeated-transfers']);
+    expect(findingIds(modelled)).toEqual(['repeated-transfers', 'gpu-not-used']);
+    for (const { findings } of [real, modelled]) {
+      expect(findings[0].location.file).toBe(join(FROZEN_ROOT, 'examples', name));
       expect(markedLines(path, 'FAULT')).toContain(findings[0].location.line);
-      expect(new Set(gpu.transferSites.map(({ location }) => location.line))).toEqual(
-        new Set(markedLines(path, 'FAULT')),
-      );
     }
 
-    const { gpu, efficiency, ranks } = modelled.report;
+    const { gpu, efficiency, ranks } = modelled;
     expect(gpu.transfers[0].seconds).toBeCloseTo(gpu.transfers[0].bytes / 12e9, 6);
     expect([gpu.kernels, gpu.devices, ranks[0].gpus, efficiency.gpu.total]).toEqual([[], [], [], null]);
-    const text = textOf(modelled.report);
+    const text = textOf(modelled);
     expect(text).toMatch(/would cost \S+ s \(modelled\)/);
     expect(text).toContain('12 GB/s');
   });
 
-  it('with a data region has no finding on a device, and leads with gpu-not-used without one', async () => {
-    const { real, modelled } = await onDeviceAndWithout(['-DFIXED']);
-    expect(findingIds(real.report)).toEqual([]);
-    expect(findingIds(modelled.report)).toEqual(['gpu-not-used']);
+  it('with a data region has no finding in a frozen run on a device', async () => {
+    expect(findingIds(await onDevice('device-fixed', '-DFIXED'))).toEqual([]);
   });
 
-  it('is found in an unoptimised build, whose regions dwarf the copies on a CPU', async () => {
-    const { report } = await recorded([await build(path, [...OPENACC, '-O0'], compiler)], WITHOUT_DEVICES);
+  it('is found in a frozen run of an unoptimised build, whose regions dwarf the copies on a CPU', async () => {
+    const report = await withoutDevice('host-unoptimised', '-O0');
     expect(findingIds(report).slice(0, 2)).toEqual(['repeated-transfers', 'gpu-not-used']);
   });
 });
 
-describe.skipIf(!needs('gcc'))('an update in every step, inside a data region', () => {
-  it('is named alone, and is not told to add a data region', async () => {
-    const path = source('updates.c');
-    const { report } = await recorded([await build(path, OPENACC)], WITHOUT_DEVICES);
-    const { location, evidence, fix } = report.findings.find(({ id }) => id === 'repeated-transfers');
+describe('an update in every step, inside a data region', () => {
+  const path = source('updates.c');
+  const recordUpdates = async () => recorded([await build(path, OPENACC)], WITHOUT_DEVICES);
+
+  it.skipIf(!needs('gcc'))('has the most bytes', async () => {
+    const { gpu } = (await recordUpdates()).report;
+    expect([gpu.transferSites[0].location.line]).toEqual(markedLines(path, 'FAULT'));
+  });
+
+  it('in a frozen run is named alone, and is not told to add a data region', async () => {
+    const { findings } = await frozenRun('updates', recordUpdates);
+    const { location, evidence, fix } = findings.find(({ id }) => id === 'repeated-transfers');
     expect([location.line]).toEqual(markedLines(path, 'FAULT'));
     expect(evidence.match(/The directive/g)).toHaveLength(1);
     expect(fix).toContain('Update only the part');

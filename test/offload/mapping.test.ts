@@ -8,6 +8,7 @@ import { jsonReport, mustRun, run } from '../support/ranklens.js';
 import {
   expectWithinOnePercent,
   findingIds,
+  frozenRun,
   markedLines,
   movedByPlugin,
   OPENACC,
@@ -152,18 +153,26 @@ describe.skipIf(!needs('clang'))("LLVM's runtime", () => {
     expectWithinOnePercent(report, moved(stderr), false);
   });
 
-  it.each([
-    ['on a device', {}, ['repeated-transfers']],
-    ['without one', WITHOUT_DEVICES, ['repeated-transfers', 'gpu-not-used']],
-  ])('names the directive and the variable %s', { retry: 2 }, async (_, env, ids) => {
-    const { report } = await recorded([program, 'repeated'], env);
+  describe.each([
+    ['device', {}, ['repeated-transfers']],
+    ['host', WITHOUT_DEVICES, ['repeated-transfers', 'gpu-not-used']],
+  ])('a region that repeats its copies, on the %s', (where, env, ids) => {
     const [line] = markedLines(source('target.c'), 'REPEATED');
-    expect(findingIds(report)).toEqual(ids);
-    expect(report.findings[0].location).toEqual({ function: 'repeated', file: source('target.c'), line });
-    expect(report.gpu.transferSites[0]).toMatchObject({
-      variable: 'field[0:LARGE]',
-      implicit: false,
-      bytes: 6400 * 2 ** 18,
+    const recordRepeated = () => recorded([program, 'repeated'], env);
+
+    it('has its directive, variable and bytes', async () => {
+      expect((await recordRepeated()).report.gpu.transferSites[0]).toMatchObject({
+        location: { function: 'repeated', file: source('target.c'), line },
+        variable: 'field[0:LARGE]',
+        implicit: false,
+        bytes: 6400 * 2 ** 18,
+      });
+    });
+
+    it('leads in a frozen run', async () => {
+      const report = await frozenRun(`llvm-${where}`, recordRepeated);
+      expect(findingIds(report)).toEqual(ids);
+      expect(report.findings[0].location).toMatchObject({ function: 'repeated', line });
     });
   });
 });

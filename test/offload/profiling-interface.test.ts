@@ -6,7 +6,7 @@ import { buildScenarios, source as cudaSource, hasToolkits, headers } from '../c
 import { needs } from '../support/needs.js';
 import { build } from '../support/programs.js';
 import { ROOT } from '../support/ranklens.js';
-import { findingIds, OPENACC, recorded, source } from './support.js';
+import { findingIds, frozenRun, OPENACC, recorded, source } from './support.js';
 
 const SHARED = ['-shared', '-fPIC'];
 
@@ -25,9 +25,11 @@ describe.skipIf(!needs('gcc'))("OpenACC's profiling interface", () => {
     tool = await build(source('other_tool.c'), SHARED);
   });
 
-  it('gives each copy its line, variable and bytes, and says which were implicit', { retry: 2 }, async () => {
-    const { report } = await recorded([program, String(20 * 2 ** 20)]);
-    const location = { function: 'relax', file: '/src/laplace.f90', line: 75 };
+  const location = { function: 'relax', file: '/src/laplace.f90', line: 75 };
+  const recordLargeCopies = () => recorded([program, String(20 * 2 ** 20)]);
+
+  it('gives each copy its line, variable and bytes, and says which were implicit', async () => {
+    const { report } = await recordLargeCopies();
     const copies = { count: 100, bytes: 1000 * 2 ** 20, seconds: null, modelled: false, location };
     expect(report.gpu.transferSites).toMatchObject([
       { ...copies, direction: 'HtoD', variable: 'a(:,:)', implicit: true },
@@ -37,6 +39,10 @@ describe.skipIf(!needs('gcc'))("OpenACC's profiling interface", () => {
     ]);
     expect(report.gpu.kernels).toMatchObject([{ name: 'relax_76_gpu', count: 50, location: { line: 76 } }]);
     expect(report.ranks[0].gpus).toEqual(['1']);
+  });
+
+  it('blames the copies that repeat in a frozen run, and times a directive without its copies', async () => {
+    const report = await frozenRun('profiling-interface', recordLargeCopies);
     expect(report.findings).toMatchObject([{ id: 'repeated-transfers', location }]);
     expect(report.findings[0].evidence).not.toContain('input');
 
@@ -85,23 +91,27 @@ describe.skipIf(!needs('gcc'))("OpenACC's profiling interface", () => {
 });
 
 describe.skipIf(!hasToolkits)('OpenACC over CUDA', () => {
-  it("takes the copies and kernels from CUPTI, and adds only the directives' lines and variables", {
-    retry: 2,
-  }, async () => {
+  async function recordOverCuda() {
     const cuda = await buildScenarios();
     const flags = ['-DOVER_CUDA', ...headers(13), cudaSource('runtime.c'), cuda.driver];
     const library = await runtime(...flags, `-Wl,-rpath,${cuda.folder}`);
     const named = join(dirname(library), 'libacchost.so');
     renameSync(library, named);
-    const { report } = await recorded([await linkedTo(named), String(2 ** 24)], cuda.env);
+    return recorded([await linkedTo(named), String(2 ** 24)], cuda.env);
+  }
 
-    const { transfers, transferSites, kernels } = report.gpu;
+  it("takes the copies and kernels from CUPTI, and adds only the directives' lines and variables", async () => {
+    const { transfers, transferSites, kernels } = (await recordOverCuda()).report.gpu;
     expect(transfers).toMatchObject([
       { direction: 'HtoD', count: 13 + 50, bytes: 1000 * 2 ** 20, seconds: expect.any(Number) },
       { direction: 'DtoH', count: 50, bytes: 800 * 2 ** 20, seconds: expect.any(Number) },
     ]);
     expect(transferSites.map(({ variable }) => variable)).toEqual(['a(:,:)', 'anew(:,:)', 'input(:)']);
     expect(kernels).toMatchObject([{ name: 'relax_76_gpu', count: 50, blocks: 80, location: { line: 76 } }]);
-    expect(report.findings[0]).toMatchObject({ id: 'repeated-transfers', location: { line: 75 } });
+  });
+
+  it('blames the directive in a frozen run', async () => {
+    const { findings } = await frozenRun('over-cuda', recordOverCuda);
+    expect(findings[0]).toMatchObject({ id: 'repeated-transfers', location: { line: 75 } });
   });
 });

@@ -4,6 +4,7 @@ import { expect } from 'vitest';
 import { sumOf } from '../../src/model/collections.js';
 import type { Report } from '../../src/output/schema.js';
 import { importReport } from '../import/support.js';
+import { frozenReport } from '../support/frozen.js';
 import { build } from '../support/programs.js';
 import { RANKLENS, run, tempDir } from '../support/ranklens.js';
 
@@ -37,6 +38,10 @@ export async function recorded(command: readonly string[], env: NodeJS.ProcessEn
     timeoutSeconds: 60,
   });
   return { ...outcome, folder, report: await importReport(folder) };
+}
+
+export function frozenRun(name: string, recipe: () => Promise<{ folder: string }>): Promise<Report> {
+  return frozenReport(`offload/${name}`, async () => (await recipe()).folder);
 }
 
 export type Moved = Record<'HtoD' | 'DtoH', number>;

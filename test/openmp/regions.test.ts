@@ -54,7 +54,7 @@ describe.skipIf(!needs('gcc', 'clang')).each([
   it('tells lock waits from work, and gives their place', () => {
     const { lockWaitSeconds, waits } = region('queue');
     expect(lockWaitSeconds).toBeGreaterThan(UNIT);
-    expect(waits[0]).toMatchObject({ kind: 'critical', count: 2 });
+    expect(waits).toContainEqual(expect.objectContaining({ kind: 'critical', count: 2 }));
     expect(waits.find(({ kind }) => kind === 'lock')).toMatchObject({
       count: 2,
       location: { line: lineOf('lock') },
@@ -69,7 +69,9 @@ describe.skipIf(!needs('gcc', 'clang')).each([
   it("counts a nested region's time once", () => {
     expect(region('inner')).toMatchObject({ nested: true, instances: 2 });
     expect(region('inner').workSeconds).toBeGreaterThan(7.9 * UNIT);
-    expect(region('outer').workSeconds).toBeLessThan(2 * UNIT);
+    // Each of the outer region's two threads spends two units in the inner one.
+    const { workSeconds, wallSeconds } = region('outer');
+    expect(workSeconds).toBeLessThan(2 * (wallSeconds - 1.9 * UNIT));
     expect(report.openmp.ranks[0].threads).toBe(4);
     expect(report.openmp.ranks[0].parallelSeconds).toBeLessThan(report.run.elapsedSeconds);
   });

@@ -54,7 +54,7 @@ describe('a collector built for a drawn machine, with software events for counte
 });
 
 it('gives the CPUs that a thread may use and did use, and says why there are no counters', async () => {
-  const folder = await record(['taskset', '-c', '0', blocker, 'helper'], { env: { RANKLENS_COUNTERS: '0' } });
+  const folder = await record(['taskset', '-c', '0', blocker, 'nap'], { env: { RANKLENS_COUNTERS: '0' } });
   const { placement } = await jsonReport<Report>(folder);
   expect(placement.launcher).toBe('none');
   expect(placement.threads[0]).toMatchObject({ allowedCpus: [0], usedCpus: [0], shares: 'nothing' });

@@ -51,6 +51,15 @@ export const DEBIAN_OPEN_MPI: Mpi = {
   },
 };
 
+/**
+ * For a job of very many messages, on no more ranks than cores. A rank that yields hands its core to any other process for
+ * a whole time slice, so on a busy machine each message would take milliseconds.
+ */
+export const SPINNING_OPEN_MPI: Mpi = {
+  ...DEBIAN_OPEN_MPI,
+  env: { ...DEBIAN_OPEN_MPI.env, OMPI_MCA_mpi_yield_when_idle: '0' },
+};
+
 export const DEBIAN_MPICH: Mpi = {
   name: 'Debian MPICH',
   abi: 'mpich',

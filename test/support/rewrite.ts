@@ -16,6 +16,11 @@ function encode(value) {
   return rest === 0n ? [Number(value)] : [Number(BigInt(value) & 127n) | 128, ...encode(rest)];
 }
 
+/** A string as a record holds it. */
+export function sized(text: string): number[] {
+  return [...encode(Buffer.byteLength(text)), ...Buffer.from(text)];
+}
+
 function changeRecords(payload, change) {
   const fields = new Fields(payload);
   const bytes = [];

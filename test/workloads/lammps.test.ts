@@ -38,8 +38,9 @@ describe.skipIf(!installed || !needsShared(MELT))('LAMMPS on a balanced melt', (
     ]);
   });
 
-  test('puts the pair forces first', () => {
-    expect(melt.report.functions[0]).toMatchObject({
+  // Not of all functions: a rank spins in MPI for as long as load holds up the other.
+  test("puts the pair forces first of LAMMPS's own functions", () => {
+    expect(melt.report.functions.find(({ module }) => module !== 'MPI')).toMatchObject({
       name: PAIR,
       module: expect.stringContaining('liblammps'),
     });

@@ -23,12 +23,19 @@ CASE alternate(void) {
 
 CASE queue(void) {
   long entered = 0, locked = 0;
+  _Atomic int arrived = 0;
   omp_lock_t lock;
   omp_init_lock(&lock);
 #pragma omp parallel // queue
   {
+    arrived++;
 #pragma omp critical
-    entered += 1 + usleep(2 * UNIT_US);
+    {
+      // However late the other thread is, it has to wait.
+      while (arrived < omp_get_num_threads())
+        usleep(100);
+      entered += 1 + usleep(2 * UNIT_US);
+    }
     omp_set_lock(&lock); // lock
     locked++;
     omp_unset_lock(&lock);

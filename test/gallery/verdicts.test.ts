@@ -1,0 +1,49 @@
+import { describe, expect, it } from 'vitest';
+import { jsonReport } from '../support/ranklens.js';
+import { faultLines, nameOf } from './example.js';
+import { EXAMPLES } from './examples.js';
+import { frozenExample, frozenLammps } from './frozen.js';
+
+async function wholeReport(folder: Promise<string>) {
+  const report = await jsonReport(await folder);
+  expect(report.run).toMatchObject({ complete: true, ranksFound: report.run.ranksExpected });
+  return report;
+}
+
+const idsOf = ({ findings }) => findings.map(({ id }) => id);
+
+for (const example of EXAMPLES) {
+  describe(`a frozen run of ${nameOf(example)}`, () => {
+    it(`leads with ${example.finding}`, async () => {
+      const [first] = (await wholeReport(frozenExample(example, 'faulty'))).findings;
+      expect(first).toMatchObject({ id: example.finding, culpritRanks: example.culpritRanks });
+      if (example.hasLine) {
+        expect(first.location.file).toContain(example.source);
+        expect(faultLines(example), 'if the lines have moved, freeze it again').toContain(
+          first.location.line,
+        );
+      }
+    });
+
+    it('has no finding once fixed, but for a GPU that the machine lacked', async () => {
+      const lacksGpu = example.finding === 'repeated-transfers';
+      expect(idsOf(await wholeReport(frozenExample(example, 'fixed')))).toEqual(
+        lacksGpu ? ['gpu-not-used'] : [],
+      );
+    });
+  });
+}
+
+describe('a frozen run of LAMMPS', () => {
+  it("with half its box empty leads with rank 0's pair forces", async () => {
+    expect((await wholeReport(frozenLammps('half-empty'))).findings[0]).toMatchObject({
+      id: 'load-imbalance',
+      culpritRanks: [0],
+      location: { function: 'LAMMPS_NS::PairLJCut::compute' },
+    });
+  });
+
+  it.each(['half-empty-balanced', 'melt'] as const)('has no imbalance when balanced: %s', async (name) => {
+    expect(idsOf(await wholeReport(frozenLammps(name)))).not.toContain('load-imbalance');
+  });
+});
