@@ -35,7 +35,7 @@ check() {
 check Biome biome ci --error-on-warnings
 check tsc tsc
 check 'tsc (web)' tsc -p web
-check 'import direction' tsx scripts/check-imports.ts
+check imports tsx scripts/check-imports.ts
 check clang-format c_format
 check clang-tidy c_tidy
 check shellcheck shell_scripts
