@@ -55,8 +55,7 @@ function usesGpu({ offload, libraries }: Binary): boolean {
 
 async function addGpusHere(evidence: Evidence, { libraries }: Binary, host: Host): Promise<void> {
   const loader = new Loader(host);
-  const driver = readNvidiaDriver(host, loader, libraries ?? []);
-  addDriver(evidence, driver.version, driver.libraries);
+  addDriver(evidence, readNvidiaDriver(host, loader, libraries ?? []));
   addDevices(evidence, await readGpus(host, loader));
 }
 

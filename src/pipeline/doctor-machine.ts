@@ -33,7 +33,7 @@ function examineMpi({ evidence }: Examination, { launcher, compiler }: Mpi): str
 
 function examineGpus({ evidence, notes }: Examination, gpus: Gpus): string {
   const { devices, driver, toolkit, smiError } = gpus;
-  addDriver(evidence, driver.version, driver.libraries);
+  addDriver(evidence, driver);
   addDevices(evidence, gpus);
   if (toolkit !== null)
     evidence.add(

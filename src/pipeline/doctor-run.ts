@@ -3,7 +3,6 @@ import { basename } from 'node:path';
 import { diagnoseEvidence } from '../findings/doctor/index.js';
 import type { DoctorFinding } from '../findings/doctor/problem.js';
 import { Evidence } from '../model/evidence.js';
-
 import { addLinkage } from '../sources/machine/binary-facts.js';
 import { addDriver, addLauncher, addVariables } from '../sources/machine/machine-facts.js';
 import { Loader } from '../system/binary/loader.js';
@@ -34,10 +33,7 @@ function addLaunch(evidence: Evidence, command: string[], host: Host): void {
   if (path !== undefined) addLauncher(evidence, { path, family: launcherFamily(path), version: null });
   if (command.some((word) => ELSEWHERE.test(basename(word)))) return;
 
-  if (program.usesGpu) {
-    const driver = readNvidiaDriver(host, new Loader(host), program.libraries ?? []);
-    addDriver(evidence, driver.version, driver.libraries);
-  }
+  if (program.usesGpu) addDriver(evidence, readNvidiaDriver(host, new Loader(host), program.libraries ?? []));
   if (mpirun !== undefined) addResources(evidence, host);
   const ranks = Number(/ --?np? (\d+) /.exec(command.join(' '))?.[1] ?? 0);
   if (mpirun !== undefined && ranks > 1 && ranks <= readAllowedCpus(host).length) {

@@ -1,7 +1,7 @@
 /** From logs, scripts and binaries to findings: gather the facts of all, then run the rules once. */
 import { describeFileError, InputError } from '../model/errors.js';
 import type { DoctorReport } from '../output/doctor.js';
-import { isElf } from '../system/elf/magic.js';
+import { isElf } from '../system/elf/file.js';
 import { examineBinaries, openBinary } from './doctor-binary.js';
 import { Examination } from './doctor-examination.js';
 import { type ProfileFile, readText } from './doctor-text.js';

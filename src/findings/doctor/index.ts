@@ -2,19 +2,39 @@
 import type { Evidence, MessagePatterns } from '../../model/evidence.js';
 import type { Note } from '../../model/note.js';
 import { CLUES } from './clues.js';
-import { codeForOtherGpus } from './machine/binaries.js';
-import { MACHINE_RULES } from './machine/index.js';
+import {
+  codeForOtherGpus,
+  hostOnlyOffload,
+  largeStaticData,
+  otherLauncherHere,
+  unoptimisedBinary,
+  unoptimisedKernels,
+} from './machine/binaries.js';
+import { driverNotWorking, profilerVariables, stubLibraryHere } from './machine/gpu-setup.js';
+import {
+  countersDenied,
+  fewThreads,
+  limitedAddressSpace,
+  littleLockedMemory,
+  smallSharedMemory,
+  smallStack,
+} from './machine/limits.js';
 import type { DoctorFinding, DoctorRule, Problem } from './problem.js';
 import { rankProblems } from './rank.js';
+import { ignoredDirective, srunForgetsCpus, srunVersionNote } from './rules/batch-script.js';
 import { reportedBindings, threadsOnOneCpu } from './rules/bindings.js';
-import { busErrorInSharedMemory, deviceBuffersInMpi, stackTooSmall, unexplained } from './rules/crashes.js';
-import { ignoredDirective } from './rules/directives.js';
+import {
+  busErrorInSharedMemory,
+  deviceBuffersInMpi,
+  lowLockedMemory,
+  stackTooSmall,
+  unexplained,
+} from './rules/crashes.js';
 import { driverPartsDiffer, noDriverAtAll, toolkitNewerThanDriver } from './rules/driver.js';
 import { ranksShareGpu, takenGpu } from './rules/gpu-sharing.js';
 import { gpuNotUsed, wrongArchitecture } from './rules/gpu-target.js';
 import { predictedBindings } from './rules/launch-binding.js';
 import { missingLibraries, stubLibrary, twoOpenMpRuntimes } from './rules/libraries.js';
-import { lowLockedMemory } from './rules/locked-memory.js';
 import { communicatorsExhausted, notOneMpiJob, twoMpiLibraries } from './rules/mpi.js';
 import { invalidContext, notPresent, partlyPresent } from './rules/present-table.js';
 import {
@@ -27,7 +47,6 @@ import {
 } from './rules/profilers.js';
 import { implicitCopies, notifiedCopies } from './rules/repeated-copies.js';
 import { sequentialLoops, sequentialOuterLoops, singleThreadLaunches } from './rules/sequential-loops.js';
-import { srunForgetsCpus, srunVersionNote } from './rules/srun-cpus.js';
 import { blasInsideOpenMp, fullThreadPools } from './rules/thread-pools.js';
 import { problemOf } from './signature.js';
 import { SIGNATURES } from './signatures/index.js';
@@ -80,6 +99,24 @@ const RULES: DoctorRule[] = [
   lsfRunLimit,
 ];
 
+/** These need no error message, so they give way to any problem with the same id that has one. */
+const MACHINE_RULES: DoctorRule[] = [
+  stubLibraryHere,
+  driverNotWorking,
+  hostOnlyOffload,
+  largeStaticData,
+  unoptimisedKernels,
+  unoptimisedBinary,
+  otherLauncherHere,
+  profilerVariables,
+  smallSharedMemory,
+  littleLockedMemory,
+  limitedAddressSpace,
+  fewThreads,
+  smallStack,
+  countersDenied,
+];
+
 /** What to look for in a log. */
 export const MESSAGES: MessagePatterns[] = [...SIGNATURES, ...CLUES];
 
@@ -87,14 +124,13 @@ export const MESSAGES: MessagePatterns[] = [...SIGNATURES, ...CLUES];
 export function diagnoseEvidence(evidence: Evidence, others: readonly Problem[] = []): DoctorFinding[] {
   return rankProblems([
     ...others,
-    ...RULES.flatMap((rule) => rule(evidence)),
+    ...RULES.flatMap((rule) => rule(evidence) ?? []),
     ...SIGNATURES.flatMap((signature) => problemOf(signature, evidence)),
-    ...MACHINE_RULES.flatMap((rule) => rule(evidence)),
-    ...unexplained(evidence),
+    ...[...MACHINE_RULES, unexplained].flatMap((rule) => rule(evidence) ?? []),
   ]);
 }
 
-/** What is worth a line, but is no finding. */
+/** Notes, which are printed below the findings. */
 export function remarksOn(evidence: Evidence): Note[] {
   const message = `The inputs have more facts of one kind (${[...evidence.overflowed].join(', ')}) than are kept. The later ones were not judged.`;
   return [

@@ -1,4 +1,4 @@
-/** What several rules ask of the evidence. */
+/** Queries over the evidence that several rules share. */
 import { groupBy } from '../../model/collections.js';
 import type { Evidence, Fact, Sighting } from '../../model/evidence.js';
 import type { LimitName, MpiFamily } from '../../model/facts.js';
@@ -27,6 +27,14 @@ export function variableOf(evidence: Evidence, name: string | RegExp): Fact<'var
   return evidence.last('variable', (variable) =>
     typeof name === 'string' ? variable.name === name : name.test(variable.name),
   );
+}
+
+export function cudaOf(evidence: Evidence, part: Fact<'cuda'>['part']): Fact<'cuda'> | undefined {
+  return evidence.last('cuda', (cuda) => cuda.part === part);
+}
+
+export function linkLine(evidence: Evidence): Fact<'build'> | undefined {
+  return evidence.last('build', ({ isLink }) => isLink);
 }
 
 /** The line that set a variable to what a launch saw; none when that is on the launch's own line. */
@@ -90,7 +98,7 @@ export function launchBehind(
   );
   return (
     typed ??
-    mainLaunch(launches.filter((launch) => launch.request !== null || launch.origin.file !== origin.file))
+    mainLaunchOf(launches.filter((launch) => launch.request !== null || launch.origin.file !== origin.file))
   );
 }
 
@@ -107,11 +115,16 @@ export function groupByLaunch<Item extends Sighting>(
   });
 }
 
-export function mainLaunch(launches: readonly Fact<'launch'>[]): Fact<'launch'> | undefined {
+function mainLaunchOf(launches: readonly Fact<'launch'>[]): Fact<'launch'> | undefined {
   return launches.findLast(({ launcher }) => launcher !== null) ?? launches.at(-1);
 }
 
-export type KnownMpi = Sighting & { family: MpiFamily; version: string | null };
+/** The last launch that has a launcher, or else the last of all. */
+export function mainLaunch(evidence: Evidence): Fact<'launch'> | undefined {
+  return mainLaunchOf(programLaunches(evidence));
+}
+
+type KnownMpi = Sighting & { family: MpiFamily; version: string | null };
 
 const OPEN_MPI_OPTIONS = ['mca', 'x', 'report-bindings', 'oversubscribe', 'allow-run-as-root', 'npernode'];
 

@@ -39,7 +39,8 @@ export interface Problem {
   recoverableSeconds?: Seconds | null;
 }
 
-export type DoctorRule = (evidence: Evidence) => Problem[];
+/** Null when the rule finds nothing. */
+export type DoctorRule = (evidence: Evidence) => Problem | Problem[] | null;
 
 export interface Quote extends Pick<Origin, 'file' | 'line'> {
   /** Only the words that the evidence needs. */

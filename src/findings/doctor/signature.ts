@@ -18,15 +18,21 @@ export interface Signature extends MessagePatterns, Pick<Problem, 'title' | 'exp
   locate?: (evidence: Evidence) => Problem['location'];
 }
 
-/** Also for a rule that finds the same cause without the message. */
+/** A signature's wording. Rules that find the same cause without its message use it too. */
 export function wordsOf(
   signature: Signature,
-  values: Message['values'],
   evidence: Evidence,
+  values: Message['values'] = {},
 ): Pick<Problem, 'id' | 'title' | 'cause' | 'fix'> {
   const word = (wording: Wording): string =>
     typeof wording === 'string' ? wording : wording(values, evidence);
   return { id: signature.id, title: signature.title, cause: word(signature.cause), fix: word(signature.fix) };
+}
+
+/** A signature's failure, inferred from other facts where its own message is absent. */
+export function inferredFailure(signature: Signature, evidence: Evidence, seen: Problem['seen']): Problem {
+  const { explains } = signature;
+  return { ...wordsOf(signature, evidence), severity: 'failure', certainty: 'likely', seen, explains };
 }
 
 /** The first message of a name, with the count of them all. */
@@ -42,7 +48,7 @@ export function problemOf(signature: Signature, evidence: Evidence): Problem[] {
   const values = Object.fromEntries(entries.filter(([, value]) => value !== undefined).reverse());
   return [
     {
-      ...wordsOf(signature, values, evidence),
+      ...wordsOf(signature, evidence, values),
       severity,
       certainty,
       explains,

@@ -1,5 +1,5 @@
 /** What a reader of one kind of output is. The readers are in outputs/. */
-import type { Evidence, Origin } from '../../model/evidence.js';
+import type { Evidence, Fact, Origin } from '../../model/evidence.js';
 import type { FactKind, FactKinds } from '../../model/facts.js';
 import type { Rank } from '../../model/units.js';
 
@@ -33,9 +33,9 @@ export class Line {
     this.evidence.add(kind, data, this.origin);
   }
 
-  /** For a fact whose place matters, so that it must not merge with a like one. */
-  addInPlace<Kind extends FactKind>(kind: Kind, data: FactKinds[Kind]): void {
-    this.evidence.add(kind, data, this.origin, `${this.file}:${this.line}`);
+  /** Keyed by its line, so that it is not merged with an equal fact from another line. */
+  addInPlace<Kind extends FactKind>(kind: Kind, data: FactKinds[Kind]): Fact<Kind> | undefined {
+    return this.evidence.add(kind, data, this.origin, `${this.file}:${this.line}`);
   }
 }
 

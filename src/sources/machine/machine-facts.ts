@@ -2,12 +2,12 @@
 import { describeMpi } from '../../model/binary.js';
 import { type Evidence, type Origin, THIS_MACHINE } from '../../model/evidence.js';
 import {
-  type DriverLibrary,
   describeLimit,
   type Gpus,
   type Limit,
   type Memory,
   type MpiLauncher,
+  type NvidiaDriver,
   startsGpuProfiler,
   ULIMIT_FLAGS,
 } from '../../model/inventory.js';
@@ -48,12 +48,7 @@ export function addSharedMemory(evidence: Evidence, { shared }: Memory): void {
   evidence.add('sharedMemory', shared, here(text));
 }
 
-/** `module` is the version of the kernel's. */
-export function addDriver(
-  evidence: Evidence,
-  module: string | null,
-  libraries: readonly DriverLibrary[],
-): void {
+export function addDriver(evidence: Evidence, { version: module, libraries }: NvidiaDriver): void {
   if (module !== null)
     evidence.add('driver', { part: 'module', version: module }, here(`NVIDIA's kernel module is ${module}`));
   for (const { name, path, version, isStub } of libraries) {

@@ -13,7 +13,7 @@ const FLAG_DEBUG = 0x2;
 /** Code for one architecture alone, as for sm_90a. */
 const FLAG_SPECIFIC = 0x100000;
 
-export interface FatbinEntry extends DeviceCode {
+interface FatbinEntry extends DeviceCode {
   isDebugBuild: boolean;
 }
 

@@ -5,8 +5,7 @@ import { basename, dirname, join, resolve } from 'node:path';
 import type { Library } from '../../model/binary.js';
 import { type Dynamic, NO_DYNAMIC, readDynamic } from '../elf/dynamic.js';
 import { ElfError } from '../elf/error.js';
-import { type ElfFile, readElf } from '../elf/file.js';
-import { isElf } from '../elf/magic.js';
+import { type ElfFile, isElf, readElf } from '../elf/file.js';
 import { type Host, orNull, realPath } from '../machine/host.js';
 import { parseLoaderCache } from './loader-cache.js';
 

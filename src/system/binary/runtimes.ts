@@ -24,7 +24,7 @@ export function isMpiLibrary(name: string): boolean {
 }
 
 /** By its contents: libmpi.so.12 is MPICH's name, and was Open MPI 1.10's too. */
-export function identifyMpi(elf: ElfFile): MpiProduct {
+function identifyMpi(elf: ElfFile): MpiProduct {
   if (namesDynamicSymbol(elf, 'ompi_mpi_comm_world'))
     return { family: 'Open MPI', version: versionIn(readStringSymbol(elf, 'ompi_version_string')) };
   for (const [family, marker] of MPICH_RELATIVES) {

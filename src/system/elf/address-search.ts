@@ -3,7 +3,7 @@ import { ElfError } from './error.js';
 /** Symbols overlap only as aliases, or where the linker folded equal functions into one. */
 const MOST_VISITS = { inAll: 2 ** 22, anAddress: 64 };
 
-export type RangeSearch = (start: number, size: number, visit: (address: number) => void) => void;
+type RangeSearch = (start: number, size: number, visit: (address: number) => void) => void;
 
 /** Visits the addresses in a range. Throws ElfError once the ranges have overlapped as no real file's do. */
 export function searchAmong(ascending: readonly number[]): RangeSearch {

@@ -6,7 +6,6 @@ export interface AddressRange {
   size: number;
 }
 
-const LONG_LENGTH_FOLLOWS = 0xffffffff;
 const PAIR_BYTES = 16;
 
 /** The code of each compilation unit that .debug_aranges lists, by the unit's offset in .debug_info. */
@@ -16,14 +15,13 @@ export function readUnitRanges(elf: ElfFile): Map<number, AddressRange[]> {
   if (!section) return units;
   const cursor = new Cursor(elf.read(section));
   while (cursor.remaining > 0) {
-    const shortLength = cursor.u32();
-    const isLong = shortLength === LONG_LENGTH_FOLLOWS;
-    const set = new Cursor(cursor.take(isLong ? cursor.u64() : shortLength));
+    const { length, offsetBytes } = cursor.initialLength();
+    const set = new Cursor(cursor.take(length));
     set.skip(2); // the version
     const ranges: AddressRange[] = [];
-    units.set(set.unsigned(isLong ? 8 : 4), ranges);
+    units.set(set.unsigned(offsetBytes), ranges);
     // The sizes of an address and a segment, then padding up to a whole number of pairs.
-    set.skip(isLong ? 10 : 6);
+    set.skip(offsetBytes === 8 ? 10 : 6);
     while (set.remaining >= PAIR_BYTES) ranges.push({ start: set.u64(), size: set.u64() });
   }
   return units;

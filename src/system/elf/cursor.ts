@@ -1,6 +1,7 @@
 import { ElfError } from './error.js';
 
 const MAX_LEB128_BYTES = 10;
+const DWARF64_ESCAPE = 0xffffffff;
 
 /**
  * Reads little-endian values in order, and throws ElfError rather than pass the end.
@@ -57,6 +58,12 @@ export class Cursor {
   /** An unsigned integer that is 1 to 6, or 8, bytes wide. */
   unsigned(width: number): number {
     return width === 8 ? this.u64() : this.bytes.readUIntLE(this.skip(width), width);
+  }
+
+  /** DWARF's "initial length" of a record. Its form also sets the width of the offsets in the record. */
+  initialLength(): { length: number; offsetBytes: 4 | 8 } {
+    const length = this.u32();
+    return length === DWARF64_ESCAPE ? { length: this.u64(), offsetBytes: 8 } : { length, offsetBytes: 4 };
   }
 
   uleb(): number {

@@ -2,8 +2,7 @@ import type { Cursor } from './cursor.js';
 import { ElfError } from './error.js';
 
 /** Where a string is kept: at an offset in a string section, or behind an index into .debug_str_offsets. */
-export type StringReference =
-  { section: '.debug_str' | '.debug_line_str'; offset: number } | { index: number };
+type StringReference = { section: '.debug_str' | '.debug_line_str'; offset: number } | { index: number };
 
 /** Undefined stands for what is skipped: blocks, expressions and strings kept in another file. */
 export type AttributeValue = number | string | StringReference | undefined;

@@ -27,7 +27,6 @@ export const Attribute = {
 const MAX_ROOT_BYTES = 2 ** 14;
 const MAX_ABBREVIATION_TABLE_BYTES = 2 ** 16;
 const MAX_ATTRIBUTES = 64;
-const LONG_LENGTH_FOLLOWS = 0xffffffff;
 const DW_UT_COMPILE = 1;
 const DW_UT_PARTIAL = 3;
 
@@ -61,9 +60,7 @@ export function* readCompilationUnits(
   if (!info) return;
   for (let offset = 0; offset < elf.contentSize(info); ) {
     const header = new Cursor(elf.read(info, offset, 32));
-    const shortLength = header.u32();
-    const offsetBytes = shortLength === LONG_LENGTH_FOLLOWS ? 8 : 4;
-    const length = offsetBytes === 8 ? header.u64() : shortLength;
+    const { length, offsetBytes } = header.initialLength();
     const end = offset + header.offset + length;
     const version = header.u16();
     if (version < 2 || version > 5) throw new ElfError(`its debug information has version ${version}`);

@@ -7,7 +7,6 @@ const FORMAT_MASK = 0x0f;
 const BASE_MASK = 0xf0;
 const ABSOLUTE = 0x00;
 const PC_RELATIVE = 0x10;
-const LONG_LENGTH_FOLLOWS = 0xffffffff;
 
 /** Visits the code range of each unwind entry. These outlive `strip`, and there is one for each function. */
 export function forEachUnwindRange(elf: ElfFile, visit: (start: number, size: number) => void): void {
@@ -18,9 +17,8 @@ export function forEachUnwindRange(elf: ElfFile, visit: (start: number, size: nu
 
   while (cursor.remaining >= 4) {
     const entryOffset = cursor.offset;
-    const shortLength = cursor.u32();
-    if (shortLength === 0) continue; // a terminator, which can stand between two objects' entries
-    const length = shortLength === LONG_LENGTH_FOLLOWS ? cursor.u64() : shortLength;
+    const { length } = cursor.initialLength();
+    if (length === 0) continue; // a terminator, which can stand between two objects' entries
     const bodyOffset = cursor.offset;
     const distanceToCommonEntry = cursor.u32();
 

@@ -16,6 +16,7 @@ const MAX_SECTION_NAME_BYTES = 256;
 const INFLATION = { bytes: 2 ** 24, timesItsSize: 32 };
 const READING = { bytes: 2 ** 27, timesItsSize: 256 };
 
+const MAGIC = '\x7fELF';
 const FILE_HEADER_BYTES = 64;
 const SECTION_HEADER_BYTES = 64;
 const SEGMENT_HEADER_BYTES = 56;
@@ -42,7 +43,7 @@ export interface Section {
   compressed: boolean;
 }
 
-export interface Segment {
+interface Segment {
   /** A PT_* value. */
   type: number;
   offset: number;
@@ -90,7 +91,7 @@ export class ElfFile {
     this.readingLeft = READING.bytes + READING.timesItsSize * this.sizeBytes;
 
     const header = new Cursor(this.readBytes(0, Math.min(FILE_HEADER_BYTES, this.sizeBytes)));
-    if (header.remaining < FILE_HEADER_BYTES || header.take(4).toString('latin1') !== '\x7fELF') {
+    if (header.remaining < FILE_HEADER_BYTES || header.take(4).toString('latin1') !== MAGIC) {
       throw new ElfError('it is not an ELF file');
     }
     if (header.u8() !== 2 || header.u8() !== 1) throw new ElfError('it is not 64-bit little-endian ELF');
@@ -227,6 +228,19 @@ export function readElf<Result>(path: string, read: (elf: ElfFile) => Result): R
     throw error;
   } finally {
     elf?.close();
+  }
+}
+
+/** False for a pipe, whose first bytes could not be read again. */
+export function isElf(path: string): boolean {
+  if (!statSync(path).isFile()) return false;
+  const descriptor = openSync(path, 'r');
+  try {
+    const magic = Buffer.alloc(4);
+    readSync(descriptor, magic);
+    return magic.toString('latin1') === MAGIC;
+  } finally {
+    closeSync(descriptor);
   }
 }
 

@@ -1,5 +1,5 @@
 import { dirname, join } from 'node:path';
-import { type Host, readText, toNumber } from './host.js';
+import { type Host, readNumber, readText } from './host.js';
 
 const MOUNT = '/sys/fs/cgroup';
 
@@ -26,7 +26,7 @@ export function readMemoryLimit(host: Host): number | null {
     ...groupsOf(host, '').map((group) => join(group, 'memory.max')),
     ...groupsOf(host, 'memory').map((group) => join(group, 'memory.limit_in_bytes')),
   ];
-  return least(files.map((file) => toNumber(readText(host, file))));
+  return least(files.map((file) => readNumber(host, file)));
 }
 
 /** In CPUs. */

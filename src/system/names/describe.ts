@@ -9,7 +9,7 @@ import { printable, type Spelling } from './spelling.js';
 const UNKNOWN_INLINED = '(inlined)';
 
 /** What has been read from one module. */
-export interface ModuleFacts {
+interface ModuleFacts {
   path: string;
   frames: ReadonlyMap<ModuleAddress, readonly DebugFrame[]>;
   spellings: ReadonlyMap<string, Spelling>;

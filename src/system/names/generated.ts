@@ -1,5 +1,5 @@
 /** The function that a compiler made a symbol from. */
-export interface Origin {
+interface Origin {
   /** Still mangled. Null for an outlined body whose symbol does not say where it came from. */
   symbol: string | null;
   outlined: boolean;

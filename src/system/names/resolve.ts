@@ -1,11 +1,11 @@
 import type { ModuleAddress, ModuleIdentity, ResolvedAddress } from '../../model/names.js';
+import { readBuildId } from '../elf/build-id.js';
 import { hasDebugInfo, openDebugFile } from '../elf/debug-file.js';
 import { isFileError } from '../elf/error.js';
 import { ElfFile } from '../elf/file.js';
 import { describeAddress } from './describe.js';
 import { findOrigin } from './generated.js';
 import { findHolders, type Holder } from './holders.js';
-import { explainMismatch } from './identity.js';
 import { type DebugFrame, readDebugFrames } from './lines.js';
 import { findUnoptimised } from './optimisation.js';
 import { spellSymbols } from './spelling.js';
@@ -56,6 +56,21 @@ export async function resolveAddresses(
     debugFile?.close();
     elf?.close();
   }
+}
+
+/** Why `elf` can't be taken for the file that the job ran, or null when it is that file. */
+function explainMismatch(recorded: ModuleIdentity, elf: ElfFile): string | null {
+  const changed = `${recorded.path} has changed since the job ran`;
+  if (recorded.buildId)
+    return readBuildId(elf) === recorded.buildId ? null : `${changed}: its build id differs`;
+  if (recorded.sizeBytes === 0) {
+    return `${recorded.path} may have changed since the job ran: neither its build id nor its size was recorded`;
+  }
+  if (elf.sizeBytes !== recorded.sizeBytes) return `${changed}: its size differs`;
+  if (elf.modifiedEpochSeconds !== Math.floor(recorded.modifiedEpochSeconds)) {
+    return `${changed}: its modification time differs`;
+  }
+  return null;
 }
 
 async function resolveInFile(

@@ -1,6 +1,8 @@
 import { execFile } from 'node:child_process';
 import { readdirSync } from 'node:fs';
 import { delimiter, isAbsolute, join } from 'node:path';
+import { getOrCreate } from '../../model/collections.js';
+import { orNull } from '../machine/host.js';
 
 /** A file can send a tool into a loop, or name a FIFO for it to read. Real work grows with the file and the lines. */
 const TIME_LIMIT_MS = { least: 30_000, aMegabyte: 2000, aLine: 10, most: 300_000 };
@@ -26,16 +28,7 @@ const listings = new Map<string, string[]>();
 
 /** Listed once a process: a cluster's PATH is long and lies on network storage. */
 function listFolder(folder: string): string[] {
-  let files = listings.get(folder);
-  if (!files) {
-    try {
-      files = readdirSync(folder);
-    } catch {
-      files = [];
-    }
-    listings.set(folder, files);
-  }
-  return files;
+  return getOrCreate(listings, folder, () => orNull(() => readdirSync(folder)) ?? []);
 }
 
 /** Feeds lines to a program, with no shell and no debuginfod. Gives its output's lines, or null if it failed. */

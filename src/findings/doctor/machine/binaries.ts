@@ -12,23 +12,21 @@ const SMALL_MODEL_BYTES = 2 ** 31;
 /** A few files are often left unoptimised on purpose, and only a profile can say whether those matter. */
 export const unoptimisedBinary: DoctorRule = (evidence) => {
   const seen = evidence.first('compiled', ({ units, unoptimised }) => 2 * unoptimised.length > units);
-  if (seen === undefined) return [];
+  if (seen === undefined) return null;
   const { program, units, unoptimised } = seen;
   const share =
     unoptimised.length === units
       ? 'every source file'
       : `${unoptimised.length} of the ${plural(units, 'source file')}`;
-  return [
-    {
-      id: 'unoptimised-build',
-      title: `${baseName(program)} was compiled without optimisation`,
-      severity: 'risk',
-      certainty: 'certain',
-      seen: [seen],
-      cause: `That holds for ${share} with debug information: ${describeList(unoptimised)}. Optimised code often runs several times faster.`,
-      fix: 'Compile with `-O2 -g` (in CMake, -DCMAKE_BUILD_TYPE=RelWithDebInfo).',
-    },
-  ];
+  return {
+    id: 'unoptimised-build',
+    title: `${baseName(program)} was compiled without optimisation`,
+    severity: 'risk',
+    certainty: 'certain',
+    seen: [seen],
+    cause: `That holds for ${share} with debug information: ${describeList(unoptimised)}. Optimised code often runs several times faster.`,
+    fix: 'Compile with `-O2 -g` (in CMake, -DCMAKE_BUILD_TYPE=RelWithDebInfo).',
+  };
 };
 
 export const unoptimisedKernels: DoctorRule = (evidence) =>
@@ -91,22 +89,20 @@ export const codeForOtherGpus: DoctorRule = (evidence) => {
       code.some(({ target }) => target.startsWith('sm_')) &&
       !cards.some(({ capability }) => code.some((each) => runsOn(capability, each))),
   );
-  if (card === undefined || seen === undefined) return [];
+  if (card === undefined || seen === undefined) return null;
   const { capability } = card;
   const flag = seen.models.includes('CUDA')
     ? `\`-arch=sm_${capability}\``
     : `\`-gpu=cc${capability}\` (with clang, \`--offload-arch=sm_${capability}\`)`;
-  return [
-    {
-      id: 'wrong-gpu-architecture',
-      title: `${baseName(seen.program)} has no code for this GPU`,
-      severity: 'failure',
-      certainty: 'certain',
-      seen: [evidence.message('no-kernel-image'), seen, card],
-      cause: `None of its targets runs on compute capability ${(capability / 10).toFixed(1)}, so its kernels can't start there.`,
-      fix: `Rebuild with ${flag}, or run on the cards that it was built for.`,
-    },
-  ];
+  return {
+    id: 'wrong-gpu-architecture',
+    title: `${baseName(seen.program)} has no code for this GPU`,
+    severity: 'failure',
+    certainty: 'certain',
+    seen: [evidence.message('no-kernel-image'), seen, card],
+    cause: `None of its targets runs on compute capability ${(capability / 10).toFixed(1)}, so its kernels can't start there.`,
+    fix: `Rebuild with ${flag}, or run on the cards that it was built for.`,
+  };
 };
 
 export const otherLauncherHere: DoctorRule = (evidence) => {
@@ -114,16 +110,14 @@ export const otherLauncherHere: DoctorRule = (evidence) => {
     evidence.first('launcherHere'),
     evidence.first('mpi', ({ role }) => role === 'program'),
   ];
-  if (!launcher || !program || areCompatible(launcher.family, program.family)) return [];
-  return [
-    {
-      id: 'not-one-mpi-job',
-      title: "This shell's mpirun is of another MPI than the program",
-      severity: 'risk',
-      certainty: 'likely',
-      seen: [program, launcher],
-      cause: 'Started by it, each process runs alone as rank 0 of 1, or fails in MPI_Init.',
-      fix: adviseOneJob(false, program.family === 'Open MPI'),
-    },
-  ];
+  if (!launcher || !program || areCompatible(launcher.family, program.family)) return null;
+  return {
+    id: 'not-one-mpi-job',
+    title: "This shell's mpirun is of another MPI than the program",
+    severity: 'risk',
+    certainty: 'likely',
+    seen: [program, launcher],
+    cause: 'Started by it, each process runs alone as rank 0 of 1, or fails in MPI_Init.',
+    fix: adviseOneJob(false, program.family === 'Open MPI'),
+  };
 };

@@ -3,7 +3,7 @@ import { type Evidence, type Fact, THIS_MACHINE } from '../../../model/evidence.
 import type { LimitName } from '../../../model/facts.js';
 import { HIGHEST_PERMITTING_PARANOID } from '../../../model/machine.js';
 import { describeCapacity, describeList, plural } from '../../../model/wording.js';
-import type { DoctorRule, Problem } from '../problem.js';
+import type { DoctorRule } from '../problem.js';
 
 const MEBIBYTE = 2 ** 20;
 /** Half of Linux's default. */
@@ -31,86 +31,72 @@ function raise(command: string): string {
 
 export const smallStack: DoctorRule = (evidence) => {
   const limit = limitUnder(evidence, 'stack', LEAST_STACK_BYTES);
-  if (limit === undefined) return [];
+  if (limit === undefined) return null;
   const cause =
     "Linux's default is 8 MiB. A large automatic array overflows this stack, and that shows only as a segmentation fault.";
   const title = `The stack is limited to ${describeCapacity(limit.value)}`;
-  return [{ ...RISK, id: 'stack-overflow', title, seen: [limit], cause, fix: raise('ulimit -s unlimited') }];
+  return { ...RISK, id: 'stack-overflow', title, seen: [limit], cause, fix: raise('ulimit -s unlimited') };
 };
 
 export const littleLockedMemory: DoctorRule = (evidence) => {
   const [limit, rdma] = [limitUnder(evidence, 'locked-memory', LEAST_LOCKED_BYTES), evidence.first('rdma')];
-  if (limit === undefined || rdma === undefined) return [];
-  const title = `Only ${describeCapacity(limit.value)} of memory may be locked`;
-  const cause = `MPI pins its buffers to send them through ${describeList(rdma.devices)}. Under this limit it fails to, or falls back on a slower network.`;
-  return [
-    {
-      ...RISK,
-      id: 'locked-memory-limit',
-      title,
-      seen: [limit, rdma],
-      cause,
-      fix: raise('ulimit -l unlimited'),
-    },
-  ];
+  if (limit === undefined || rdma === undefined) return null;
+  return {
+    ...RISK,
+    id: 'locked-memory-limit',
+    title: `Only ${describeCapacity(limit.value)} of memory may be locked`,
+    seen: [limit, rdma],
+    cause: `MPI pins its buffers to send them through ${describeList(rdma.devices)}. Under this limit it fails to, or falls back on a slower network.`,
+    fix: raise('ulimit -l unlimited'),
+  };
 };
 
 export const fewThreads: DoctorRule = (evidence) => {
   const local = evidence.first('localRanks');
   const limit = local && limitUnder(evidence, 'processes', THREADS_A_RANK * local.ranks);
-  if (local === undefined || limit === undefined) return [];
-  const title = `Only ${plural(limit.value, 'process and thread', 'processes and threads')} may run`;
-  const cause = `The limit counts all of a user's threads, and ${plural(local.ranks, 'rank')} need about ${THREADS_A_RANK * local.ranks} before OpenMP adds any.`;
-  return [
-    {
-      ...RISK,
-      id: 'thread-limit',
-      title,
-      seen: [limit, local],
-      cause,
-      fix: raise('ulimit -u "$(ulimit -Hu)"'),
-    },
-  ];
+  if (local === undefined || limit === undefined) return null;
+  return {
+    ...RISK,
+    id: 'thread-limit',
+    title: `Only ${plural(limit.value, 'process and thread', 'processes and threads')} may run`,
+    seen: [limit, local],
+    cause: `The limit counts all of a user's threads, and ${plural(local.ranks, 'rank')} need about ${THREADS_A_RANK * local.ranks} before OpenMP adds any.`,
+    fix: raise('ulimit -u "$(ulimit -Hu)"'),
+  };
 };
 
 export const limitedAddressSpace: DoctorRule = (evidence) => {
   const memory = evidence.first('memory', ({ origin }) => origin.file === THIS_MACHINE);
   const limit = memory && limitUnder(evidence, 'address-space', memory.bytes);
-  if (limit === undefined) return [];
-  const title = `A process may map only ${describeCapacity(limit.value)}`;
-  const cause =
-    'The limit counts addresses that are reserved and never used, as by CUDA, MPI and the stacks of threads, so allocations fail while memory is free.';
-  return [
-    {
-      ...RISK,
-      id: 'address-space-limit',
-      title,
-      seen: [limit, memory],
-      cause,
-      fix: raise('ulimit -v unlimited'),
-    },
-  ];
+  if (limit === undefined) return null;
+  return {
+    ...RISK,
+    id: 'address-space-limit',
+    title: `A process may map only ${describeCapacity(limit.value)}`,
+    seen: [limit, memory],
+    cause:
+      'The limit counts addresses that are reserved and never used, as by CUDA, MPI and the stacks of threads, so allocations fail while memory is free.',
+    fix: raise('ulimit -v unlimited'),
+  };
 };
 
-export const smallSharedMemory: DoctorRule = (evidence): Problem[] => {
+export const smallSharedMemory: DoctorRule = (evidence) => {
   const shared = evidence.first('sharedMemory', ({ origin }) => origin.file === THIS_MACHINE);
   const local = evidence.first('localRanks');
-  if (shared === undefined || local === undefined) return [];
+  if (shared === undefined || local === undefined) return null;
   const needed = local.ranks * SHARED_BYTES_A_RANK;
   const isSmall = shared.bytes < needed || (!local.isKnown && shared.bytes <= CONTAINER_SHARED_BYTES);
-  if (!isSmall && shared.freeBytes >= needed) return [];
-  return [
-    {
-      ...RISK,
-      id: 'shared-memory-full',
-      title: isSmall ? `/dev/shm has only ${describeCapacity(shared.bytes)}` : '/dev/shm is nearly full',
-      seen: [shared, local],
-      cause: `Ranks on one node pass messages through it, and take ${describeCapacity(SHARED_BYTES_A_RANK)} or more each. When it runs out, they fail in MPI_Init or die of a bus error.`,
-      fix: isSmall
-        ? `Start the container with \`--shm-size=${Math.ceil(local.ranks / 16)}g\` or \`--ipc=host\`; outside a container, have /dev/shm mounted with a larger size.`
-        : 'Look with `ls -l /dev/shm`, and delete what your own killed jobs left there.',
-    },
-  ];
+  if (!isSmall && shared.freeBytes >= needed) return null;
+  return {
+    ...RISK,
+    id: 'shared-memory-full',
+    title: isSmall ? `/dev/shm has only ${describeCapacity(shared.bytes)}` : '/dev/shm is nearly full',
+    seen: [shared, local],
+    cause: `Ranks on one node pass messages through it, and take ${describeCapacity(SHARED_BYTES_A_RANK)} or more each. When it runs out, they fail in MPI_Init or die of a bus error.`,
+    fix: isSmall
+      ? `Start the container with \`--shm-size=${Math.ceil(local.ranks / 16)}g\` or \`--ipc=host\`; outside a container, have /dev/shm mounted with a larger size.`
+      : 'Look with `ls -l /dev/shm`, and delete what your own killed jobs left there.',
+  };
 };
 
 export const countersDenied: DoctorRule = (evidence) =>

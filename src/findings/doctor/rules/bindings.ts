@@ -13,6 +13,7 @@ import {
   MOST_NODE_THREADS,
   MOST_THREADS,
   type PlacedRank,
+  range,
   threadsOf,
 } from './placement.js';
 
@@ -27,9 +28,7 @@ const LEAST_BUSY_PERCENT = 2;
 const ONE_CPU_PERCENT = 110;
 
 function cpusIn(cpus: string): number[] {
-  return (parseRanges(cpus) ?? []).flatMap(({ first, last }) =>
-    Array.from({ length: last - first + 1 }, (_, at) => first + at),
-  );
+  return (parseRanges(cpus) ?? []).flatMap(({ first, last }) => range(first, last - first + 1));
 }
 
 /** A rank or thread that reports twice belongs to another step of the job. */
@@ -63,21 +62,21 @@ function nodesOf(bindings: readonly Binding[], launch: Launch): Binding[][][] {
   });
 }
 
-function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): Problem[] {
+function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): Problem | null {
   const first = processes[0]?.[0] as Binding;
   const distinct = new Map(
     [...new Set(processes.flat().map(({ cpus }) => cpus))]
       .slice(0, MOST_THREADS + 1)
       .map((cpus) => [cpus, cpusIn(cpus)]),
   );
-  if (distinct.size > MOST_THREADS) return [];
+  if (distinct.size > MOST_THREADS) return null;
   const setting = threadsOf(evidence, launch, first);
   const ranks = processes.map((own, index): PlacedRank => {
     const masks = own.map(({ cpus }) => distinct.get(cpus) ?? []);
     const threads = first.thread === null ? Array(setting.threads).fill(masks[0]) : masks;
     return { rank: own[0]?.rank ?? index, threads };
   });
-  if (sumOf(ranks, (rank) => rank.threads.length) > MOST_NODE_THREADS) return [];
+  if (sumOf(ranks, (rank) => rank.threads.length) > MOST_NODE_THREADS) return null;
   const used = [...new Set([...new Set(ranks.flatMap(({ threads }) => threads))].flat())].sort(
     (a, b) => a - b,
   );
@@ -95,7 +94,7 @@ function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): 
     cpusPerCore: first.cpusPerCore,
     variables: launch?.variables ?? {},
   });
-  if (verdict === undefined) return [];
+  if (verdict === undefined) return null;
 
   const threads = sumOf(ranks, (rank) => rank.threads.length);
   const isAnonymous = first.rank === null && first.pid === null;
@@ -107,16 +106,14 @@ function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): 
       ? plural(Math.ceil(used.length / first.cpusPerCore), 'core')
       : describeCpus(used);
   const room = cpus === null ? '' : `, on a node with ${plural(cpus, 'CPU')}`;
-  return [
-    {
-      ...verdict,
-      severity: 'slowdown',
-      certainty: cpus === null && threads <= 2 * used.length ? 'likely' : 'certain',
-      seen: [...processes.flat().slice(0, 2), first.thread === null ? setting.seen : undefined, launch, node],
-      cause: `${plural(threads, 'thread')}${perRank} are bound to ${where}${room}, so that some must take turns.`,
-      culpritRanks: first.rank === null ? [] : verdict.culpritRanks,
-    },
-  ];
+  return {
+    ...verdict,
+    severity: 'slowdown',
+    certainty: cpus === null && threads <= 2 * used.length ? 'likely' : 'certain',
+    seen: [...processes.flat().slice(0, 2), first.thread === null ? setting.seen : undefined, launch, node],
+    cause: `${plural(threads, 'thread')}${perRank} are bound to ${where}${room}, so that some must take turns.`,
+    culpritRanks: first.rank === null ? [] : verdict.culpritRanks,
+  };
 }
 
 export const reportedBindings: DoctorRule = (evidence) => {
@@ -131,7 +128,7 @@ export const reportedBindings: DoctorRule = (evidence) => {
   });
   return nodes
     .slice(0, MOST_NODES_JUDGED)
-    .flatMap(({ processes, launch }) => judgeNode(evidence, processes, launch));
+    .flatMap(({ processes, launch }) => judgeNode(evidence, processes, launch) ?? []);
 };
 
 /** The busy threads of a process in ps, which shows where each last ran. */
@@ -161,8 +158,8 @@ function crowdInOwnWords(evidence: Evidence): Fact<'threadSpot'>[] | undefined {
 export const threadsOnOneCpu: DoctorRule = (evidence) => {
   const rows = crowdInPs(evidence) ?? crowdInOwnWords(evidence);
   const cpu = rows?.[0]?.cpu ?? 0;
-  if (rows === undefined || cpu > MOST_THREADS) return [];
-  const launch = mainLaunch(programLaunches(evidence));
+  if (rows === undefined || cpu > MOST_THREADS) return null;
+  const launch = mainLaunch(evidence);
   const ranks = [{ rank: 0, threads: rows.map(() => [cpu]) }];
   const verdict = judgePlacement({
     launcher: launcherKind(evidence, launch),
@@ -171,17 +168,13 @@ export const threadsOnOneCpu: DoctorRule = (evidence) => {
     cpusPerCore: 1,
     variables: launch?.variables ?? {},
   });
-  const cause = `${rows.length} threads of one process are all on CPU ${cpu}, and share its time.`;
-  return verdict
-    ? [
-        {
-          ...verdict,
-          culpritRanks: [],
-          severity: 'slowdown',
-          certainty: 'likely',
-          seen: [...rows.slice(0, 3), launch],
-          cause,
-        },
-      ]
-    : [];
+  if (verdict === undefined) return null;
+  return {
+    ...verdict,
+    culpritRanks: [],
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: [...rows.slice(0, 3), launch],
+    cause: `${rows.length} threads of one process are all on CPU ${cpu}, and share its time.`,
+  };
 };

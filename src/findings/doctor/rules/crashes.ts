@@ -2,9 +2,9 @@
 import { type Evidence, type Fact, type Message, THIS_MACHINE } from '../../../model/evidence.js';
 import { describeSize, launchBehind, limitOf, programLaunches, signOfGpus } from '../job.js';
 import type { DoctorRule } from '../problem.js';
-import { together } from '../signature.js';
+import { inferredFailure, together } from '../signature.js';
 import { SHARED_MEMORY_FIX } from '../signatures/containers.js';
-import { STACK_FIX } from '../signatures/limits.js';
+import { LOCKED_MEMORY, STACK_FIX } from '../signatures/limits.js';
 
 /** Where x86-64 Linux puts the main thread's stack. */
 const STACK_ADDRESS = /^0x0*7ff[c-f][\da-f]{8}$/;
@@ -37,21 +37,19 @@ export const deviceBuffersInMpi: DoctorRule = (evidence) => {
     switchedOff,
     isParallel && evidence.message('gpu-mention'),
   ];
-  if (!unreadable && !(segfault && !isElsewhere && signs.some(Boolean))) return [];
+  if (!unreadable && !(segfault && !isElsewhere && signs.some(Boolean))) return null;
   const sign = unreadable
     ? "MPI could not read a message's buffer (errno 14, a bad address)"
     : `The program crashed${frame ? ' in MPI' : ''} on touching memory`;
-  return [
-    {
-      id: 'mpi-not-gpu-aware',
-      title: `Device pointers ${gpus || unaware ? 'were' : 'may have been'} given to an MPI that isn't GPU-aware`,
-      severity: gpus || unaware || unreadable ? 'failure' : 'symptom',
-      certainty: gpus || unaware ? 'likely' : 'open',
-      seen: [unreadable ?? guarded ?? segfault, frame, unaware, switchedOff, gpus],
-      cause: `${sign}. That is what a device pointer does to an MPI without CUDA or ROCm support.${gpus || unaware ? '' : ' In a program with no GPU code, the buffer was freed or is shorter than its count.'}`,
-      fix: 'Check with `ompi_info --parsable --all | grep mpi_built_with_cuda_support:value`. Use a CUDA-aware MPI (Open MPI and UCX built --with-cuda; Cray: MPICH_GPU_SUPPORT_ENABLED=1; MVAPICH: MV2_USE_CUDA=1), or copy the buffers to the host around each call.',
-    },
-  ];
+  return {
+    id: 'mpi-not-gpu-aware',
+    title: `Device pointers ${gpus || unaware ? 'were' : 'may have been'} given to an MPI that isn't GPU-aware`,
+    severity: gpus || unaware || unreadable ? 'failure' : 'symptom',
+    certainty: gpus || unaware ? 'likely' : 'open',
+    seen: [unreadable ?? guarded ?? segfault, frame, unaware, switchedOff, gpus],
+    cause: `${sign}. That is what a device pointer does to an MPI without CUDA or ROCm support.${gpus || unaware ? '' : ' In a program with no GPU code, the buffer was freed or is shorter than its count.'}`,
+    fix: 'Check with `ompi_info --parsable --all | grep mpi_built_with_cuda_support:value`. Use a CUDA-aware MPI (Open MPI and UCX built --with-cuda; Cray: MPICH_GPU_SUPPORT_ENABLED=1; MVAPICH: MV2_USE_CUDA=1), or copy the buffers to the host around each call.',
+  };
 };
 
 /** The same program, run with no crash under it, in a way that needs less stack or has more. */
@@ -85,7 +83,7 @@ function survivor(evidence: Evidence, crash: Message): { launch: Fact<'launch'>;
 export const stackTooSmall: DoctorRule = (evidence) => {
   const crash = evidence.message('segfault');
   if (crash === undefined || evidence.message('stack-overflow') || addressLike(evidence, NULL_ADDRESS))
-    return [];
+    return null;
   const limit = limitOf(evidence, 'stack');
   const isSmall = limit !== undefined && limit.value <= SMALL_STACK;
   const [address, frame, other] = [
@@ -127,18 +125,16 @@ export const stackTooSmall: DoctorRule = (evidence) => {
       evidence.message('fortran-runtime') &&
       "It is Fortran, built with OpenMP or by a compiler that puts arrays on the stack, and nothing here raises the stack's size",
   ].filter(Boolean);
-  if (signs.length === 0) return [];
-  return [
-    {
-      id: 'stack-overflow',
-      title: 'A stack overflow may be behind the segmentation fault',
-      severity: 'symptom',
-      certainty: other || signs.length > 1 ? 'likely' : 'open',
-      seen: [crash, address, limit, other?.launch, frame, build],
-      cause: `${signs.join('. ')}. Large automatic, local or private arrays can overflow a stack.`,
-      fix: `${STACK_FIX} If it still crashes, build with -g and bounds checks.`,
-    },
-  ];
+  if (signs.length === 0) return null;
+  return {
+    id: 'stack-overflow',
+    title: 'A stack overflow may be behind the segmentation fault',
+    severity: 'symptom',
+    certainty: other || signs.length > 1 ? 'likely' : 'open',
+    seen: [crash, address, limit, other?.launch, frame, build],
+    cause: `${signs.join('. ')}. Large automatic, local or private arrays can overflow a stack.`,
+    fix: `${STACK_FIX} If it still crashes, build with -g and bounds checks.`,
+  };
 };
 
 /** The kernel answers a touch of shared memory that it has no room for with SIGBUS. */
@@ -147,7 +143,7 @@ export const busErrorInSharedMemory: DoctorRule = (evidence) => {
   const shm = evidence.first('sharedMemory', ({ freeBytes }) => freeBytes <= SMALL_SHARED_MEMORY);
   const container = evidence.first('tool', ({ name }) => name === 'container');
   const frame = evidence.message('shared-memory-frame');
-  if (!crash || evidence.message('shared-memory-full')) return [];
+  if (!crash || evidence.message('shared-memory-full')) return null;
   const base = {
     id: 'shared-memory-full',
     title: '/dev/shm is too small',
@@ -159,20 +155,25 @@ export const busErrorInSharedMemory: DoctorRule = (evidence) => {
       ? `has ${describeSize(shm.freeBytes)} free of ${describeSize(shm.bytes)}`
       : 'has only 64 MB in a container, unless more is asked for';
     const cause = `A bus error is what a rank gets when it touches shared memory for which there is no room, and /dev/shm ${size}.`;
-    return [{ ...base, severity: 'failure', certainty: 'likely', cause }];
+    return { ...base, severity: 'failure', certainty: 'likely', cause };
   }
-  return [
-    {
-      id: 'crashed',
-      title: 'The program died of a bus error',
-      severity: 'symptom',
-      certainty: 'open',
-      seen: [crash],
-      cause:
-        'It touched a mapped file that has no storage behind it: /dev/shm is full, or the program or a library was replaced while it ran.',
-      fix: 'Check `df -h /dev/shm` while it runs (Docker gives 64 MB without --shm-size), and do not rebuild a program that a job is running.',
-    },
-  ];
+  return {
+    id: 'crashed',
+    title: 'The program died of a bus error',
+    severity: 'symptom',
+    certainty: 'open',
+    seen: [crash],
+    cause:
+      'It touched a mapped file that has no storage behind it: /dev/shm is full, or the program or a library was replaced while it ran.',
+    fix: 'Check `df -h /dev/shm` while it runs (Docker gives 64 MB without --shm-size), and do not rebuild a program that a job is running.',
+  };
+};
+
+/** A network library that can't allocate or register memory may have many reasons, but a low limit is the first. */
+export const lowLockedMemory: DoctorRule = (evidence) => {
+  const [failure, limit] = [evidence.message('network-allocation'), limitOf(evidence, 'locked-memory')];
+  if (!failure || !limit || !Number.isFinite(limit.value) || evidence.message(LOCKED_MEMORY.id)) return null;
+  return inferredFailure(LOCKED_MEMORY, evidence, [failure, limit]);
 };
 
 /** Launchers kill the other ranks when one ends. Hydra lists the ranks by number, so a crash may stand below a kill. */
@@ -188,28 +189,24 @@ export const unexplained: DoctorRule = (evidence) => {
   const base = { severity: 'symptom', certainty: 'open' } as const;
   const explains = isKillAConsequence(evidence) ? ['killed'] : [];
   if (segfault) {
-    return [
-      {
-        ...base,
-        id: 'crashed',
-        title: 'The program died of a segmentation fault',
-        seen: [first && { ...first, count: 1 }, segfault],
-        explains,
-        cause: 'The output does not say why.',
-        fix: 'First rule out the stack, with `ulimit -s unlimited` and `export OMP_STACKSIZE=512M`. Then build with -g and bounds checks (-fcheck=bounds or -fsanitize=address); `ranklens run` shows where each rank stood.',
-      },
-    ];
-  }
-  if (first === undefined) return [];
-  return [
-    {
+    return {
       ...base,
-      id: 'unknown-failure',
-      title: 'An error that ranklens does not know',
-      seen: [{ ...first, count: 1 }],
+      id: 'crashed',
+      title: 'The program died of a segmentation fault',
+      seen: [first && { ...first, count: 1 }, segfault],
       explains,
-      cause: 'This is the first error in the output. No rule explains it.',
-      fix: 'Read this line in full, and the output just above it; later errors often only follow from the first.',
-    },
-  ];
+      cause: 'The output does not say why.',
+      fix: 'First rule out the stack, with `ulimit -s unlimited` and `export OMP_STACKSIZE=512M`. Then build with -g and bounds checks (-fcheck=bounds or -fsanitize=address); `ranklens run` shows where each rank stood.',
+    };
+  }
+  if (first === undefined) return null;
+  return {
+    ...base,
+    id: 'unknown-failure',
+    title: 'An error that ranklens does not know',
+    seen: [{ ...first, count: 1 }],
+    explains,
+    cause: 'This is the first error in the output. No rule explains it.',
+    fix: 'Read this line in full, and the output just above it; later errors often only follow from the first.',
+  };
 };

@@ -3,10 +3,10 @@ import { groupBy } from '../../../model/collections.js';
 import type { Evidence } from '../../../model/evidence.js';
 import { plural } from '../../../model/wording.js';
 import { adviseOnSharedGpu } from '../../gpu/ranks-share-gpu.js';
-import { directive, mainLaunch, programLaunches, requestFor, settingFor } from '../job.js';
+import { directive, mainLaunch, requestFor, settingFor } from '../job.js';
 import type { DoctorRule, Problem } from '../problem.js';
-import { wordsOf } from '../signature.js';
-import { EXCLUSIVE_MODE } from '../signatures/gpu.js';
+import { inferredFailure } from '../signature.js';
+import { EXCLUSIVE_MODE, exclusiveGpu } from '../signatures/gpu.js';
 import { isOnOneNode, ranksPerNode } from './placement.js';
 
 type Sharing = Pick<Problem, 'seen' | 'cause' | 'certainty' | 'severity'> & { hasSpare: boolean };
@@ -49,7 +49,7 @@ function inProcessList(evidence: Evidence): Sharing | null {
 }
 
 function inOwnWords(evidence: Evidence): Sharing | null {
-  const launch = mainLaunch(programLaunches(evidence));
+  const launch = mainLaunch(evidence);
   const choices = evidence.all('gpuChoice');
   const [first] = choices;
   const options = Object.keys({ ...launch?.request?.options, ...launch?.options });
@@ -78,7 +78,7 @@ function inOwnWords(evidence: Evidence): Sharing | null {
 }
 
 function inMemoryUse(evidence: Evidence): Sharing | null {
-  const launch = mainLaunch(programLaunches(evidence));
+  const launch = mainLaunch(evidence);
   const ranks = launch === undefined ? 0 : (ranksPerNode(launch) ?? 0);
   const gpus = evidence.all('gpu').filter(({ usedMegabytes }) => usedMegabytes !== undefined);
   const [busy, ...others] = gpus.filter(({ usedMegabytes = 0 }) => usedMegabytes > IDLE_MEGABYTES);
@@ -95,7 +95,7 @@ function inMemoryUse(evidence: Evidence): Sharing | null {
 }
 
 function inScript(evidence: Evidence): Sharing | null {
-  const launch = mainLaunch(programLaunches(evidence));
+  const launch = mainLaunch(evidence);
   const ranks = launch === undefined ? 0 : (ranksPerNode(launch) ?? 0);
   if (launch === undefined || ranks < 2) return null;
   const gpus = gpuCount(evidence);
@@ -129,7 +129,7 @@ export const ranksShareGpu: DoctorRule = (evidence) => {
     inOwnWords(evidence) ??
     inMemoryUse(evidence) ??
     inScript(evidence);
-  if (sharing === null) return [];
+  if (sharing === null) return null;
   const { hasSpare, ...found } = sharing;
   const full = hasSpare ? evidence.message('gpu-out-of-memory') : undefined;
   const problem = {
@@ -138,26 +138,21 @@ export const ranksShareGpu: DoctorRule = (evidence) => {
     title: 'Ranks share a GPU',
     fix: adviseOnSharedGpu(hasSpare),
   };
-  if (full === undefined) return [problem];
+  if (full === undefined) return problem;
   const cause = `${found.cause} Together they filled its memory.`;
-  return [
-    { ...problem, severity: 'failure', seen: [full, ...found.seen], cause, explains: ['gpu-out-of-memory'] },
-  ];
+  return {
+    ...problem,
+    severity: 'failure',
+    seen: [full, ...found.seen],
+    cause,
+    explains: ['gpu-out-of-memory'],
+  };
 };
 
 /** Older CUDA releases call a GPU that another process has taken an invalid one. */
 export const takenGpu: DoctorRule = (evidence) => {
   const refusal = evidence.message('no-such-gpu');
-  const mode = evidence.first('gpu', ({ isExclusive }) => isExclusive === true);
-  if (!refusal || !mode || evidence.message(EXCLUSIVE_MODE.id)) return [];
-  const { explains } = EXCLUSIVE_MODE;
-  return [
-    {
-      ...wordsOf(EXCLUSIVE_MODE, {}, evidence),
-      severity: 'failure',
-      certainty: 'likely',
-      seen: [refusal, mode],
-      explains,
-    },
-  ];
+  const mode = exclusiveGpu(evidence);
+  if (!refusal || !mode || evidence.message(EXCLUSIVE_MODE.id)) return null;
+  return inferredFailure(EXCLUSIVE_MODE, evidence, [refusal, mode]);
 };

@@ -1,7 +1,7 @@
 /** What the program was compiled for, against the GPUs that it ran on. */
 import type { Evidence, Fact } from '../../../model/evidence.js';
 import { describeList } from '../../../model/wording.js';
-import { faultLocation, variableOf } from '../job.js';
+import { cudaOf, faultLocation, variableOf } from '../job.js';
 import type { DoctorRule, Problem } from '../problem.js';
 
 /** nvidia-smi's table gives only a name. */
@@ -52,7 +52,7 @@ export const wrongArchitecture: DoctorRule = (evidence) => {
   const targets = targetsIn(builtFor?.values.flags?.split('Rebuild')[0] ?? build?.words.join(' ') ?? '');
   const needed = Number(rebuild?.values.capability ?? card?.capability ?? 0);
   const isTooNew = needed > 0 && targets.length > 0 && targets.every((target) => target > needed);
-  if (message === undefined && !isTooNew) return [];
+  if (message === undefined && !isTooNew) return null;
   const base = {
     severity: message ? 'failure' : 'warning',
     seen: [builtFor, message, build, evidence.first('offload'), card],
@@ -60,18 +60,16 @@ export const wrongArchitecture: DoctorRule = (evidence) => {
   } as const;
 
   if (rebuild && targets.includes(needed)) {
-    const driver = evidence.last('cuda', ({ part }) => part === 'driver');
-    return [
-      {
-        ...base,
-        id: 'gpu-code-not-loaded',
-        title: 'The GPU code would not load, though it was built for this GPU',
-        certainty: 'open',
-        seen: [...base.seen, driver],
-        cause: `The runtime's advice is wrong: the file is already built for cc${needed}. It says this whenever device code fails to load, most often as the compiler's CUDA is newer than the driver${driver ? `, which runs ${driver.version} at most` : ''}, or as the link line lacked the -acc and -gpu flags.`,
-        fix: `Rebuilding for cc${needed} will not help. Build with \`-gpu=cc${needed},cuda${driver?.version ?? 'X.Y'}\`${driver ? '' : ', where X.Y is the CUDA version that nvidia-smi shows'}, or upgrade the driver. Link with the same compiler and flags; for a shared library, try -gpu=nordc.`,
-      },
-    ];
+    const driver = cudaOf(evidence, 'driver');
+    return {
+      ...base,
+      id: 'gpu-code-not-loaded',
+      title: 'The GPU code would not load, though it was built for this GPU',
+      certainty: 'open',
+      seen: [...base.seen, driver],
+      cause: `The runtime's advice is wrong: the file is already built for cc${needed}. It says this whenever device code fails to load, most often as the compiler's CUDA is newer than the driver${driver ? `, which runs ${driver.version} at most` : ''}, or as the link line lacked the -acc and -gpu flags.`,
+      fix: `Rebuilding for cc${needed} will not help. Build with \`-gpu=cc${needed},cuda${driver?.version ?? 'X.Y'}\`${driver ? '' : ', where X.Y is the CUDA version that nvidia-smi shows'}, or upgrade the driver. Link with the same compiler and flags; for a shared library, try -gpu=nordc.`,
+    };
   }
   const isKnown = needed > 0 && targets.length > 0 && !targets.some((target) => runsOn(target, needed));
   const number = needed || 'XY';
@@ -79,16 +77,14 @@ export const wrongArchitecture: DoctorRule = (evidence) => {
     rebuild || build?.words.some((word) => /\bcc\d/.test(word))
       ? `\`-gpu=cc${number}\``
       : `\`-arch=sm_${number}\` for nvcc, or \`-gpu=cc${number}\` for NVHPC`;
-  return [
-    {
-      ...base,
-      id: 'wrong-gpu-architecture',
-      title: "The program was built for another GPU's compute capability",
-      certainty: isKnown ? 'certain' : 'likely',
-      cause: `${isKnown ? `It has code for ${listed(targets)}` : 'It, or one of its libraries, has code only for other architectures'}${needed ? `, and this GPU is cc${needed}` : ''}.`,
-      fix: `Compile and link all of it with ${flags}, beside any others that it must run on. ${needed ? 'An old compiler may not know that target.' : '`nvidia-smi --query-gpu=compute_cap --format=csv` gives X.Y.'}`,
-    },
-  ];
+  return {
+    ...base,
+    id: 'wrong-gpu-architecture',
+    title: "The program was built for another GPU's compute capability",
+    certainty: isKnown ? 'certain' : 'likely',
+    cause: `${isKnown ? `It has code for ${listed(targets)}` : 'It, or one of its libraries, has code only for other architectures'}${needed ? `, and this GPU is cc${needed}` : ''}.`,
+    fix: `Compile and link all of it with ${flags}, beside any others that it must run on. ${needed ? 'An old compiler may not know that target.' : '`nvidia-smi --query-gpu=compute_cap --format=csv` gives X.Y.'}`,
+  };
 };
 
 function targetOf({ words }: Fact<'build'>): 'cpu' | 'gpu' | null {
@@ -104,7 +100,7 @@ export const gpuNotUsed: DoctorRule = (evidence) => {
   const hasGpu =
     evidence.first('gpu') ??
     evidence.first('request', ({ options }) => Object.keys(options).some((name) => /gpu|gres/.test(name)));
-  if (hasGpu === undefined || evidence.first('accEvent')) return [];
+  if (hasGpu === undefined || evidence.first('accEvent')) return null;
   const base: Pick<Problem, 'id' | 'severity' | 'certainty'> = {
     id: 'gpu-not-used',
     severity: 'slowdown',
@@ -112,16 +108,13 @@ export const gpuNotUsed: DoctorRule = (evidence) => {
   };
   const setting = variableOf(evidence, /^(?:ACC_DEVICE(?:_TYPE)?|OMP_TARGET_OFFLOAD)$/);
   if (setting && /^(?:host|multicore|disabled)$/i.test(setting.value)) {
-    const cause = `${setting.name}=${setting.value} runs the offloaded regions on the CPU.`;
-    return [
-      {
-        ...base,
-        title: 'The GPU is turned off by a variable',
-        seen: [setting, hasGpu],
-        cause,
-        fix: `\`unset ${setting.name}\`.`,
-      },
-    ];
+    return {
+      ...base,
+      title: 'The GPU is turned off by a variable',
+      seen: [setting, hasGpu],
+      cause: `${setting.name}=${setting.value} runs the offloaded regions on the CPU.`,
+      fix: `\`unset ${setting.name}\`.`,
+    };
   }
   const builds = evidence.all('build');
   const remarks = evidence.all('remark').filter(({ text }) => /^Generating .* code/.test(text));
@@ -132,19 +125,16 @@ export const gpuNotUsed: DoctorRule = (evidence) => {
   const unflagged = builds.findLast(
     ({ words }) => words.includes('-Minfo=accel') && !words.some((word) => /^-(?:cuda|Mcuda|gpu)/.test(word)),
   );
-  if (isForGpu || !(build || remark || unflagged)) return [];
+  if (isForGpu || !(build || remark || unflagged)) return null;
   if (!build && !remark) {
-    const cause =
-      'The compile line asks for -Minfo=accel but lacks -acc, so the OpenACC directives are only comments.';
-    return [
-      {
-        ...base,
-        title: 'The program was built without OpenACC',
-        seen: [unflagged, hasGpu],
-        cause,
-        fix: 'Compile and link with `-acc=gpu`.',
-      },
-    ];
+    return {
+      ...base,
+      title: 'The program was built without OpenACC',
+      seen: [unflagged, hasGpu],
+      cause:
+        'The compile line asks for -Minfo=accel but lacks -acc, so the OpenACC directives are only comments.',
+      fix: 'Compile and link with `-acc=gpu`.',
+    };
   }
   const [card] = cardsOf(evidence);
   const flag = build?.words.find((word) => /multicore|=host|=disable/.test(word)) ?? 'The multicore target';
@@ -155,13 +145,11 @@ export const gpuNotUsed: DoctorRule = (evidence) => {
     : flag.startsWith('-ta')
       ? `${pgi} (in NVHPC, ${nvhpc})`
       : nvhpc;
-  return [
-    {
-      ...base,
-      title: 'The program was built for the CPU, and does not use the GPU',
-      seen: [build, remark, card ?? hasGpu],
-      cause: `${flag} compiles the parallel regions for the CPU, so the ${card?.name ?? 'GPU'} stays idle.`,
-      fix: `Compile and link with ${wanted} in its place. -Minfo=accel should then report Tesla or NVIDIA GPU code.`,
-    },
-  ];
+  return {
+    ...base,
+    title: 'The program was built for the CPU, and does not use the GPU',
+    seen: [build, remark, card ?? hasGpu],
+    cause: `${flag} compiles the parallel regions for the CPU, so the ${card?.name ?? 'GPU'} stays idle.`,
+    fix: `Compile and link with ${wanted} in its place. -Minfo=accel should then report Tesla or NVIDIA GPU code.`,
+  };
 };

@@ -125,7 +125,7 @@ function allotted({ request, launcher }: Launch, threads: number): number | null
   return isLimit ? tasks * (request.cpusPerRank ?? 1) : null;
 }
 
-function judgeLaunch(evidence: Evidence, launch: Launch): Problem[] {
+function judgeLaunch(evidence: Evidence, launch: Launch): Problem | null {
   const { threads, seen } = threadsOf(evidence, launch, launch);
   const launcher = launcherKind(evidence, launch);
   const confinement =
@@ -140,8 +140,8 @@ function judgeLaunch(evidence: Evidence, launch: Launch): Problem[] {
     launch.request?.cpusPerNode ?? allotted(launch, (perNode ?? 1) * threads) ?? node?.cpus ?? null;
   const count = Math.min(perNode ?? 1, MOST_THREADS);
   const isOverfull = perNode !== null && cpus !== null && perNode * threads > cpus;
-  if (count * threads > MOST_NODE_THREADS) return [];
-  if (!isOverfull && (confinement === null || confinement.cpus >= threads)) return [];
+  if (count * threads > MOST_NODE_THREADS) return null;
+  if (!isOverfull && (confinement === null || confinement.cpus >= threads)) return null;
 
   // Past the node's CPUs, no binding can help, and the ranks are laid out as if they had none.
   const everywhere = range(0, Math.min(cpus ?? 0, MOST_THREADS));
@@ -161,36 +161,34 @@ function judgeLaunch(evidence: Evidence, launch: Launch): Problem[] {
     cpusPerCore: 1,
     variables: launch.variables,
   });
-  if (verdict === undefined) return [];
+  if (verdict === undefined) return null;
   const request = requestFor(evidence, launch);
   const isShared = verdict.id === 'threads-share-core';
   const alsoAsk = isShared && request?.scheduler === 'Slurm' && (request.cpusPerRank ?? 1) < threads;
-  return [
-    {
-      ...verdict,
-      culpritRanks: [],
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: [
-        launch,
-        seen,
-        ...(isShared ? (confinement?.seen ?? []) : []),
-        directive(request, 'ncpus', 'ppn', 'ptile', 'cpus-per-task', 'ntasks-per-node') ?? node,
-      ],
-      cause: isShared
-        ? `${confinement?.reason} Its ${threads} threads then take turns there.${describeTimes(evidence, launch, threads)}`
-        : `${plural(count, 'rank')} × ${plural(threads, 'thread')} is ${count * threads} threads on ${plural(cpus ?? 0, 'CPU')}, so the node is oversubscribed.`,
-      fix: verdict.fix + (alsoAsk ? ` Ask for them too: \`#SBATCH --cpus-per-task=${threads}\`.` : ''),
-    },
-  ];
+  return {
+    ...verdict,
+    culpritRanks: [],
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: [
+      launch,
+      seen,
+      ...(isShared ? (confinement?.seen ?? []) : []),
+      directive(request, 'ncpus', 'ppn', 'ptile', 'cpus-per-task', 'ntasks-per-node') ?? node,
+    ],
+    cause: isShared
+      ? `${confinement?.reason} Its ${threads} threads then take turns there.${describeTimes(evidence, launch, threads)}`
+      : `${plural(count, 'rank')} × ${plural(threads, 'thread')} is ${count * threads} threads on ${plural(cpus ?? 0, 'CPU')}, so the node is oversubscribed.`,
+    fix: verdict.fix + (alsoAsk ? ` Ask for them too: \`#SBATCH --cpus-per-task=${threads}\`.` : ''),
+  };
 }
 
 export const predictedBindings: DoctorRule = (evidence) => {
   const launches = programLaunches(evidence);
   const reported = groupByLaunch(launches, evidence.all('binding'));
   for (const launch of launches.filter((each) => !reported.has(each))) {
-    const problems = judgeLaunch(evidence, launch);
-    if (problems.length > 0) return problems;
+    const problem = judgeLaunch(evidence, launch);
+    if (problem !== null) return problem;
   }
-  return [];
+  return null;
 };

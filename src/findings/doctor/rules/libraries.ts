@@ -19,15 +19,13 @@ export const stubLibrary: DoctorRule = (evidence) => {
     ({ name, value }) => name === 'LD_LIBRARY_PATH' && /cuda.*\/stubs\b/i.test(value),
   );
   const failure = GPU_START_FAILURES.map((name) => evidence.message(name)).find(Boolean);
-  if (evidence.message(STUB_LIBRARY.id) || !(loaded || (onPath && failure))) return [];
-  return [
-    {
-      ...STUB_LIBRARY,
-      severity: 'failure',
-      certainty: loaded ? 'certain' : 'likely',
-      seen: [failure, loaded, onPath],
-    },
-  ];
+  if (evidence.message(STUB_LIBRARY.id) || !(loaded || (onPath && failure))) return null;
+  return {
+    ...STUB_LIBRARY,
+    severity: 'failure',
+    certainty: loaded ? 'certain' : 'likely',
+    seen: [failure, loaded, onPath],
+  };
 };
 
 export const missingLibraries: DoctorRule = (evidence) => {
@@ -36,17 +34,15 @@ export const missingLibraries: DoctorRule = (evidence) => {
     .all('library')
     .filter(({ name, path }) => path === null && !/^lib(?:cuda|nvidia-ml)\./.test(name));
   const cupti = missing.find(({ name }) => name.startsWith('libcupti'));
-  if (cupti) return [{ ...CUPTI_NOT_FOUND, severity: 'failure', certainty: 'certain', seen: [cupti] }];
-  if (missing.length === 0) return [];
-  return [
-    {
-      ...LIBRARY_NOT_FOUND,
-      severity: 'failure',
-      certainty: 'certain',
-      seen: [evidence.message(LIBRARY_NOT_FOUND.id), ...missing],
-      cause: `The library path lacks ${describeList(missing.map(({ name }) => name))}, so the program can't start.`,
-    },
-  ];
+  if (cupti) return { ...CUPTI_NOT_FOUND, severity: 'failure', certainty: 'certain', seen: [cupti] };
+  if (missing.length === 0) return null;
+  return {
+    ...LIBRARY_NOT_FOUND,
+    severity: 'failure',
+    certainty: 'certain',
+    seen: [evidence.message(LIBRARY_NOT_FOUND.id), ...missing],
+    cause: `The library path lacks ${describeList(missing.map(({ name }) => name))}, so the program can't start.`,
+  };
 };
 
 export const twoOpenMpRuntimes: DoctorRule = (evidence) => {
@@ -58,17 +54,15 @@ export const twoOpenMpRuntimes: DoctorRule = (evidence) => {
   const rivals = [...groupBy(real, ({ program, origin }) => program ?? origin.file).values()].find(
     (all) => new Set(all.map(({ name }) => /^[a-z]+/.exec(name)?.[0])).size > 1,
   );
-  if (rivals === undefined || evidence.message('two-openmp-runtimes')) return [];
-  return [
-    {
-      id: 'two-openmp-runtimes',
-      title: 'Two OpenMP runtimes are loaded in one process',
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: rivals,
-      cause: `The program loads ${describeList(rivals.map(({ name }) => name))}. If both are used, each starts its own threads, and neither knows of the other's.`,
-      fix: TWO_OPENMP_FIX,
-      explains: ['oversubscribed'],
-    },
-  ];
+  if (rivals === undefined || evidence.message('two-openmp-runtimes')) return null;
+  return {
+    id: 'two-openmp-runtimes',
+    title: 'Two OpenMP runtimes are loaded in one process',
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: rivals,
+    cause: `The program loads ${describeList(rivals.map(({ name }) => name))}. If both are used, each starts its own threads, and neither knows of the other's.`,
+    fix: TWO_OPENMP_FIX,
+    explains: ['oversubscribed'],
+  };
 };

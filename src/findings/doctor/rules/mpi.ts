@@ -27,7 +27,7 @@ function loneRank(evidence: Evidence, launches: readonly Fact<'launch'>[]) {
 export const notOneMpiJob: DoctorRule = (evidence) => {
   const launches = programLaunches(evidence);
   const lone = loneRank(evidence, launches);
-  const launch = lone ? launchBehind(launches, lone) : mainLaunch(launches);
+  const launch = lone ? launchBehind(launches, lone) : mainLaunch(evidence);
   const isSrun = launch?.launcher === 'srun';
   const [launcher, program] = [launcherMpi(evidence), programMpi(evidence)];
   const differ =
@@ -36,7 +36,7 @@ export const notOneMpiJob: DoctorRule = (evidence) => {
     program !== undefined &&
     !areCompatible(launcher.family, program.family);
   const hasWorked = evidence.first('world', ({ size }) => size > 1) !== undefined;
-  if (lone === undefined && (!differ || hasWorked || launch?.ranks === 1)) return [];
+  if (lone === undefined && (!differ || hasWorked || launch?.ranks === 1)) return null;
 
   const guess = isSrun
     ? "srun offered no PMI that the program's MPI understands."
@@ -47,17 +47,15 @@ export const notOneMpiJob: DoctorRule = (evidence) => {
     ? `The program uses ${program.family}, but the launcher is ${launcher.family}'s.`
     : guess;
   const family = (program ?? (isSrun ? launcher : undefined))?.family;
-  return [
-    {
-      id: 'not-one-mpi-job',
-      title: `Every process ${lone ? 'ran' : 'will run'} alone, as rank 0 of 1`,
-      severity: 'failure',
-      certainty: lone && differ ? 'certain' : 'likely',
-      seen: [lone, launch, ...(differ ? [program, launcher] : [])],
-      cause: `${why} So the processes are never joined into one job, and each does all of the work.`,
-      fix: adviseOneJob(isSrun, family === undefined ? null : family === 'Open MPI'),
-    },
-  ];
+  return {
+    id: 'not-one-mpi-job',
+    title: `Every process ${lone ? 'ran' : 'will run'} alone, as rank 0 of 1`,
+    severity: 'failure',
+    certainty: lone && differ ? 'certain' : 'likely',
+    seen: [lone, launch, ...(differ ? [program, launcher] : [])],
+    cause: `${why} So the processes are never joined into one job, and each does all of the work.`,
+    fix: adviseOneJob(isSrun, family === undefined ? null : family === 'Open MPI'),
+  };
 };
 
 export const twoMpiLibraries: DoctorRule = (evidence) => {
@@ -82,36 +80,32 @@ export const twoMpiLibraries: DoctorRule = (evidence) => {
   const warning = evidence
     .messages('library-conflict')
     .find(({ values }) => values.one?.startsWith('libmpi'));
-  if (pair === undefined && warning === undefined) return [];
+  if (pair === undefined && warning === undefined) return null;
   const names = pair?.map(({ name, family }) => `${name} (${family})`) ?? [
     warning?.values.one,
     warning?.values.other,
   ];
-  return [
-    {
-      id: 'two-mpi-libraries',
-      title: 'Two MPI libraries are in one program',
-      severity: 'failure',
-      certainty: 'certain',
-      seen: [...(pair ?? []), warning],
-      cause: `It loads both ${names.join(' and ')}, usually as a library such as HDF5, PETSc or ScaLAPACK was built with another MPI. Calls go to whichever comes first, with handles that mean nothing to it.`,
-      fix: 'Find which library brings the second (`ldd` on each, or `lddtree`), and rebuild or replace it so that everything uses one MPI, whose mpirun then starts the job.',
-      explains: ['not-one-mpi-job', 'pmi-mismatch'],
-    },
-  ];
+  return {
+    id: 'two-mpi-libraries',
+    title: 'Two MPI libraries are in one program',
+    severity: 'failure',
+    certainty: 'certain',
+    seen: [...(pair ?? []), warning],
+    cause: `It loads both ${names.join(' and ')}, usually as a library such as HDF5, PETSc or ScaLAPACK was built with another MPI. Calls go to whichever comes first, with handles that mean nothing to it.`,
+    fix: 'Find which library brings the second (`ldd` on each, or `lddtree`), and rebuild or replace it so that everything uses one MPI, whose mpirun then starts the job.',
+    explains: ['not-one-mpi-job', 'pmi-mismatch'],
+  };
 };
 
 /** Open MPI does not say that it ran out of context ids. */
 export const communicatorsExhausted: DoctorRule = (evidence) => {
   const [call, error] = [evidence.message('communicator-call'), evidence.message('mpi-internal-error')];
-  if (!call || !error || evidence.message(COMMUNICATOR_LEAK.id)) return [];
-  return [
-    {
-      ...COMMUNICATOR_LEAK,
-      severity: 'failure',
-      certainty: 'likely',
-      seen: [call, error],
-      cause: `${call.values.call} fails so when the context ids run out, at about 65,000 in Open MPI: communicators are made again and again, and never freed.`,
-    },
-  ];
+  if (!call || !error || evidence.message(COMMUNICATOR_LEAK.id)) return null;
+  return {
+    ...COMMUNICATOR_LEAK,
+    severity: 'failure',
+    certainty: 'likely',
+    seen: [call, error],
+    cause: `${call.values.call} fails so when the context ids run out, at about 65,000 in Open MPI: communicators are made again and again, and never freed.`,
+  };
 };

@@ -20,7 +20,7 @@ export interface PlacedRank {
   threads: (readonly number[])[];
 }
 
-export interface Placement {
+interface Placement {
   launcher: Launcher;
   ranks: PlacedRank[];
   /** The node's. When that is not known, it is taken to have one for each thread. */

@@ -1,7 +1,7 @@
 /** OpenACC looked for data on the device, and did not find it, or found only a part. */
 import { groupBy } from '../../../model/collections.js';
 import type { Evidence, Fact, Message } from '../../../model/evidence.js';
-import { faultLocation } from '../job.js';
+import { faultLocation, linkLine } from '../job.js';
 import type { DoctorRule, Problem } from '../problem.js';
 
 const bareName = (name: string): string => name.replace(/[([].*/, '');
@@ -48,27 +48,27 @@ function wrongDevice(evidence: Evidence, error: Message): Problem | null {
 
 export const notPresent: DoctorRule = (evidence) => {
   const error = evidence.message('not-present');
-  if (error === undefined) return [];
+  if (error === undefined) return null;
   const name = nameIn(error);
   const isMember = /%|->|\./.test(name ?? '');
-  return [
-    wrongDevice(evidence, error) ?? {
-      id: 'not-on-device',
-      title: 'Data was not present on the GPU where a clause required it',
-      severity: 'failure',
-      certainty: 'certain',
-      seen: [error, evidence.first('faultSite')],
-      cause: `A ${error.values.clause?.toLowerCase() ?? 'present'} clause names ${name ?? 'data'}, which no data region or enter data directive had put on the device, or which was freed or allocated again since.${isMember ? ' Copying a struct or derived type does not copy the arrays that it points to.' : ''}`,
-      fix: `Put \`acc enter data copyin(${name === null ? '…' : bareName(name)})\` after its allocation${isMember ? ", and after its parent's" : ''}, or name it in a data region around this call. NV_ACC_NOTIFY=2 lists what is copied.`,
-      location: faultLocation(evidence),
-    },
-  ];
+  const misplaced = wrongDevice(evidence, error);
+  if (misplaced !== null) return misplaced;
+  return {
+    id: 'not-on-device',
+    title: 'Data was not present on the GPU where a clause required it',
+    severity: 'failure',
+    certainty: 'certain',
+    seen: [error, evidence.first('faultSite')],
+    cause: `A ${error.values.clause?.toLowerCase() ?? 'present'} clause names ${name ?? 'data'}, which no data region or enter data directive had put on the device, or which was freed or allocated again since.${isMember ? ' Copying a struct or derived type does not copy the arrays that it points to.' : ''}`,
+    fix: `Put \`acc enter data copyin(${name === null ? '…' : bareName(name)})\` after its allocation${isMember ? ", and after its parent's" : ''}, or name it in a data region around this call. NV_ACC_NOTIFY=2 lists what is copied.`,
+    location: faultLocation(evidence),
+  };
 };
 
 export const partlyPresent: DoctorRule = (evidence) => {
   const asked = evidence.message('lives-at');
   const error = evidence.message('partly-present') ?? asked;
-  if (error === undefined) return [];
+  if (error === undefined) return null;
   const [from, size] = [Number(asked?.values.host), Number(asked?.values.size)];
   const block = evidence.first(
     'presentBlock',
@@ -79,52 +79,46 @@ export const partlyPresent: DoctorRule = (evidence) => {
     ? ` It asks for ${size} bytes; the block ${block.name}, made at line ${block.line}, has ${block.bytes}.`
     : '';
   const isStale = block !== undefined && bareName(block.name) !== bareName(name) && block.name !== '(null)';
-  return [
-    {
-      id: 'partially-present',
-      title: 'A data clause names more of an array than is on the GPU',
-      severity: 'failure',
-      certainty: 'likely',
-      seen: [error, asked, block, evidence.first('faultSite')],
-      cause: `The clause names a larger extent of ${name} than the block that is already on the device, or one that only overlaps it.${sizes}${isStale ? ' That block has another name, so its array was likely freed while still on the device.' : ''}`,
-      fix: 'Give the same bounds as in the directive that first put it there, or map the whole array at first. If it is freed or allocated again, put `acc exit data delete` before that.',
-      location: faultLocation(evidence),
-    },
-  ];
+  return {
+    id: 'partially-present',
+    title: 'A data clause names more of an array than is on the GPU',
+    severity: 'failure',
+    certainty: 'likely',
+    seen: [error, asked, block, evidence.first('faultSite')],
+    cause: `The clause names a larger extent of ${name} than the block that is already on the device, or one that only overlaps it.${sizes}${isStale ? ' That block has another name, so its array was likely freed while still on the device.' : ''}`,
+    fix: 'Give the same bounds as in the directive that first put it there, or map the whole array at first. If it is freed or allocated again, put `acc exit data delete` before that.',
+    location: faultLocation(evidence),
+  };
 };
 
 export const invalidContext: DoctorRule = (evidence) => {
   const [context, lost] = [evidence.message('invalid-context'), evidence.message('lost-thread')];
-  if (!context && !lost) return [];
+  if (!context && !lost) return null;
   const hasFlag = ({ words }: Fact<'build'>): boolean =>
     words.some((word) => /^-(?:mp|fopenmp)\b/.test(word));
-  const link = evidence.last('build', ({ isLink }) => isLink);
+  const link = linkLine(evidence);
   const isMissing = link
     ? !hasFlag(link) && (lost !== undefined || evidence.first('build', hasFlag) !== undefined)
     : lost !== undefined;
   const base = { severity: 'failure', seen: [context, lost, link] } as const;
   if (isMissing) {
-    return [
-      {
-        ...base,
-        id: 'openmp-not-linked',
-        title: '-mp is missing from the link line of an OpenMP and OpenACC program',
-        certainty: 'likely',
-        cause:
-          "Linked without -mp, the compiler's runtime is not set up for OpenMP's threads, and they call CUDA with no context.",
-        fix: 'Put `-mp` on the link line as well as on the compile lines, beside -acc, and link with the PGI or NVHPC compiler.',
-      },
-    ];
-  }
-  return [
-    {
+    return {
       ...base,
-      id: 'invalid-gpu-context',
-      title: 'A thread called CUDA with no valid context',
-      certainty: 'open',
+      id: 'openmp-not-linked',
+      title: '-mp is missing from the link line of an OpenMP and OpenACC program',
+      certainty: 'likely',
       cause:
-        'A thread that never chose a device made the call, or the device was shut down first. In an OpenMP and OpenACC program, a link line without -mp does this too.',
-      fix: 'Check that the link line has `-mp` and -acc, and set the device in each thread that uses it (acc_set_device_num, cudaSetDevice).',
-    },
-  ];
+        "Linked without -mp, the compiler's runtime is not set up for OpenMP's threads, and they call CUDA with no context.",
+      fix: 'Put `-mp` on the link line as well as on the compile lines, beside -acc, and link with the PGI or NVHPC compiler.',
+    };
+  }
+  return {
+    ...base,
+    id: 'invalid-gpu-context',
+    title: 'A thread called CUDA with no valid context',
+    certainty: 'open',
+    cause:
+      'A thread that never chose a device made the call, or the device was shut down first. In an OpenMP and OpenACC program, a link line without -mp does this too.',
+    fix: 'Check that the link line has `-mp` and -acc, and set the device in each thread that uses it (acc_set_device_num, cudaSetDevice).',
+  };
 };

@@ -34,7 +34,7 @@ export const implicitCopies: DoctorRule = (evidence) => {
       words.some((word) => /^-(?:ta|gpu).*(?:managed|unified)/.test(word)),
     )
   )
-    return [];
+    return null;
   const remarks = evidence.all('remark');
   const kernels = new Set(remarks.filter(({ text }) => KERNEL.test(text)).map(regionOf));
   const clauses = remarks.flatMap((remark) => {
@@ -57,24 +57,22 @@ export const implicitCopies: DoctorRule = (evidence) => {
     (uses) => new Set(uses.map(({ remark }) => regionOf(remark))).size > 1,
   );
   const culprits = repeated.flat().sort((a, b) => a.remark.order - b.remark.order);
-  if (culprits[0] === undefined) return [];
+  if (culprits[0] === undefined) return null;
   const arrays = [...new Set(culprits.map(({ array }) => array))].sort();
   const regions = groupBy(culprits, ({ remark }) => regionOf(remark));
   const lines = [...regions.values()].map(([first]) => String(first?.remark.line));
   const distinct = [...groupBy(culprits, ({ remark }) => regionOf(remark) + remark.text).values()].map(
     ([first]) => first?.remark,
   );
-  return [
-    {
-      ...REPEATED_TRANSFERS,
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: distinct,
-      cause: `The compute regions at lines ${describeList(lines, 6)} each copy ${describeList(arrays, 6)} to or from the GPU${culprits[0].implicit ? ' implicitly' : ''}, every time that they run. No data region in this output keeps them there.`,
-      fix: `${KEEP_DATA_ON_GPU} Here: \`acc data copy(${arrays.slice(0, 6).join(', ')})\`, with create for any that the host never reads.`,
-      location: locate(evidence, culprits[0].remark),
-    },
-  ];
+  return {
+    ...REPEATED_TRANSFERS,
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: distinct,
+    cause: `The compute regions at lines ${describeList(lines, 6)} each copy ${describeList(arrays, 6)} to or from the GPU${culprits[0].implicit ? ' implicitly' : ''}, every time that they run. No data region in this output keeps them there.`,
+    fix: `${KEEP_DATA_ON_GPU} Here: \`acc data copy(${arrays.slice(0, 6).join(', ')})\`, with create for any that the host never reads.`,
+    location: locate(evidence, culprits[0].remark),
+  };
 };
 
 export const notifiedCopies: DoctorRule = (evidence) => {
@@ -85,21 +83,19 @@ export const notifiedCopies: DoctorRule = (evidence) => {
   );
   const [worst] = recurring.sort((a, b) => b.count * (b.bytes ?? 0) - a.count * (a.bytes ?? 0));
   const isBothWays = new Set(recurring.map(({ action }) => action)).size > 1;
-  if (worst === undefined || !(isBothWays || worst.count >= 5)) return [];
+  if (worst === undefined || !(isBothWays || worst.count >= 5)) return null;
   const names = [...new Set(recurring.flatMap(({ variable }) => variable ?? []))];
   const bytes = describeBytes(sumOf(recurring, (event) => event.count * (event.bytes ?? 0)));
-  return [
-    {
-      ...REPEATED_TRANSFERS,
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: recurring.slice(0, 4),
-      cause: `Between kernel launches, the runtime copies ${describeList(names) || 'the same arrays'} again and again: ${plural(
-        sumOf(recurring, ({ count }) => count),
-        'time',
-      )}, and at least ${bytes}.`,
-      fix: KEEP_DATA_ON_GPU,
-      location: { function: worst.function, file: worst.file, line: worst.line },
-    },
-  ];
+  return {
+    ...REPEATED_TRANSFERS,
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: recurring.slice(0, 4),
+    cause: `Between kernel launches, the runtime copies ${describeList(names) || 'the same arrays'} again and again: ${plural(
+      sumOf(recurring, ({ count }) => count),
+      'time',
+    )}, and at least ${bytes}.`,
+    fix: KEEP_DATA_ON_GPU,
+    location: { function: worst.function, file: worst.file, line: worst.line },
+  };
 };

@@ -41,40 +41,36 @@ export const sequentialLoops: DoctorRule = (evidence) => {
   );
   const places = sequentialKernels(remarks).flatMap(({ head, loops }) => [...loops, head]);
   const kernel = places.find((place) => obstacles.has(regionOf(place)));
-  if (kernel === undefined) return [];
+  if (kernel === undefined) return null;
   const reasons = obstacles.get(regionOf(kernel)) ?? [];
   const mayAlias = reasons.some(({ text }) => /Complex loop carried|->/.test(text));
-  return [
-    {
-      id: 'serial-kernel',
-      title: 'The compiler left a GPU loop sequential',
-      severity: 'slowdown',
-      certainty: 'certain',
-      seen: [...reasons.slice(0, 2), kernel],
-      cause: `The compiler could not prove the iterations of the loop at line ${kernel.line} independent${mayAlias ? ', as its pointers may overlap' : ''}. So the loop runs serially, and the kernel in a single block of the GPU.`,
-      fix: `If they are independent, say so with \`acc parallel loop\` or \`acc loop independent\`${mayAlias ? ', or declare the pointers restrict' : ''}; give a sum a reduction clause and a scratch variable a private one. A real dependence needs the loop rewritten.`,
-      location: locate(evidence, kernel),
-    },
-  ];
+  return {
+    id: 'serial-kernel',
+    title: 'The compiler left a GPU loop sequential',
+    severity: 'slowdown',
+    certainty: 'certain',
+    seen: [...reasons.slice(0, 2), kernel],
+    cause: `The compiler could not prove the iterations of the loop at line ${kernel.line} independent${mayAlias ? ', as its pointers may overlap' : ''}. So the loop runs serially, and the kernel in a single block of the GPU.`,
+    fix: `If they are independent, say so with \`acc parallel loop\` or \`acc loop independent\`${mayAlias ? ', or declare the pointers restrict' : ''}; give a sum a reduction clause and a scratch variable a private one. A real dependence needs the loop rewritten.`,
+    location: locate(evidence, kernel),
+  };
 };
 
 /** A program may well have one kernel of one thread. All of them is a fault. */
 export const singleThreadLaunches: DoctorRule = (evidence) => {
   const launches = evidence.all('accEvent').filter(({ action }) => action === 'launch');
   const [first] = launches;
-  if (first === undefined || launches.some(({ threads }) => threads !== 1)) return [];
-  return [
-    {
-      id: 'serial-kernel',
-      title: 'A kernel runs on one GPU thread',
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: launches.slice(0, 3),
-      cause: 'Every kernel is launched with one block of one thread, so its loops were left sequential.',
-      fix: '-Minfo=accel says why. If the iterations are independent, say so with `acc parallel loop`, `acc loop independent` or restrict pointers.',
-      location: { function: first.function, file: first.file, line: first.line },
-    },
-  ];
+  if (first === undefined || launches.some(({ threads }) => threads !== 1)) return null;
+  return {
+    id: 'serial-kernel',
+    title: 'A kernel runs on one GPU thread',
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: launches.slice(0, 3),
+    cause: 'Every kernel is launched with one block of one thread, so its loops were left sequential.',
+    fix: '-Minfo=accel says why. If the iterations are independent, say so with `acc parallel loop`, `acc loop independent` or restrict pointers.',
+    location: { function: first.function, file: first.file, line: first.line },
+  };
 };
 
 /** An outer loop may be sequential by nature, as time steps are. These obstacles are only the compiler's doubts. */
@@ -92,17 +88,15 @@ export const sequentialOuterLoops: DoctorRule = (evidence) => {
       KERNEL.test(remarks[at - 1]?.text ?? '') &&
       doubts.has(regionOf(remark)),
   );
-  if (loop === undefined) return [];
-  return [
-    {
-      id: 'serial-kernel',
-      title: "The compiler left a kernel's outer loop sequential",
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: [doubts.get(regionOf(loop))?.[0], loop],
-      cause: `The compiler could not prove the iterations of the loop at line ${loop.line} independent, so only the loops inside it run in parallel.`,
-      fix: 'If they are independent, say so with `acc parallel loop` or `acc loop independent`, and name scratch arrays and variables in a private clause.',
-      location: locate(evidence, loop),
-    },
-  ];
+  if (loop === undefined) return null;
+  return {
+    id: 'serial-kernel',
+    title: "The compiler left a kernel's outer loop sequential",
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: [doubts.get(regionOf(loop))?.[0], loop],
+    cause: `The compiler could not prove the iterations of the loop at line ${loop.line} independent, so only the loops inside it run in parallel.`,
+    fix: 'If they are independent, say so with `acc parallel loop` or `acc loop independent`, and name scratch arrays and variables in a private clause.',
+    location: locate(evidence, loop),
+  };
 };

@@ -132,7 +132,7 @@ export const fullThreadPools: DoctorRule = (evidence) => {
   const launches = programLaunches(evidence);
   const launch =
     launches.find((each) => each.launcher !== null && isUnset(each) && each.ranks !== 1) ??
-    mainLaunch(launches);
+    mainLaunch(evidence);
   const node = nodeCpus(evidence, launch);
   const cpus = launch?.request?.cpusPerNode ?? node?.cpus;
   const isLocal =
@@ -141,25 +141,23 @@ export const fullThreadPools: DoctorRule = (evidence) => {
     (launch && (isLocal ? launch.ranks : ranksPerNode(launch))) ?? 0,
     listedRanks(evidence).ranks,
   );
-  if (ranks < 2) return [];
+  if (ranks < 2) return null;
   const crowding =
     counted(evidence, ranks, cpus) ??
     loaded(evidence, ranks, cpus) ??
     (launch &&
       (timed(launches, launch) ?? askedOfLibrary(evidence, launch, cpus) ?? foreseen(evidence, launch)));
-  if (!crowding) return [];
+  if (!crowding) return null;
   const threads = Math.max(1, Math.floor((cpus ?? ranks) / ranks));
-  return [
-    {
-      id: 'oversubscribed',
-      title: 'Every rank starts a full set of threads',
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: [...crowding.seen, launch, node],
-      cause: `${crowding.what} Unless told otherwise, OpenMP and BLAS (OpenBLAS, MKL, NumPy's) start a thread for every CPU in each rank, so the node is oversubscribed.`,
-      fix: `Put \`export OMP_NUM_THREADS=${threads} OPENBLAS_NUM_THREADS=${threads} MKL_NUM_THREADS=${threads}\` before the launch, so that ranks × threads is no more than the cores.`,
-    },
-  ];
+  return {
+    id: 'oversubscribed',
+    title: 'Every rank starts a full set of threads',
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: [...crowding.seen, launch, node],
+    cause: `${crowding.what} Unless told otherwise, OpenMP and BLAS (OpenBLAS, MKL, NumPy's) start a thread for every CPU in each rank, so the node is oversubscribed.`,
+    fix: `Put \`export OMP_NUM_THREADS=${threads} OPENBLAS_NUM_THREADS=${threads} MKL_NUM_THREADS=${threads}\` before the launch, so that ranks × threads is no more than the cores.`,
+  };
 };
 
 export const blasInsideOpenMp: DoctorRule = (evidence) => {
@@ -186,14 +184,12 @@ export const blasInsideOpenMp: DoctorRule = (evidence) => {
     evidence.message(BLAS_IN_OPENMP.id) ||
     !(launch || (launches.length === 0 && isCrowded(shown)))
   )
-    return [];
-  return [
-    {
-      ...BLAS_IN_OPENMP,
-      severity: 'slowdown',
-      certainty: 'likely',
-      seen: [blas, openMp, launch ?? setting],
-      explains: ['oversubscribed'],
-    },
-  ];
+    return null;
+  return {
+    ...BLAS_IN_OPENMP,
+    severity: 'slowdown',
+    certainty: 'likely',
+    seen: [blas, openMp, launch ?? setting],
+    explains: ['oversubscribed'],
+  };
 };

@@ -1,5 +1,6 @@
 import type { Evidence } from '../../../model/evidence.js';
 import { describeList } from '../../../model/wording.js';
+import { linkLine } from '../job.js';
 import type { Signature } from '../signature.js';
 
 const TUNING = /^-(?:march=(?!x86-64$)|mcpu=|x(?:Host|HOST|CORE|AVX|COMMON)|tp[= ]|mavx|fast$)/;
@@ -60,7 +61,7 @@ export const BUILD_SIGNATURES: Signature[] = [
     cause:
       'Fixed-size arrays, COMMON blocks and saved variables together pass the 2 GB that the default code model can address.',
     fix: 'Make the large arrays allocatable, or compile and link everything with `-mcmodel=medium` (Intel: also -shared-intel; -mcmodel=large on ARM).',
-    support: (evidence) => [evidence.last('build', ({ isLink }) => isLink)],
+    support: (evidence) => [linkLine(evidence)],
   },
   {
     id: 'two-openmp-runtimes',

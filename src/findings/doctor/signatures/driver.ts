@@ -1,13 +1,10 @@
 import type { Evidence } from '../../../model/evidence.js';
-import { mainLaunch, programLaunches, variableOf } from '../job.js';
+import { cudaOf, mainLaunch, variableOf } from '../job.js';
 import type { Signature } from '../signature.js';
-
-const cuda = (evidence: Evidence, part: 'driver' | 'toolkit') =>
-  evidence.last('cuda', (each) => each.part === part);
 
 export function asksForNoGpu(evidence: Evidence): boolean {
   const request = evidence.last('request');
-  const given = { ...request?.options, ...mainLaunch(programLaunches(evidence))?.options };
+  const given = { ...request?.options, ...mainLaunch(evidence)?.options };
   // Some sites give a GPU partition's jobs its GPUs unasked, so one of that name counts.
   return (
     request !== undefined &&
@@ -82,20 +79,20 @@ export const DRIVER_TOO_OLD: Signature = {
   ],
   certainty: 'likely',
   cause: (_, evidence) => {
-    const [driver, toolkit] = [cuda(evidence, 'driver'), cuda(evidence, 'toolkit')];
+    const [driver, toolkit] = [cudaOf(evidence, 'driver'), cudaOf(evidence, 'toolkit')];
     const built = `The program was built with ${toolkit ? `CUDA ${toolkit.version}` : 'a newer CUDA'}`;
     return driver
       ? `${built}, and this node's driver runs CUDA ${driver.version} at most.`
       : `${built} than this node's driver supports. A node with no driver at all gives the same message.`;
   },
   fix: (_, evidence) => {
-    const version = cuda(evidence, 'driver')?.version;
+    const version = cudaOf(evidence, 'driver')?.version;
     const toolkit = version
       ? `CUDA ${version} or older (NVHPC: -gpu=cuda${version})`
       : 'a CUDA no newer than the "CUDA Version" that nvidia-smi shows on that node';
     return `Build with ${toolkit}, or have the driver upgraded. On data-centre GPUs, NVIDIA's cuda-compat package also bridges the gap.`;
   },
-  support: (evidence) => [cuda(evidence, 'toolkit'), cuda(evidence, 'driver')],
+  support: (evidence) => [cudaOf(evidence, 'toolkit'), cudaOf(evidence, 'driver')],
   explains: ['wrong-gpu-architecture'],
 };
 

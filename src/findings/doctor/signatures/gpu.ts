@@ -17,7 +17,7 @@ function gpuBinding(evidence: Evidence) {
   );
 }
 
-const exclusiveMode = (evidence: Evidence) =>
+export const exclusiveGpu = (evidence: Evidence) =>
   evidence.first('gpu', ({ isExclusive }) => isExclusive === true);
 
 export const EXCLUSIVE_MODE: Signature = {
@@ -32,9 +32,9 @@ export const EXCLUSIVE_MODE: Signature = {
   ],
   certainty: 'likely',
   cause: (_, evidence) =>
-    `${exclusiveMode(evidence) ? 'The compute mode is' : 'This usually means that the compute mode is'} Exclusive_Process, which admits one process to a GPU. A second rank chose the same GPU, often by using device 0 before it set its own, or another job is on it.`,
+    `${exclusiveGpu(evidence) ? 'The compute mode is' : 'This usually means that the compute mode is'} Exclusive_Process, which admits one process to a GPU. A second rank chose the same GPU, often by using device 0 before it set its own, or another job is on it.`,
   fix: "Give each rank its own GPU before its first CUDA call (CUDA_VISIBLE_DEVICES from the local rank). To share one, run NVIDIA's MPS (`nvidia-cuda-mps-control -d`; LSF: `mode=shared`), or have root run `nvidia-smi -c DEFAULT`. `nvidia-smi -q -d COMPUTE` shows the mode.",
-  support: (evidence) => [exclusiveMode(evidence), evidence.last('launch', ({ ranks }) => (ranks ?? 0) > 1)],
+  support: (evidence) => [exclusiveGpu(evidence), evidence.last('launch', ({ ranks }) => (ranks ?? 0) > 1)],
   explains: ['ranks-share-gpu', 'no-such-gpu'],
 };
 

@@ -1,4 +1,4 @@
-import { launcherMpi, mainLaunch, programLaunches, programMpi } from '../job.js';
+import { launcherMpi, linkLine, mainLaunch, programMpi } from '../job.js';
 import type { Signature } from '../signature.js';
 
 export const COMMUNICATOR_LEAK = {
@@ -77,11 +77,7 @@ export const LAUNCHER_SIGNATURES: Signature[] = [
         ? `Ask for as many tasks as ranks (\`${options[scheduler]}\`), or leave out -np so that mpirun starts one rank a task.`
         : 'Start fewer ranks, or give more slots in the host file. `--use-hwthread-cpus` counts hyperthreads as slots. `--oversubscribe` starts them regardless, and is slow.';
     },
-    support: (evidence) => [
-      mainLaunch(programLaunches(evidence)),
-      evidence.last('cpus'),
-      evidence.last('threadsPerCore'),
-    ],
+    support: (evidence) => [mainLaunch(evidence), evidence.last('cpus'), evidence.last('threadsPerCore')],
     explains: ['oversubscribed'],
   },
   {
@@ -127,7 +123,7 @@ export const LAUNCHER_SIGNATURES: Signature[] = [
       "MPICH_GPU_SUPPORT_ENABLED=1 needs the GTL library. Cray's compiler wrappers link it only when an accelerator target is set, and none was at link time.",
     fix: 'Load the target module (such as `craype-accel-nvidia80` or `craype-accel-amd-gfx90a`) or `export CRAY_ACCEL_TARGET=nvidia80`, and link again with cc, CC or ftn; ldd should then list libmpi_gtl. If MPI is never given device buffers, set MPICH_GPU_SUPPORT_ENABLED=0 instead.',
     support: (evidence) => [
-      evidence.last('build', ({ isLink }) => isLink),
+      linkLine(evidence),
       evidence.last('variable', ({ name }) => name === 'MPICH_GPU_SUPPORT_ENABLED'),
     ],
   },

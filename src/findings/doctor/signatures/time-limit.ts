@@ -63,5 +63,5 @@ const EXIT_140: Signature = {
 /** Others can send that signal too, so LSF's own reason wins where it is shown. */
 export const lsfRunLimit: DoctorRule = (evidence) =>
   evidence.message('lsf-reason')
-    ? []
+    ? null
     : problemOf(EXIT_140, evidence).map((problem) => ({ ...problem, id: TIME_LIMIT.id }));

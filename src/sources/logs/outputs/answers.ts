@@ -109,11 +109,8 @@ function readerOf(
     return queryRows(words.find((word) => word.startsWith('--query-'))?.split('=')[1] ?? '');
   const format = name === 'ps' ? words[words.findIndex((word) => /^-?\w*o$/.test(word)) + 1] : undefined;
   const hasHeading = others.length === 0 && !/=|--no-head/.test(words.join(' '));
-  return format?.includes(',') || format?.startsWith('nlwp')
-    ? hasHeading
-      ? null
-      : processRows(format.replaceAll('=', '').split(','))
-    : null;
+  if (hasHeading || !(format?.includes(',') || format?.startsWith('nlwp'))) return null;
+  return processRows(format.replaceAll('=', '').split(','));
 }
 
 /** `commands` are those of one line. */

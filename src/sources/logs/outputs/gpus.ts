@@ -1,14 +1,9 @@
 /** nvidia-smi (table, -L, -q, CSV and XML), pgaccelinfo, deviceQuery, and the driver's versions. */
 import type { Fact } from '../../../model/evidence.js';
-import { type Follower, type Line, type LinePattern, numberOrNull } from '../line-pattern.js';
+import { type Follower, type LinePattern, numberOrNull } from '../line-pattern.js';
 
 function capabilityOf(text: string | undefined): number | null {
   return /^\d+\.\d$/.test(text ?? '') ? Math.round(Number(text) * 10) : null;
-}
-
-function addGpu(line: Line, index: number, name: string | null): Fact<'gpu'> | undefined {
-  const gpu = { index, name, capability: null, isExclusive: null };
-  return line.evidence.add('gpu', gpu, line.origin, `${line.file}:${line.line}`);
 }
 
 /** The rows of `--query-gpu` or `--query-compute-apps`, under their heading. */
@@ -84,7 +79,8 @@ export function gpuPatterns(): LinePattern[] {
   const begin = (pattern: RegExp): LinePattern => ({
     pattern,
     read: ({ index, name }, line) => {
-      gpu = addGpu(line, numberOrNull(index) ?? listed++, name?.trim() ?? null);
+      const identity = { index: numberOrNull(index) ?? listed++, name: name?.trim() ?? null };
+      gpu = line.addInPlace('gpu', { ...identity, capability: null, isExclusive: null });
     },
   });
   /** The listing's first line says little, so the line of a telling detail is quoted instead. */

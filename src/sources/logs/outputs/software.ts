@@ -10,12 +10,7 @@ export function libraryRows(program: string | null): Follower {
   return (line) => {
     const { name, path = null } = LIBRARY_ROW.exec(line.text)?.groups ?? {};
     if (name !== undefined)
-      line.evidence.add(
-        'library',
-        { name, path, program },
-        { ...line.origin, pattern: LIBRARY_ROW },
-        `${line.file}:${line.line}`,
-      );
+      line.showing({ pattern: LIBRARY_ROW }).addInPlace('library', { name, path, program });
     return true;
   };
 }
@@ -33,12 +28,7 @@ export const SOFTWARE_PATTERNS: LinePattern[] = [
     pattern: LIBRARY_ROW,
     read: ({ name = '', path = null }, line) => {
       // Under an ldd command, this finds the row already there.
-      const stored = line.evidence.add(
-        'library',
-        { name, path, program: null },
-        line.origin,
-        `${line.file}:${line.line}`,
-      );
+      const stored = line.addInPlace('library', { name, path, program: null });
       if (stored) stored.count = 1;
     },
   },

@@ -21,21 +21,8 @@ const MOST_EXPORTED = 100;
 const LONGEST_LAUNCH_VALUE = 200;
 const MOST_LAUNCHES = 2000;
 const BRANCHES = new Set(['If', 'Elif', 'CaseItem', 'For', 'ArithmeticFor', 'While', 'Function', 'Subshell']);
-/** These start the command that follows them, after the number of other words given here. */
-const WRAPPERS = new Map(
-  Object.entries({
-    time: 0,
-    nohup: 0,
-    exec: 0,
-    sudo: 0,
-    env: 0,
-    stdbuf: 0,
-    nice: 0,
-    command: 0,
-    eval: 0,
-    timeout: 1,
-  }),
-);
+/** These start the command that follows their options. */
+const WRAPPER = /^(?:time|timeout|nohup|exec|sudo|env|stdbuf|nice|command|eval)$/;
 
 export interface ShellCommand {
   /** After expansion, and without wrappers such as `time`. */
@@ -45,13 +32,13 @@ export interface ShellCommand {
 
 function unwrap(words: string[], variables: Map<string, string>): string[] {
   let at = 0;
-  for (let skipped = WRAPPERS.get(baseName(words[0] ?? '')); skipped !== undefined; ) {
+  while (WRAPPER.test(baseName(words[at] ?? ''))) {
+    const takesDuration = baseName(words[at] ?? '') === 'timeout';
     for (at++; /^-|^\w+=/.test(words[at] ?? ''); at++) {
       const [, name, value = ''] = /^(\w+)=(.*)/s.exec(words[at] ?? '') ?? [];
       if (name !== undefined) variables.set(name, value);
     }
-    at += skipped;
-    skipped = WRAPPERS.get(baseName(words[at] ?? ''));
+    if (takesDuration) at++;
   }
   // By itself, such a word is the command: `env` lists the variables.
   return at < words.length ? words.slice(at) : words.slice(0, 1);
