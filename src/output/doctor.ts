@@ -5,7 +5,7 @@ import type { Note } from '../model/note.js';
 import { printable, printableJson, type Style, wrap } from './terminal.js';
 
 const SCHEMA_VERSION = 1;
-const MOST_INPUTS_LISTED = 8;
+const MAX_INPUTS_LISTED = 8;
 
 export interface DoctorInput {
   name: string;
@@ -38,11 +38,11 @@ export function doctorFindingLines(
 }
 
 export function renderDoctorText({ findings, inputs, notes }: DoctorReport, style: Style): string {
-  const unlisted = inputs.length - MOST_INPUTS_LISTED;
+  const unlisted = inputs.length - MAX_INPUTS_LISTED;
   const footer = [
     ...notes.flatMap(({ message }) => wrap(message, style.width, '- ')),
     ...inputs
-      .slice(0, MOST_INPUTS_LISTED)
+      .slice(0, MAX_INPUTS_LISTED)
       .flatMap(({ name, summary }) => wrap(`Looked at ${name}: ${summary}.`, style.width))
       .map(style.colours.dim),
     ...(unlisted > 0 ? [style.colours.dim(`And at ${unlisted} more.`)] : []),

@@ -6,7 +6,7 @@ import type { Host } from '../system/machine/host.js';
 import { readRdmaDevices } from '../system/machine/mpi.js';
 import { readLimits, readMemory } from '../system/machine/resources.js';
 
-/** From files alone, and so quick enough to come before every launch. */
+/** Adds limits, memory and RDMA adapters. It only reads files, so it is quick enough before every launch. */
 export function addResources(evidence: Evidence, host: Host): void {
   const memory = readMemory(host);
   const isRoot = isPrivileged(host);

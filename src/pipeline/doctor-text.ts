@@ -7,7 +7,7 @@ import { whyNotText } from '../sources/logs/not-text.js';
 import type { Examination } from './doctor-examination.js';
 
 /** The importers read a file several times, so this much of a pipe is kept for them. */
-const MOST_BYTES_KEPT = 2 ** 24;
+const MAX_BYTES_KEPT = 2 ** 24;
 
 /** An input that holds a profiler's output. */
 export interface ProfileFile {
@@ -50,7 +50,7 @@ export async function readText(examination: Examination, path: string): Promise<
     const refusal = size === 0 ? whyNotText(bytes) : null;
     if (refusal !== null) throw new InputError(`${name} ${refusal}`);
     size += bytes.length;
-    if (isPipe && size <= MOST_BYTES_KEPT) kept.push(bytes);
+    if (isPipe && size <= MAX_BYTES_KEPT) kept.push(bytes);
     reader.write(bytes);
   }
   if (size === 0) throw new InputError(`${name} is empty. The job's output may be in another file.`);
@@ -65,7 +65,7 @@ export async function readText(examination: Examination, path: string): Promise<
     summary: `${plural(reader.lineCount, 'line')}, for ${['known errors', ...found].join(', ')}`,
   });
   if (!kinds.includes('profile')) return [];
-  if (!isPipe || size <= MOST_BYTES_KEPT) return [{ name, content: isPipe ? Buffer.concat(kept) : null }];
+  if (!isPipe || size <= MAX_BYTES_KEPT) return [{ name, content: isPipe ? Buffer.concat(kept) : null }];
   const message = `The profile in ${name} was not judged, as a pipe of over 16 MB is not kept. Save it in a file.`;
   examination.notes.push({ id: 'profile-not-read', message });
   return [];

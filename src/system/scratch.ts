@@ -1,7 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 
-/** Those by which a user, a terminal or a batch system ends a program. */
+/** The signals by which a user, a terminal or a batch system ends a program. */
 const SIGNALS = ['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT', 'SIGXCPU'] as const;
 
 /** Does `work`, and then `cleanUp`: when it ends, fails or is stopped by a signal. */

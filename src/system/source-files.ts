@@ -11,8 +11,8 @@ import { describeBytes } from '../model/wording.js';
 
 const SOURCE_NAME =
   /\.(c|cc|cpp|cxx|c\+\+|h|hh|hpp|hxx|h\+\+|inc|inl|ipp|tcc|tpp|cu|cuh|hip|cl|f|for|ftn|fpp|fypp|f\d\d|cuf|s|rs|pyx)$/i;
-const LARGEST_FILE_BYTES = 8_000_000;
-const LONGEST_LINE = 200;
+const MAX_FILE_BYTES = 8_000_000;
+const MAX_LINE_LENGTH = 200;
 const LINES_EACH_SIDE = 6;
 
 function withoutText(caveat: string): SourceText {
@@ -39,7 +39,7 @@ function excerptsOf(text: string, wanted: readonly number[]): SourceText['excerp
     firstLine: first,
     lines: lines
       .slice(first - 1, last)
-      .map((line) => (line.length > LONGEST_LINE ? `${line.slice(0, LONGEST_LINE)}…` : line)),
+      .map((line) => (line.length > MAX_LINE_LENGTH ? `${line.slice(0, MAX_LINE_LENGTH)}…` : line)),
   }));
 }
 
@@ -52,8 +52,8 @@ export function readSource(path: string, lines: readonly number[], runEpochMs: n
     const status = statSync(target);
     if (!status.isFile() || !SOURCE_NAME.test(target))
       return withoutText('It was not read, since it is not a regular file that is named like source code.');
-    if (status.size > LARGEST_FILE_BYTES)
-      return withoutText(`It was not read, since it is over ${describeBytes(LARGEST_FILE_BYTES)}.`);
+    if (status.size > MAX_FILE_BYTES)
+      return withoutText(`It was not read, since it is over ${describeBytes(MAX_FILE_BYTES)}.`);
     const isNewer = runEpochMs !== null && status.mtimeMs > runEpochMs;
     return {
       excerpts: excerptsOf(readStart(target, status.size), lines),

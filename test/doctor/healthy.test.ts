@@ -74,6 +74,8 @@ const HEALTHY: Record<string, string | string[]> = {
   'code for an older GPU': `$ nvcc -arch=sm_70 a.cu\n${smiTable(1, 'Default')}`,
   'one MPI with several libraries':
     '$ ldd flow\nlibmpi_mpifh.so.40 => /usr/lib/libmpi_mpifh.so.40 (0x1)\nlibmpi.so.40 => /usr/lib/libmpi.so.40 (0x2)',
+  "NVIDIA's OpenMP runtime, which a serial program may link too":
+    '$ ldd flow\nlibopenblas.so.0 => /usr/lib/openblas-pthread/libopenblas.so.0 (0x1)\nlibnvomp.so => /opt/lib/libnvomp.so (0x2)\n$ ./flow',
   'numerical errors':
     'L2 error: 1.2e-05\nmax error: 0.001, step: 4\nError: 0.250000\n0 errors\nrelative error = 3e-4\nerror: 0.01 iterations: 7\nLoop time of 3.1 on 2 procs',
   'errors with units': 'RMS error: 0.003 m/s\nResidual error: 1.2E-08 after 200 iterations',

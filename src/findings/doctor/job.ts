@@ -6,7 +6,7 @@ import { type FindingLocation, NOWHERE } from '../../model/finding.js';
 import { familyInName, familyOfLibrary } from '../../model/mpi-family.js';
 
 /** Rules compare launches with each other, and judge only the last so many. */
-const MOST_LAUNCHES = 200;
+const MAX_LAUNCHES = 200;
 
 export function wholeNumber(text: string | undefined): number | null {
   return text !== undefined && /^\d+$/.test(text) ? Number(text) : null;
@@ -85,7 +85,7 @@ export function programLaunches(evidence: Evidence): Fact<'launch'>[] {
   return evidence
     .all('launch')
     .filter(({ program }) => !utility.test(program ?? ''))
-    .slice(-MOST_LAUNCHES);
+    .slice(-MAX_LAUNCHES);
 }
 
 /** The launch whose output this is: the last above it, or else the main one of a script in another file. */

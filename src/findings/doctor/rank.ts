@@ -7,8 +7,8 @@ import { NOWHERE } from '../../model/finding.js';
 import { plural } from '../../model/wording.js';
 import { type Certainty, type DoctorFinding, type Problem, type Quote, SEVERITIES } from './problem.js';
 
-const LONGEST_QUOTE = 240;
-const MOST_QUOTES = 6;
+const MAX_QUOTE_LENGTH = 240;
+const MAX_QUOTES = 6;
 
 const CERTAINTIES: Record<Certainty, string> = {
   certain: 'Cause',
@@ -29,10 +29,10 @@ function quotesOf({ seen }: Problem): Quote[] {
   const byLine = groupBy(sightings, ({ origin: { file, line, text, quote } }) =>
     JSON.stringify([file, line, text, quote]),
   );
-  return [...byLine.values()].slice(0, MOST_QUOTES).map((own) => {
+  return [...byLine.values()].slice(0, MAX_QUOTES).map((own) => {
     const [{ origin, count }, ...others] = own as [Sighting, ...Sighting[]];
     const whole = quoteOf([origin, ...others.map((other) => other.origin)]);
-    const text = whole.length > LONGEST_QUOTE ? `${whole.slice(0, LONGEST_QUOTE)}…` : whole;
+    const text = whole.length > MAX_QUOTE_LENGTH ? `${whole.slice(0, MAX_QUOTE_LENGTH)}…` : whole;
     return { file: origin.file, line: origin.line, text, count };
   });
 }
@@ -55,7 +55,10 @@ function findingOf(problem: Problem): DoctorFinding {
   };
 }
 
-/** Of two failures, the earlier is more often the cause, and one that is only foreseen comes last. The rest keep their rules' order. */
+/**
+ * Of two failures, the earlier is more often the cause, and one that is only predicted comes last. The rest keep
+ * their rules' order.
+ */
 function compare(a: Problem, b: Problem): number {
   const when = ({ severity, seen }: Problem): number =>
     severity === 'failure' ? (seen[0]?.order ?? Number.MAX_SAFE_INTEGER) : 0;
@@ -67,7 +70,7 @@ export function rankProblems(problems: readonly Problem[]): DoctorFinding[] {
   for (const problem of problems) getOrCreate(byId, problem.id, () => problem);
   const explained = new Set([...byId.values()].flatMap(({ explains }) => explains ?? []));
   const causes = [...byId.values()].filter(({ id }) => !explained.has(id)).sort(compare);
-  // A symptom is shown only for want of a cause.
+  // A symptom is shown only when no failure was found.
   const best = causes.find(({ severity }) => severity === 'failure' || severity === 'symptom');
   const isExplained =
     best?.id === 'unknown-failure' &&

@@ -7,12 +7,12 @@ import { type Follower, Line, type LinePattern, numberOrNull } from './line-patt
 import { answerReaders } from './outputs/answers.js';
 import { outputPatterns } from './outputs/index.js';
 import type { TypedCommand } from './prompts.js';
-import { LONGEST_PIECE, type Match, Scanner } from './scanner.js';
+import { MAX_PIECE_LENGTH, type Match, Scanner } from './scanner.js';
 import { Script, startsScript } from './shell/script.js';
 import { Shell } from './shell/shell.js';
 
-const LONGEST_COMMAND = 2 ** 16;
-const MOST_FOLLOWERS = 8;
+const MAX_COMMAND_LENGTH = 2 ** 16;
+const MAX_FOLLOWERS = 8;
 const SCRIPT_NAME = /\.(?:sh|bash|slurm|sbatch|pbs|lsf|bsub|sub|job|sl)$/;
 
 function messageRows({ id, patterns }: MessagePatterns): LinePattern[] {
@@ -89,9 +89,9 @@ export class LogReader {
   private readCommand(text: string, here: Origin): void {
     const command = `${this.unfinished?.command ?? ''}${text}`;
     const origin = { ...(this.unfinished?.origin ?? here), text: command };
-    const isUnfinished = text.endsWith('\\') && command.length < LONGEST_COMMAND;
+    const isUnfinished = text.endsWith('\\') && command.length < MAX_COMMAND_LENGTH;
     this.unfinished = isUnfinished ? { command: command.slice(0, -1), origin } : null;
-    if (isUnfinished || command.length > LONGEST_COMMAND) return;
+    if (isUnfinished || command.length > MAX_COMMAND_LENGTH) return;
     const commands = this.session.follow(command, () => origin);
     for (const follower of answerReaders(commands, this.evidence, origin, this.session.lookup))
       this.follow(follower);
@@ -103,11 +103,11 @@ export class LogReader {
   }
 
   private follow(follower: Follower): void {
-    this.followers = [...this.followers.slice(1 - MOST_FOLLOWERS), follower];
+    this.followers = [...this.followers.slice(1 - MAX_FOLLOWERS), follower];
   }
 
   private readOutput(line: Line, matches: readonly Match[]): void {
-    if (this.followers.length > 0 && line.text.length <= LONGEST_PIECE)
+    if (this.followers.length > 0 && line.text.length <= MAX_PIECE_LENGTH)
       this.followers = this.followers.filter((follower) => follower(line));
     for (const { pattern, read, values, piece } of matches) {
       const follower = read(values, line.showing({ pattern }, piece));

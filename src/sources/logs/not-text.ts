@@ -1,6 +1,6 @@
 const HEAD_BYTES = 4096;
 /** A log may have a few stray bytes, and on NFS a run of zeros. */
-const MOST_ODD_SHARE = 0.1;
+const MAX_ODD_SHARE = 0.1;
 
 const KNOWN_STARTS: [string, string][] = [
   ['\x1f\x8b', "is compressed. Use 'zcat FILE | ranklens doctor -'."],
@@ -16,7 +16,7 @@ export function whyNotText(bytes: Buffer): string | null {
   if (known !== undefined) return known[1];
   const text = [...bytes.toString('utf8', 0, HEAD_BYTES).replace(/\0{16,}/g, '')];
   const odd = text.filter((character) => character === '\ufffd' || character < '\x07');
-  return odd.length > MOST_ODD_SHARE * text.length + 4
+  return odd.length > MAX_ODD_SHARE * text.length + 4
     ? "is not text. Give a log, a script or a program; 'ranklens report' opens profiles."
     : null;
 }

@@ -1,19 +1,20 @@
 /**
- * Picks, from hundreds of regular expressions, the few that could match a line, in one pass over the line. Each is
- * filed under five characters that all its matches hold.
+ * Picks, from hundreds of regular expressions, the few that could match a line, in one pass over the line. It is a
+ * literal prefilter: each pattern is indexed by five characters that all its matches contain, and a rolling key over
+ * the line looks them up.
  */
 import { getOrCreate, groupBy } from '../../model/collections.js';
 
 const KEY_LENGTH = 5;
-const BITS_A_CHARACTER = 5;
-const KEY_MASK = 2 ** (KEY_LENGTH * BITS_A_CHARACTER) - 1;
+const BITS_PER_CHARACTER = 5;
+const KEY_MASK = 2 ** (KEY_LENGTH * BITS_PER_CHARACTER) - 1;
 const FILTER_BITS = 16;
 
 /** An escape, a class or a character of a pattern's source, with its quantifier. */
 const TOKEN = /(\\x[\da-f]{2}|\\u[\da-f]{4}|\\k<\w+>|\\.|\[(?:\\.|[^\]\\])*\]|.)([*+?]\??|\{[\d,]+\}\??)?/gi;
 const PLAIN_CHARACTER = /^(?:[^\\^$.[()|]|\\[^a-z\d])$/i;
 
-/** The longest text that every match holds, as far as a look outside the pattern's groups shows. */
+/** The longest literal outside the pattern's groups, which every match must contain. */
 export function requiredText({ source }: RegExp): string {
   let longest = '';
   let run = '';
@@ -30,14 +31,14 @@ export function requiredText({ source }: RegExp): string {
 
 /** Five bits tell the letters apart, and are the same in either case. */
 function extend(key: number, character: number): number {
-  return ((key << BITS_A_CHARACTER) | (character & 31)) & KEY_MASK;
+  return ((key << BITS_PER_CHARACTER) | (character & 31)) & KEY_MASK;
 }
 
 function filterSlot(key: number): number {
   return Math.imul(key, 0x9e3779b1) >>> (32 - FILTER_BITS);
 }
 
-/** Each input has an index of its own, of mostly the same patterns. Null is for one with too little fixed text. */
+/** Cached, since each input builds its own index of mostly the same patterns. Null for too little fixed text. */
 const keys = new Map<string, number | null>();
 
 function keyOf(pattern: RegExp): number | null {

@@ -6,13 +6,13 @@ import { PatternIndex } from './pattern-index.js';
 import { commandIn, type TypedCommand } from './prompts.js';
 
 /** A longer line is searched in overlapping pieces, so that no pattern's time grows faster than the line. */
-export const LONGEST_PIECE = 1000;
+export const MAX_PIECE_LENGTH = 1000;
 const OVERLAP = 250;
 const LEAD = 40;
 /** Web pages put no-break spaces into what is copied from them, and NFS leaves zeros in a log. */
 const FALSE_SPACES = /[\u00a0\0]/g;
 /** A log that is huge mostly repeats a few lines. */
-const MOST_REMEMBERED = 1024;
+const MAX_CACHED_LINES = 1024;
 
 export interface Match extends LinePattern {
   values: Values;
@@ -41,11 +41,11 @@ export class Scanner {
     if (known !== undefined) return known;
     const scanned = this.scanAfresh(raw);
     if (this.linesUntilRetry > 0) this.linesUntilRetry--;
-    else if (raw.length <= LONGEST_PIECE) this.recent.set(raw, scanned);
-    if (this.recent.size === MOST_REMEMBERED) {
-      // Remembering costs time, so where lines differ it is tried only now and then.
+    else if (raw.length <= MAX_PIECE_LENGTH) this.recent.set(raw, scanned);
+    if (this.recent.size === MAX_CACHED_LINES) {
+      // The cache costs time when lines do not repeat, so it is turned off for a while once it fills.
       this.recent.clear();
-      this.linesUntilRetry = 100 * MOST_REMEMBERED;
+      this.linesUntilRetry = 100 * MAX_CACHED_LINES;
     }
     return scanned;
   }
@@ -58,8 +58,8 @@ export class Scanner {
     const typed = commandIn(whole) ?? (text === whole ? null : commandIn(text));
     const matches: Match[] = [];
     const end = typed === null ? Math.max(1, text.length - OVERLAP) : 0;
-    for (let from = 0; from < end; from += LONGEST_PIECE - OVERLAP)
-      this.addMatches(text.slice(from, from + LONGEST_PIECE), text.length <= LONGEST_PIECE, matches);
+    for (let from = 0; from < end; from += MAX_PIECE_LENGTH - OVERLAP)
+      this.addMatches(text.slice(from, from + MAX_PIECE_LENGTH), text.length <= MAX_PIECE_LENGTH, matches);
     return { rank, text, typed, matches };
   }
 

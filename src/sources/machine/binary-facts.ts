@@ -49,7 +49,7 @@ export function summariseBinary(binary: Binary): string {
   ].join('; ');
 }
 
-/** Of the libraries that were found. Whether the others matter depends on where the program is to run. */
+/** Adds the libraries that were found. Whether the missing ones matter depends on where the program is to run. */
 export function addLinkage(evidence: Evidence, { path: program, libraries, mpi, openmp }: Linkage): void {
   // The other runtimes have GCC's entry points too, so one that comes first takes all of its calls.
   const idle = openmp.slice(1).find(({ vendor }) => vendor === 'GCC' && openmp[0]?.vendor !== 'GCC');

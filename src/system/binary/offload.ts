@@ -8,7 +8,7 @@ import { readFatbins } from './fatbin.js';
 
 const EM_CUDA = 190;
 const ELF_HEADER_BYTES = 64;
-const MOST_TARGETS = 64;
+const MAX_TARGETS = 64;
 
 /** The runtime calls that compilers make for a region: GCC's, then NVIDIA's or LLVM's. */
 const ENTRY_POINTS = [
@@ -19,14 +19,14 @@ const ENTRY_POINTS = [
 /** Where compilers other than nvcc put their images. */
 const IMAGE_SECTIONS = ['.rodata', '.llvm.offloading', '.hip_fatbin'];
 
-/** Targets that are spelt out: in PTX, and in the names of AMD's code objects. */
-const SPELT_TARGETS = [
+/** Targets that are written as text: in PTX, and in the names of AMD's code objects. */
+const TEXT_TARGETS = [
   { marker: '.target sm_', pattern: /^\.target (sm_\d+a?)\b/, isPortable: true },
   { marker: 'amdgcn-amd-amdhsa-', pattern: /^[a-z-]+-(gfx[0-9a-f]+)/, isPortable: false },
 ];
 
 function* findImages(elf: ElfFile, section: string): Generator<DeviceCode> {
-  for (const { marker, pattern, isPortable } of SPELT_TARGETS) {
+  for (const { marker, pattern, isPortable } of TEXT_TARGETS) {
     for (const bytes of findInSection(elf, section, marker, 40)) {
       const target = pattern.exec(bytes.toString('latin1'))?.[1];
       if (target !== undefined) yield { target, isPortable };
@@ -51,7 +51,7 @@ export function readOffload(elf: ElfFile): Offload {
 
   const code = new Map<string, DeviceCode>();
   const add = ({ target, isPortable }: DeviceCode) => {
-    if (code.size < MOST_TARGETS) code.set(`${target} ${isPortable}`, { target, isPortable });
+    if (code.size < MAX_TARGETS) code.set(`${target} ${isPortable}`, { target, isPortable });
   };
   let isDebugBuild = false;
   unlessDamaged(() => {

@@ -11,7 +11,7 @@ import { realPath } from '../machine/host.js';
 const MPI_LIBRARY = /^libmpi(ch)?(_(abi|ibm|mt|dbg|cray|gnu|intel|nvidia|aocc|amd|pgi)(_\d+)?)?\.so/;
 const VERSION = /\d+(\.\d+)+/;
 
-/** Its relatives name MPICH too, so it comes last. */
+/** MPICH's derivatives contain its name too, so MPICH itself comes last. */
 const MPICH_RELATIVES = [
   ['Intel MPI', 'Intel(R) MPI Library'],
   ['Cray MPICH', 'CRAY MPICH'],

@@ -1,13 +1,13 @@
 import { ElfError } from './error.js';
 
 /** Symbols overlap only as aliases, or where the linker folded equal functions into one. */
-const MOST_VISITS = { inAll: 2 ** 22, anAddress: 64 };
+const MAX_VISITS = { total: 2 ** 22, perAddress: 64 };
 
 type RangeSearch = (start: number, size: number, visit: (address: number) => void) => void;
 
 /** Visits the addresses in a range. Throws ElfError once the ranges have overlapped as no real file's do. */
 export function searchAmong(ascending: readonly number[]): RangeSearch {
-  let visitsLeft = MOST_VISITS.inAll + MOST_VISITS.anAddress * ascending.length;
+  let visitsLeft = MAX_VISITS.total + MAX_VISITS.perAddress * ascending.length;
   return (start, size, visit) => {
     let low = 0;
     for (let high = ascending.length; low < high; ) {

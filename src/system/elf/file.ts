@@ -13,8 +13,8 @@ const MAX_SECTION_NAME_BYTES = 256;
  * What all sections together may inflate to, and all reads together may take. Tables can point at the same bytes
  * over and over, so these keep the work in proportion to the file.
  */
-const INFLATION = { bytes: 2 ** 24, timesItsSize: 32 };
-const READING = { bytes: 2 ** 27, timesItsSize: 256 };
+const INFLATION = { bytes: 2 ** 24, perFileByte: 32 };
+const READING = { bytes: 2 ** 27, perFileByte: 256 };
 
 const MAGIC = '\x7fELF';
 const FILE_HEADER_BYTES = 64;
@@ -87,8 +87,8 @@ export class ElfFile {
     const status = fstatSync(descriptor, { bigint: true });
     this.sizeBytes = Number(status.size);
     this.modifiedEpochSeconds = Number(status.mtimeNs / 1_000_000_000n);
-    this.inflationLeft = INFLATION.bytes + INFLATION.timesItsSize * this.sizeBytes;
-    this.readingLeft = READING.bytes + READING.timesItsSize * this.sizeBytes;
+    this.inflationLeft = INFLATION.bytes + INFLATION.perFileByte * this.sizeBytes;
+    this.readingLeft = READING.bytes + READING.perFileByte * this.sizeBytes;
 
     const header = new Cursor(this.readBytes(0, Math.min(FILE_HEADER_BYTES, this.sizeBytes)));
     if (header.remaining < FILE_HEADER_BYTES || header.take(4).toString('latin1') !== MAGIC) {

@@ -75,13 +75,13 @@ function x86Slot(elf: ElfFile, section: Section, offset: number): number | null 
 const INSTRUCTION_BYTES = 4;
 const PAGE_BYTES = 4096;
 const BTI_C = 0xd503245f;
-const MOST_INSTRUCTIONS_AFTER_ADRP = 4;
+const MAX_INSTRUCTIONS_AFTER_ADRP = 4;
 
 /** A stub is `[bti c]; adrp x16, page; ldr x17, [x16, #place]; add; [autia1716]; br x17`, so sizes vary. */
 function aarch64Slot(elf: ElfFile, section: Section, offset: number): number | null {
   const instructionAt = (at: number): number => new Cursor(elf.read(section, at, INSTRUCTION_BYTES)).u32();
   const own = offset - (offset % INSTRUCTION_BYTES);
-  const earliest = Math.max(0, own - MOST_INSTRUCTIONS_AFTER_ADRP * INSTRUCTION_BYTES);
+  const earliest = Math.max(0, own - MAX_INSTRUCTIONS_AFTER_ADRP * INSTRUCTION_BYTES);
   const latest = instructionAt(own) === BTI_C ? own + INSTRUCTION_BYTES : own;
   for (let at = latest; at >= earliest; at -= INSTRUCTION_BYTES) {
     const adrp = instructionAt(at);

@@ -8,7 +8,7 @@ import { predictCountersRefusal } from './counters.js';
 import { ask, type Host, readText } from './host.js';
 
 const BUILD_SECONDS = 180;
-/** The collector gives way to these. */
+/** With one of these set, the collector leaves CUPTI to the other tool. */
 const TAKES_CUPTI = /_ACC_TIME$|^CUDA_INJECTION64_PATH$/;
 
 /** Builds the collector if this machine has none yet. Null when it is ready. */

@@ -4,9 +4,9 @@ import type { Host } from './host.js';
 import { readLimits, readMemory } from './resources.js';
 
 /** More would take a login node from its other users, for little gain. `reduce` is for more. */
-const MOST_THREADS = 8;
+const MAX_THREADS = 8;
 
-/** Of the memory that there is, the rest being for the main thread and the user's other programs. */
+/** The workers' share of memory. The rest is for the main thread and the user's other programs. */
 const MEMORY_SHARE = 0.5;
 
 /** Node reserves about this much address space for each thread, and for itself. It aborts when it can't. */
@@ -17,7 +17,7 @@ export function usableThreads(host: Host, cpus: number, bytesEach: number): numb
   const { availableBytes, limitBytes } = readMemory(host);
   const addressSpace = readLimits(host).find(({ name }) => name === 'address-space')?.soft;
   const limits = [
-    MOST_THREADS,
+    MAX_THREADS,
     cpus,
     readCpuQuota(host),
     availableBytes === null ? null : (MEMORY_SHARE * availableBytes) / bytesEach,

@@ -14,7 +14,7 @@ export const THIS_HOST: Host = { root: '/', env: process.env };
 /** A driver in trouble can hold nvidia-smi for ever, and a compiler can wait for a licence. */
 export const ANSWER_SECONDS = 10;
 
-/** Machines differ in what they have and show, so a failed system call is an answer. */
+/** Machines differ in what they have and show, so a failed system call gives null. */
 export function orNull<Result>(ask: () => Result): Result | null {
   try {
     return ask();

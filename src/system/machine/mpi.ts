@@ -12,7 +12,7 @@ import { findConstant } from '../elf/search.js';
 import { ask, findProgram, type Host, listFolder, realPath } from './host.js';
 import { readSlurm } from './slurm.js';
 
-/** Whose a launcher is, without running it. Null for a site's wrapper, which could start any MPI. */
+/** Which MPI a launcher belongs to, found without running it. Null for a site's wrapper, which could start any MPI. */
 export function launcherFamily(path: string): MpiFamily | null {
   const file = realPath(path);
   const name = basename(file);
@@ -48,7 +48,7 @@ function libraryOf(host: Host, command: string): MpiLibrary | null {
   const file = searching(...values(/\s-L(\S+)/g)).find(linked);
   if (file === null) return null;
   const name = readElf(file, readDynamic)?.soname ?? linked;
-  // Whether the linker writes an RPATH, which beats LD_LIBRARY_PATH, is not known. Assume the harmless.
+  // Whether the linker writes an RPATH, which beats LD_LIBRARY_PATH, is not known. Assume that it does.
   const path = searching(...values(/\s-rpath[ ,=](\S+)/g), host.env.LD_LIBRARY_PATH).find(name) ?? file;
   return mpiLibrariesAmong([{ name, path, neededBy: 'mpicc' }])[0] ?? null;
 }

@@ -11,11 +11,11 @@ import { type Host, readField, realPath } from './host.js';
 export const DRIVER_LIBRARIES = ['libcuda.so.1', 'libnvidia-ml.so.1'];
 
 /** The stubs have under 100 kB. */
-const LARGEST_STUB_BYTES = 2 ** 19;
+const MAX_STUB_BYTES = 2 ** 19;
 
 /** Stubs get copied out of their folder. libcuda's needs no other library, and NVML's says what it is. */
 function isStub(elf: ElfFile): boolean {
-  if (elf.sizeBytes > LARGEST_STUB_BYTES) return false;
+  if (elf.sizeBytes > MAX_STUB_BYTES) return false;
   return readNeededLibraries(elf).length === 0 || findConstant(elf, 'is a stub library') !== null;
 }
 

@@ -5,7 +5,10 @@ import type { System } from '../../model/inventory.js';
 import { readCpuFlags } from './cpu.js';
 import { ask, type Host, readField, readText } from './host.js';
 
-/** What each leaves in the firmware's tables, the list of clocks or the kernel's name. The particular come first. */
+/**
+ * What each leaves in the firmware's tables, the list of clocks or the kernel's name. More specific signs come
+ * first.
+ */
 const HYPERVISORS = [
   ['WSL', /microsoft-standard/],
   ['VMware', /VMware/],

@@ -7,10 +7,10 @@ const DEMANGLERS = [
 ];
 
 /** Substitutions let a short symbol stand for megabytes. Such a one stays mangled. */
-const LONGEST_SIGNATURE = 2 ** 14;
+const MAX_SIGNATURE_LENGTH = 2 ** 14;
 
 function readableName(signature: string): string {
-  return signature.length > LONGEST_SIGNATURE ? '' : qualifiedName(signature);
+  return signature.length > MAX_SIGNATURE_LENGTH ? '' : qualifiedName(signature);
 }
 
 export function isCxxSymbol(symbol: string): boolean {

@@ -1,9 +1,9 @@
 import { basename } from 'node:path';
 import type { ModuleAddress, ResolvedAddress, SourceLocation } from '../../model/names.js';
+import { printable, type SourceName } from './demangle.js';
 import { isBodyWrapper } from './generated.js';
 import type { Holder } from './holders.js';
 import type { DebugFrame } from './lines.js';
-import { printable, type Spelling } from './spelling.js';
 
 /** Stands for an inlined function whose line is known but whose name is not. */
 const UNKNOWN_INLINED = '(inlined)';
@@ -12,38 +12,40 @@ const UNKNOWN_INLINED = '(inlined)';
 interface ModuleFacts {
   path: string;
   frames: ReadonlyMap<ModuleAddress, readonly DebugFrame[]>;
-  spellings: ReadonlyMap<string, Spelling>;
+  sourceNames: ReadonlyMap<string, SourceName>;
   /** The producer of each address that is in unoptimised code. */
   unoptimised: ReadonlyMap<ModuleAddress, string>;
 }
 
-/** The stand-in for an address that has no name: `libfoo.so+0x1234`. */
+/** The placeholder for an address that has no name: `libfoo.so+0x1234`. */
 export function unnamedAddress(modulePath: string, address: ModuleAddress): ResolvedAddress {
   const name = `${printable(basename(modulePath))}+0x${address.toString(16)}`;
   return { function: name, file: null, line: null, named: false, outlined: false, inlined: [] };
 }
 
-/** Joins an address's holder, debug frames and spellings into its final form. */
+/** Joins an address's holder, debug frames and demangled names into its final form. */
 export function describeAddress(address: ModuleAddress, holder: Holder, facts: ModuleFacts): ResolvedAddress {
-  const spell = (symbol: string | null) => (symbol === null ? undefined : facts.spellings.get(symbol));
+  const demangle = (symbol: string | null) => (symbol === null ? undefined : facts.sourceNames.get(symbol));
   if (holder.kind === 'stub') {
-    const name = `${spell(holder.symbol)?.name ?? 'omp_outlined'}@plt`;
+    const name = `${demangle(holder.symbol)?.name ?? 'omp_outlined'}@plt`;
     return { ...locate(name, undefined), named: true, outlined: false, inlined: [] };
   }
 
-  const spelling = holder.kind === 'function' ? spell(holder.symbol) : undefined;
-  const outlined = spelling?.outlined ?? false;
+  const sourceName = holder.kind === 'function' ? demangle(holder.symbol) : undefined;
+  const outlined = sourceName?.outlined ?? false;
   const frames = [...(facts.frames.get(address) ?? [])];
   // clang inlines the real body into a wrapper. The two are one function, and the body has the useful line.
   if (holder.kind === 'function' && isBodyWrapper(holder.symbol) && frames[1]?.symbol === null)
     frames.shift();
-  while (outlined && spell(frames[1]?.symbol ?? null)?.outlined) frames.shift();
+  while (outlined && demangle(frames[1]?.symbol ?? null)?.outlined) frames.shift();
 
-  const name = spelling
-    ? (spelling.name ?? nameAnonymousBody(holder.start, facts))
+  const name = sourceName
+    ? (sourceName.name ?? nameAnonymousBody(holder.start, facts))
     : unnamedAddress(facts.path, holder.start).function;
-  const inlined = frames.slice(1).map((frame) => locate(spell(frame.symbol)?.name ?? UNKNOWN_INLINED, frame));
-  const described = { ...locate(name, frames[0]), named: spelling !== undefined, outlined, inlined };
+  const inlined = frames
+    .slice(1)
+    .map((frame) => locate(demangle(frame.symbol)?.name ?? UNKNOWN_INLINED, frame));
+  const described = { ...locate(name, frames[0]), named: sourceName !== undefined, outlined, inlined };
   const unoptimisedBy = facts.unoptimised.get(address);
   return unoptimisedBy === undefined ? described : { ...described, unoptimisedBy };
 }

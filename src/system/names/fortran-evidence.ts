@@ -9,8 +9,8 @@ const FORTRAN_LANGUAGES: readonly unknown[] = [0x07, 0x08, 0x0e, 0x22, 0x23, 0x2
 const DW_CC_PROGRAM = 2;
 
 /** Fortran allows 63 characters, and a procedure in a procedure in a submodule. */
-const LONGEST_NAME = 256;
-const MOST_SCOPES = 8;
+const MAX_NAME_LENGTH = 256;
+const MAX_SCOPES = 8;
 
 /** The runtime libraries of NVHPC, PGI and classic flang. */
 const UNDERSCORE_RUNTIME = /^lib(?:nvf|pgf90|flang)\.so/;
@@ -36,7 +36,7 @@ function addUnit(unit: CompilationUnit, declared: Map<string, string>): void {
     while ((scopes.at(-1)?.depth ?? -1) >= entry.depth) scopes.pop();
     if (entry.tag !== Tag.module && entry.tag !== Tag.subprogram) continue;
     const name = unit.string(entry, Attribute.name)?.toLowerCase();
-    if (!name || name.length > LONGEST_NAME || scopes.length === MOST_SCOPES) continue;
+    if (!name || name.length > MAX_NAME_LENGTH || scopes.length === MAX_SCOPES) continue;
     scopes.push({ name, depth: entry.depth });
     if (entry.tag === Tag.module || entry.attributes.has(Attribute.declaration)) continue;
 

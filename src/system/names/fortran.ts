@@ -1,4 +1,4 @@
-/** What a module says about its own Fortran, for the symbols whose spelling is not enough. */
+/** What a module says about its own Fortran, for the symbols whose mangling alone is ambiguous. */
 export interface FortranEvidence {
   /** Qualified names by symbol, from debug information. */
   declared: ReadonlyMap<string, string>;

@@ -5,8 +5,8 @@ interface Origin {
   outlined: boolean;
 }
 
-/** Spellings of outlined OpenMP and OpenACC bodies. The first group is the symbol of the source function. */
-const OUTLINED_SPELLINGS: readonly RegExp[] = [
+/** Manglings of outlined OpenMP and OpenACC bodies. The first group is the symbol of the source function. */
+const OUTLINED_PATTERNS: readonly RegExp[] = [
   /^(.+?)\._omp_(?:fn|cpyfn)\.\d+/, // GCC
   /^(.+?)\.omp(?:_outlined|\.reduction\.)/, // recent clang
   /^(.+?)\.\.omp_par/, // flang, and LLVM's OpenMP IR builder
@@ -26,18 +26,18 @@ const CLONE_SUFFIX =
   /\.(?:\d+|cold|isra|constprop|part|lto_priv|localalias|clone|simdclone|_loopfn|llvm|__uniq|__part|specialized)$/;
 
 /** Longer symbols are cut. GNU's demangler gives up on them well before this. */
-export const LONGEST_SYMBOL = 4096;
-const MOST_NESTED_CHANGES = 32;
+export const MAX_SYMBOL_LENGTH = 4096;
+const MAX_NESTED_CHANGES = 32;
 
 /** Undoes outlining and cloning. */
 export function findOrigin(generated: string): Origin {
-  let symbol = generated.slice(0, LONGEST_SYMBOL);
+  let symbol = generated.slice(0, MAX_SYMBOL_LENGTH);
   let outlined = false;
   for (let changes = 0; ; changes++) {
     if (ANONYMOUS_BODY.test(symbol)) return { symbol: null, outlined: true };
     const source = sourceOfBody(symbol);
     const simpler = source ?? withoutCloneSuffix(symbol);
-    if (simpler === symbol || simpler === '' || changes === MOST_NESTED_CHANGES) return { symbol, outlined };
+    if (simpler === symbol || simpler === '' || changes === MAX_NESTED_CHANGES) return { symbol, outlined };
     outlined ||= source !== undefined;
     symbol = simpler;
   }
@@ -52,7 +52,7 @@ function sourceOfBody(symbol: string): string | undefined {
   const [, source, fortran] = NVHPC_BODY.exec(symbol) ?? [];
   // A Fortran body inside another has lost the underscore that ends its procedure's symbol.
   if (source) return fortran && !source.endsWith('_') ? `${source}_` : source;
-  return OUTLINED_SPELLINGS.map((spelling) => spelling.exec(symbol)?.[1]).find(Boolean);
+  return OUTLINED_PATTERNS.map((pattern) => pattern.exec(symbol)?.[1]).find(Boolean);
 }
 
 function withoutCloneSuffix(symbol: string): string {

@@ -5,9 +5,9 @@ import { unlessDamaged } from '../elf/error.js';
 import type { ElfFile } from '../elf/file.js';
 import { findStubTargets } from '../elf/plt.js';
 import { type FunctionSymbol, forEachFunction } from '../elf/symbols.js';
-import { LONGEST_SYMBOL } from './generated.js';
+import { MAX_SYMBOL_LENGTH } from './generated.js';
 
-/** The piece of machine code that holds an address. */
+/** The code that encloses an address: a function, a PLT stub, or code with no symbol. */
 export type Holder =
   | { kind: 'function'; symbol: string; start: ModuleAddress }
   | { kind: 'stub'; symbol: string }
@@ -43,7 +43,7 @@ function findFunctions(files: ElfFile[], addresses: readonly ModuleAddress[]): M
     let candidate: Candidate | undefined;
     let last: { rival: Candidate | undefined; wins: boolean } | undefined;
     forEachInside(symbol.start, symbol.size, (address) => {
-      candidate ??= { ...symbol, name: symbol.name().slice(0, LONGEST_SYMBOL).replace(/@.*/s, '') };
+      candidate ??= { ...symbol, name: symbol.name().slice(0, MAX_SYMBOL_LENGTH).replace(/@.*/s, '') };
       const rival = best.get(address);
       if (last === undefined || last.rival !== rival)
         last = { rival, wins: !rival || compareCandidates(candidate, rival) < 0 };
@@ -63,7 +63,7 @@ function findFunctions(files: ElfFile[], addresses: readonly ModuleAddress[]): M
 
 type Candidate = Omit<FunctionSymbol, 'name'> & { name: string };
 
-/** The tightest symbol comes first and, among aliases, the spelling that a programmer would have written. */
+/** The tightest symbol comes first and, among aliases, the name that a programmer would have written. */
 function compareCandidates(a: Candidate, b: Candidate): number {
   const by = (penalty: (candidate: Candidate) => number | boolean) => Number(penalty(a)) - Number(penalty(b));
   return (

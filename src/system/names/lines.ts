@@ -5,7 +5,7 @@ import { findTools, runFilter } from './tools.js';
 
 /** One level of inlining at an address. */
 export interface DebugFrame {
-  /** As the compiler spelled it; null when the tool could not tell. */
+  /** Still mangled; null when the tool could not tell. */
   symbol: string | null;
   file: string | null;
   line: number | null;

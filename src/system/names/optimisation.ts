@@ -6,12 +6,12 @@ import { type AddressRange, readUnitRanges } from '../elf/aranges.js';
 import { Attribute, type CompilationUnit, readCompilationUnits, Tag } from '../elf/dwarf.js';
 import { unlessDamaged } from '../elf/error.js';
 import type { ElfFile } from '../elf/file.js';
-import { printable } from './spelling.js';
+import { printable } from './demangle.js';
 
 /** Not `GNU AS`, nor `GNU GIMPLE`, whose options are the linker's and say nothing of each function's. */
 const GCC = /^GNU (C|Fortran)\S* \d/;
 const CLANG = /\bclang version \d/;
-const LONGEST_PRODUCER = 4096;
+const MAX_PRODUCER_LENGTH = 4096;
 
 /** Whether a DW_AT_producer shows an unoptimised build; null when it does not tell. */
 export function isUnoptimisedProducer(producer: string): boolean | null {
@@ -41,7 +41,7 @@ function unmarkedClangFunctions(unit: CompilationUnit): AddressRange[] {
 }
 
 export function producerOf(unit: CompilationUnit): string {
-  return printable(unit.string(unit.root, Attribute.producer)?.slice(0, LONGEST_PRODUCER) ?? '');
+  return printable(unit.string(unit.root, Attribute.producer)?.slice(0, MAX_PRODUCER_LENGTH) ?? '');
 }
 
 /** Whether a whole unit was compiled without optimisation; null when its debug information does not tell. */

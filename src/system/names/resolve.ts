@@ -3,12 +3,12 @@ import { readBuildId } from '../elf/build-id.js';
 import { hasDebugInfo, openDebugFile } from '../elf/debug-file.js';
 import { isFileError } from '../elf/error.js';
 import { ElfFile } from '../elf/file.js';
+import { demangleSymbols } from './demangle.js';
 import { describeAddress } from './describe.js';
 import { findOrigin } from './generated.js';
 import { findHolders, type Holder } from './holders.js';
 import { type DebugFrame, readDebugFrames } from './lines.js';
 import { findUnoptimised } from './optimisation.js';
-import { spellSymbols } from './spelling.js';
 
 export { unnamedAddress } from './describe.js';
 
@@ -82,12 +82,12 @@ async function resolveInFile(
   const debugInfo = [elf, debugFile].find((file) => file && hasDebugInfo(file));
   const answers = debugInfo && (await readDebugFrames(debugInfo, addressesNeedingLines(holders)));
   const frames = answers ?? new Map<ModuleAddress, DebugFrame[]>();
-  const { spellings, demangled } = await spellSymbols(symbolsIn(holders, frames), elf, debugInfo);
+  const { sourceNames, demangled } = await demangleSymbols(symbolsIn(holders, frames), elf, debugInfo);
 
   const files = [...frames.values()].flatMap((inlined) => inlined.flatMap(({ file }) => file ?? []));
   const unoptimised = debugInfo ? findUnoptimised(debugInfo, addresses, files) : new Map();
 
-  const facts = { path: elf.path, frames, spellings, unoptimised };
+  const facts = { path: elf.path, frames, sourceNames, unoptimised };
   const withoutLines = debugInfo ? 'no-symbolizer' : 'no-debug-info';
   return {
     status: 'resolved',

@@ -5,7 +5,7 @@ import { getOrCreate } from '../../model/collections.js';
 import { orNull } from '../machine/host.js';
 
 /** A file can send a tool into a loop, or name a FIFO for it to read. Real work grows with the file and the lines. */
-const TIME_LIMIT_MS = { least: 30_000, aMegabyte: 2000, aLine: 10, most: 300_000 };
+const TIME_LIMIT_MS = { base: 30_000, perMegabyte: 2000, perLine: 10, max: 300_000 };
 const MAX_OUTPUT_BYTES = 2 ** 28;
 
 /** Paths of `name` on PATH, then of versioned copies such as `name-18`, newest first. Searches lazily. */
@@ -39,8 +39,8 @@ export function runFilter(
   fileBytes = 0,
 ): Promise<string[] | null> {
   const env = { ...process.env, DEBUGINFOD_URLS: '', LLVM_SYMBOLIZER_OPTS: '', LC_ALL: 'C' };
-  const { least, aMegabyte, aLine, most } = TIME_LIMIT_MS;
-  const timeout = Math.min(most, least + aMegabyte * Math.ceil(fileBytes / 1e6) + aLine * lines.length);
+  const { base, perMegabyte, perLine, max } = TIME_LIMIT_MS;
+  const timeout = Math.min(max, base + perMegabyte * Math.ceil(fileBytes / 1e6) + perLine * lines.length);
   const options = { env, timeout, maxBuffer: MAX_OUTPUT_BYTES };
   return new Promise<string[] | null>((resolve) => {
     const child = execFile(program, args, options, (error, output) =>

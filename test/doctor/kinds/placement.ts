@@ -179,6 +179,10 @@ me@n01:~/run$ mpirun -np 2 --report-bindings ./flow
     'OpenBLAS Warning : Detect OpenMP Loop and this application may hang. Please rebuild the library with USE_OPENMP=1 option.',
   ),
   leads('blas-threads-in-openmp', `${OPENBLAS}\n$ OMP_NUM_THREADS=8 ./flow`, 'OPENBLAS_NUM_THREADS=1'),
+  leads('oversubscribed', [
+    '#!/bin/bash\nmpirun -np 8 --bind-to none ./flow',
+    '$ ldd flow\nlibomp.so.5 => /usr/lib/libomp.so.5 (0x1)',
+  ]),
   leads(
     'threads-share-core',
     'slurm 22.05.3\n$ salloc -N1 -n4 -c8\n$ srun ./flow',

@@ -79,7 +79,7 @@ function runsOn(capability: number, { target, isPortable }: DeviceCode): boolean
   return built <= capability && (isPortable || Math.floor(built / 10) === Math.floor(capability / 10));
 }
 
-/** One card that will do is enough, since a workstation often has a lesser one for its screen. */
+/** One matching GPU is enough, since a workstation often has an older one for its display. */
 export const codeForOtherGpus: DoctorRule = (evidence) => {
   const cards = cardsOf(evidence);
   const [card] = cards;

@@ -7,13 +7,13 @@ import type { DoctorRule } from '../problem.js';
 
 const MEBIBYTE = 2 ** 20;
 /** Half of Linux's default. */
-const LEAST_STACK_BYTES = 4 * MEBIBYTE;
+const MIN_STACK_BYTES = 4 * MEBIBYTE;
 /** Above the defaults of every distribution, which are 64 KiB to 64 MiB. */
-const LEAST_LOCKED_BYTES = 128 * MEBIBYTE;
+const MIN_LOCKED_BYTES = 128 * MEBIBYTE;
 /** A rank's own thread, its MPI library's helpers, and the launcher's share. */
-const THREADS_A_RANK = 4;
+const THREADS_PER_RANK = 4;
 /** The size of Open MPI 4's segment. */
-const SHARED_BYTES_A_RANK = 4 * MEBIBYTE;
+const SHARED_BYTES_PER_RANK = 4 * MEBIBYTE;
 const CONTAINER_SHARED_BYTES = 64 * MEBIBYTE;
 
 const RISK = { severity: 'risk', certainty: 'likely' } as const;
@@ -30,7 +30,7 @@ function raise(command: string): string {
 }
 
 export const smallStack: DoctorRule = (evidence) => {
-  const limit = limitUnder(evidence, 'stack', LEAST_STACK_BYTES);
+  const limit = limitUnder(evidence, 'stack', MIN_STACK_BYTES);
   if (limit === undefined) return null;
   const cause =
     "Linux's default is 8 MiB. A large automatic array overflows this stack, and that shows only as a segmentation fault.";
@@ -39,7 +39,7 @@ export const smallStack: DoctorRule = (evidence) => {
 };
 
 export const littleLockedMemory: DoctorRule = (evidence) => {
-  const [limit, rdma] = [limitUnder(evidence, 'locked-memory', LEAST_LOCKED_BYTES), evidence.first('rdma')];
+  const [limit, rdma] = [limitUnder(evidence, 'locked-memory', MIN_LOCKED_BYTES), evidence.first('rdma')];
   if (limit === undefined || rdma === undefined) return null;
   return {
     ...RISK,
@@ -53,14 +53,14 @@ export const littleLockedMemory: DoctorRule = (evidence) => {
 
 export const fewThreads: DoctorRule = (evidence) => {
   const local = evidence.first('localRanks');
-  const limit = local && limitUnder(evidence, 'processes', THREADS_A_RANK * local.ranks);
+  const limit = local && limitUnder(evidence, 'processes', THREADS_PER_RANK * local.ranks);
   if (local === undefined || limit === undefined) return null;
   return {
     ...RISK,
     id: 'thread-limit',
     title: `Only ${plural(limit.value, 'process and thread', 'processes and threads')} may run`,
     seen: [limit, local],
-    cause: `The limit counts all of a user's threads, and ${plural(local.ranks, 'rank')} need about ${THREADS_A_RANK * local.ranks} before OpenMP adds any.`,
+    cause: `The limit counts all of a user's threads, and ${plural(local.ranks, 'rank')} need about ${THREADS_PER_RANK * local.ranks} before OpenMP adds any.`,
     fix: raise('ulimit -u "$(ulimit -Hu)"'),
   };
 };
@@ -84,7 +84,7 @@ export const smallSharedMemory: DoctorRule = (evidence) => {
   const shared = evidence.first('sharedMemory', ({ origin }) => origin.file === THIS_MACHINE);
   const local = evidence.first('localRanks');
   if (shared === undefined || local === undefined) return null;
-  const needed = local.ranks * SHARED_BYTES_A_RANK;
+  const needed = local.ranks * SHARED_BYTES_PER_RANK;
   const isSmall = shared.bytes < needed || (!local.isKnown && shared.bytes <= CONTAINER_SHARED_BYTES);
   if (!isSmall && shared.freeBytes >= needed) return null;
   return {
@@ -92,7 +92,7 @@ export const smallSharedMemory: DoctorRule = (evidence) => {
     id: 'shared-memory-full',
     title: isSmall ? `/dev/shm has only ${describeCapacity(shared.bytes)}` : '/dev/shm is nearly full',
     seen: [shared, local],
-    cause: `Ranks on one node pass messages through it, and take ${describeCapacity(SHARED_BYTES_A_RANK)} or more each. When it runs out, they fail in MPI_Init or die of a bus error.`,
+    cause: `Ranks on one node pass messages through it, and take ${describeCapacity(SHARED_BYTES_PER_RANK)} or more each. When it runs out, they fail in MPI_Init or die of a bus error.`,
     fix: isSmall
       ? `Start the container with \`--shm-size=${Math.ceil(local.ranks / 16)}g\` or \`--ipc=host\`; outside a container, have /dev/shm mounted with a larger size.`
       : 'Look with `ls -l /dev/shm`, and delete what your own killed jobs left there.',

@@ -10,8 +10,8 @@ import {
   isOnOneNode,
   judgePlacement,
   launcherKind,
-  MOST_NODE_THREADS,
-  MOST_THREADS,
+  MAX_NODE_THREADS,
+  MAX_THREADS,
   type PlacedRank,
   range,
   threadsOf,
@@ -20,11 +20,11 @@ import {
 type Binding = Fact<'binding'>;
 type Launch = Fact<'launch'> | undefined;
 
-/** A log of a large job has many like nodes. */
-const MOST_NODES_JUDGED = 64;
-/** When every rank has the same CPUs from 0, and this many, they are likely the whole node. */
-const SMALLEST_NODE = 4;
-const LEAST_BUSY_PERCENT = 2;
+/** The nodes of a large job are bound alike, so a sample is enough. */
+const MAX_NODES_JUDGED = 64;
+/** Ranks that all have CPUs 0 to N are taken to be unbound, if those are at least this many. */
+const MIN_NODE_CPUS = 4;
+const MIN_BUSY_PERCENT = 2;
 const ONE_CPU_PERCENT = 110;
 
 function cpusIn(cpus: string): number[] {
@@ -47,13 +47,13 @@ function splitIntoSteps(bindings: readonly Binding[]): Binding[][] {
   return steps;
 }
 
-/** Each is a list of processes that are known to have run on one node at one time. */
+/** Groups the processes that are known to have run on one node at one time. A process is a list of bindings. */
 function nodesOf(bindings: readonly Binding[], launch: Launch): Binding[][][] {
   return [...groupBy(bindings, ({ host }) => host).values()].flatMap((onHost) => {
     const processes = [...groupBy(onHost, ({ rank, pid }) => rank ?? pid).values()];
     const [{ host, rank, pid }] = onHost as [Binding];
     const isOneNode = host !== '' || (launch !== undefined && isOnOneNode(launch));
-    // Threads of no named process may be several nodes', so that only a single mask for all tells anything.
+    // Threads with no rank or pid may be from several nodes, so they are judged only if all have the same mask.
     if (rank === null && pid === null && !isOneNode)
       return new Set(onHost.map(({ cpus }) => cpus)).size === 1 ? [processes] : [];
     const isOneTime =
@@ -66,23 +66,23 @@ function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): 
   const first = processes[0]?.[0] as Binding;
   const distinct = new Map(
     [...new Set(processes.flat().map(({ cpus }) => cpus))]
-      .slice(0, MOST_THREADS + 1)
+      .slice(0, MAX_THREADS + 1)
       .map((cpus) => [cpus, cpusIn(cpus)]),
   );
-  if (distinct.size > MOST_THREADS) return null;
+  if (distinct.size > MAX_THREADS) return null;
   const setting = threadsOf(evidence, launch, first);
   const ranks = processes.map((own, index): PlacedRank => {
     const masks = own.map(({ cpus }) => distinct.get(cpus) ?? []);
     const threads = first.thread === null ? Array(setting.threads).fill(masks[0]) : masks;
     return { rank: own[0]?.rank ?? index, threads };
   });
-  if (sumOf(ranks, (rank) => rank.threads.length) > MOST_NODE_THREADS) return null;
+  if (sumOf(ranks, (rank) => rank.threads.length) > MAX_NODE_THREADS) return null;
   const used = [...new Set([...new Set(ranks.flatMap(({ threads }) => threads))].flat())].sort(
     (a, b) => a - b,
   );
   const node = nodeCpus(evidence, launch);
   const isUnbound =
-    used.length >= SMALLEST_NODE &&
+    used.length >= MIN_NODE_CPUS &&
     used.at(-1) === used.length - 1 &&
     processes.flat().every(({ cpus }) => cpus === first.cpus);
   const cpus = first.nodeCpus ?? node?.cpus ?? (isUnbound ? used.length : null);
@@ -127,38 +127,38 @@ export const reportedBindings: DoctorRule = (evidence) => {
     return steps.flatMap((step) => nodesOf(step, launch)).map((processes) => ({ processes, launch }));
   });
   return nodes
-    .slice(0, MOST_NODES_JUDGED)
+    .slice(0, MAX_NODES_JUDGED)
     .flatMap(({ processes, launch }) => judgeNode(evidence, processes, launch) ?? []);
 };
 
 /** The busy threads of a process in ps, which shows where each last ran. */
-function crowdInPs(evidence: Evidence): Fact<'process'>[] | undefined {
+function sharedCpuInPs(evidence: Evidence): Fact<'process'>[] | undefined {
   const busy = evidence
     .all('process')
-    .filter(({ cpu, cpuPercent }) => cpu !== null && (cpuPercent ?? 0) >= LEAST_BUSY_PERCENT);
+    .filter(({ cpu, cpuPercent }) => cpu !== null && (cpuPercent ?? 0) >= MIN_BUSY_PERCENT);
   return [...groupBy(busy, ({ pid }) => pid).values()].find(
     (own) =>
       own.length > 1 &&
-      own.length <= MOST_THREADS &&
+      own.length <= MAX_THREADS &&
       own.every(({ cpu }) => cpu === own[0]?.cpu) &&
       sumOf(own, ({ cpuPercent }) => cpuPercent ?? 0) <= ONE_CPU_PERCENT,
   );
 }
 
 /** Two unbound threads may meet by chance, so every rank must be alike, and there must be more than two in all. */
-function crowdInOwnWords(evidence: Evidence): Fact<'threadSpot'>[] | undefined {
+function sharedCpuInProgramOutput(evidence: Evidence): Fact<'threadSpot'>[] | undefined {
   const spots = evidence.all('threadSpot');
   const ranks = [...groupBy(spots, ({ rank }) => rank).values()];
-  const isCrowded = (own: typeof spots): boolean =>
-    own.length > 1 && own.length <= MOST_THREADS && own.every(({ cpu }) => cpu === own[0]?.cpu);
-  return spots.length > 2 && ranks.every(isCrowded) ? ranks[0] : undefined;
+  const isOnOneCpu = (own: typeof spots): boolean =>
+    own.length > 1 && own.length <= MAX_THREADS && own.every(({ cpu }) => cpu === own[0]?.cpu);
+  return spots.length > 2 && ranks.every(isOnOneCpu) ? ranks[0] : undefined;
 }
 
 /** Several threads on one CPU, with none elsewhere, are bound there. */
 export const threadsOnOneCpu: DoctorRule = (evidence) => {
-  const rows = crowdInPs(evidence) ?? crowdInOwnWords(evidence);
+  const rows = sharedCpuInPs(evidence) ?? sharedCpuInProgramOutput(evidence);
   const cpu = rows?.[0]?.cpu ?? 0;
-  if (rows === undefined || cpu > MOST_THREADS) return null;
+  if (rows === undefined || cpu > MAX_THREADS) return null;
   const launch = mainLaunch(evidence);
   const ranks = [{ rank: 0, threads: rows.map(() => [cpu]) }];
   const verdict = judgePlacement({

@@ -1,4 +1,4 @@
-/** Signals and errors that name no cause. What stands around them may; otherwise none is invented. */
+/** Signals and errors that name no cause. Other facts may point to one; if none does, no cause is guessed. */
 import { type Evidence, type Fact, type Message, THIS_MACHINE } from '../../../model/evidence.js';
 import { describeSize, launchBehind, limitOf, programLaunches, signOfGpus } from '../job.js';
 import type { DoctorRule } from '../problem.js';
@@ -52,8 +52,11 @@ export const deviceBuffersInMpi: DoctorRule = (evidence) => {
   };
 };
 
-/** The same program, run with no crash under it, in a way that needs less stack or has more. */
-function survivor(evidence: Evidence, crash: Message): { launch: Fact<'launch'>; how: string } | undefined {
+/** Another launch of the same program that did not crash, with a larger stack or with one thread. */
+function runWithoutCrash(
+  evidence: Evidence,
+  crash: Message,
+): { launch: Fact<'launch'>; how: string } | undefined {
   const launches = programLaunches(evidence);
   const crashed = launchBehind(launches, crash);
   if (crashed?.request !== null) return undefined;
@@ -89,7 +92,7 @@ export const stackTooSmall: DoctorRule = (evidence) => {
   const [address, frame, other] = [
     addressLike(evidence, STACK_ADDRESS),
     evidence.message('openmp-frame'),
-    survivor(evidence, crash),
+    runWithoutCrash(evidence, crash),
   ];
   const build = evidence.last(
     'build',
@@ -105,7 +108,7 @@ export const stackTooSmall: DoctorRule = (evidence) => {
     'variable',
     ({ name, value }) => /MP_STACKSIZE$/.test(name) && value !== '',
   );
-  // `ulimit -a` lists the stack among everything else, which alone says nothing.
+  // A limit that the user set or asked for is a sign. One that `ulimit -a` merely lists is not.
   const wasAsked = limit?.origin.text.includes('ulimit') === true && limit.origin.file !== THIS_MACHINE;
   const signs = [
     other?.how,

@@ -22,33 +22,33 @@ function gpuCount(evidence: Evidence): number {
 function inProcessList(evidence: Evidence): Sharing | null {
   const processes = evidence.all('gpuProcess').filter(({ name }) => !name.includes('mps'));
   const groups = [...groupBy(processes, ({ gpu, name }) => `${gpu} ${name}`).values()];
-  const [crowd = []] = groups.sort((a, b) => b.length - a.length);
+  const [sharers = []] = groups.sort((a, b) => b.length - a.length);
   const used = new Set(processes.map(({ gpu }) => gpu)).size;
   const idle = gpuCount(evidence) - used;
-  const pidsElsewhere = new Set(processes.flatMap(({ pid, gpu }) => (gpu === crowd[0]?.gpu ? [] : pid)));
-  const alsoElsewhere = crowd.filter(({ pid }) => pidsElsewhere.has(pid));
-  if (crowd.length < 2) return null;
-  const crowded = `${crowd.length} processes of ${crowd[0]?.name || 'the program'} are on GPU ${crowd[0]?.gpu.replace(/^GPU-/, '')}`;
+  const pidsElsewhere = new Set(processes.flatMap(({ pid, gpu }) => (gpu === sharers[0]?.gpu ? [] : pid)));
+  const alsoElsewhere = sharers.filter(({ pid }) => pidsElsewhere.has(pid));
+  if (sharers.length < 2) return null;
+  const sharing = `${sharers.length} processes of ${sharers[0]?.name || 'the program'} are on GPU ${sharers[0]?.gpu.replace(/^GPU-/, '')}`;
   const isListWhole = gpuCount(evidence) > 0 || used > 1;
   if (idle <= 0 && alsoElsewhere.length === 0 && isListWhole) {
-    const cause = `${crowded}, and none is spare. Without MPS, their kernels take turns.`;
+    const cause = `${sharing}, and none is spare. Without MPS, their kernels take turns.`;
     const hasMps = processes.length < evidence.all('gpuProcess').length;
     return hasMps
       ? null
-      : { severity: 'risk', certainty: 'likely', seen: crowd.slice(0, 3), cause, hasSpare: false };
+      : { severity: 'risk', certainty: 'likely', seen: sharers.slice(0, 3), cause, hasSpare: false };
   }
   const spread = alsoElsewhere[0] ? `; pid ${alsoElsewhere[0].pid} is on another GPU too` : '';
   const rest = idle > 0 ? `, while ${plural(idle, 'other GPU')} ${idle === 1 ? 'has' : 'have'} none` : spread;
   return {
     severity: 'slowdown',
     certainty: idle > 0 ? 'certain' : 'likely',
-    seen: crowd.slice(0, 3),
-    cause: `${crowded}${rest}. A process that uses CUDA before it chooses a device gets the first one.`,
+    seen: sharers.slice(0, 3),
+    cause: `${sharing}${rest}. A process that uses CUDA before it chooses a device gets the first one.`,
     hasSpare: true,
   };
 }
 
-function inOwnWords(evidence: Evidence): Sharing | null {
+function inProgramOutput(evidence: Evidence): Sharing | null {
   const launch = mainLaunch(evidence);
   const choices = evidence.all('gpuChoice');
   const [first] = choices;
@@ -126,7 +126,7 @@ export const ranksShareGpu: DoctorRule = (evidence) => {
   const sharing =
     inNcclError(evidence) ??
     inProcessList(evidence) ??
-    inOwnWords(evidence) ??
+    inProgramOutput(evidence) ??
     inMemoryUse(evidence) ??
     inScript(evidence);
   if (sharing === null) return null;

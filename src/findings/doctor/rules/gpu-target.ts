@@ -20,7 +20,7 @@ const CAPABILITIES: [RegExp, number][] = [
   [/\bRTX 50[6-9]0/, 120],
 ];
 
-/** Those whose capability is known. */
+/** The GPUs whose compute capability is known. */
 export function cardsOf(evidence: Evidence): (Fact<'gpu'> & { capability: number })[] {
   const cards = evidence.all('gpu').map((gpu) => ({
     ...gpu,

@@ -15,8 +15,8 @@ import type { DoctorRule, Problem } from '../problem.js';
 import {
   judgePlacement,
   launcherKind,
-  MOST_NODE_THREADS,
-  MOST_THREADS,
+  MAX_NODE_THREADS,
+  MAX_THREADS,
   range,
   ranksPerNode,
   threadsOf,
@@ -24,11 +24,11 @@ import {
 
 type Launch = Fact<'launch'>;
 
-/** More threads that leave this share of the time, or more, gained nothing. */
+/** A threaded run that takes at least this share of the one-thread time gained nothing. */
 const NO_GAIN = 0.8;
 
 /** With more threads than this on a node, asking for a CPU for each is no remedy. */
-const LARGEST_NODE = 256;
+const MAX_NODE_CPUS = 256;
 
 /** How many CPUs each rank is confined to, and why. */
 interface Confinement {
@@ -117,10 +117,10 @@ function describeTimes(evidence: Evidence, launch: Launch, threads: number): str
     : '';
 }
 
-/** The CPUs that Slurm gives the job on a node, where they, and not the node's, are the limit on `threads`. */
+/** The job's Slurm allocation on a node, in CPUs. Null where the node's own size is what limits `threads`. */
 function allotted({ request, launcher }: Launch, threads: number): number | null {
   if (request?.scheduler !== 'Slurm' || 'exclusive' in request.options) return null;
-  const isLimit = threads > LARGEST_NODE || (launcher !== 'srun' && request.cpusPerRank !== null);
+  const isLimit = threads > MAX_NODE_CPUS || (launcher !== 'srun' && request.cpusPerRank !== null);
   const tasks = request.ranksPerNode ?? request.ranks ?? 1;
   return isLimit ? tasks * (request.cpusPerRank ?? 1) : null;
 }
@@ -138,13 +138,13 @@ function judgeLaunch(evidence: Evidence, launch: Launch): Problem | null {
   const perNode = ranksPerNode(launch);
   const cpus =
     launch.request?.cpusPerNode ?? allotted(launch, (perNode ?? 1) * threads) ?? node?.cpus ?? null;
-  const count = Math.min(perNode ?? 1, MOST_THREADS);
+  const count = Math.min(perNode ?? 1, MAX_THREADS);
   const isOverfull = perNode !== null && cpus !== null && perNode * threads > cpus;
-  if (count * threads > MOST_NODE_THREADS) return null;
+  if (count * threads > MAX_NODE_THREADS) return null;
   if (!isOverfull && (confinement === null || confinement.cpus >= threads)) return null;
 
   // Past the node's CPUs, no binding can help, and the ranks are laid out as if they had none.
-  const everywhere = range(0, Math.min(cpus ?? 0, MOST_THREADS));
+  const everywhere = range(0, Math.min(cpus ?? 0, MAX_THREADS));
   const width = confinement?.cpus ?? 0;
   const ranks = range(0, count).map((rank) => ({
     rank,

@@ -7,7 +7,7 @@ import { launchBehind, launcherMpi, mainLaunch, programLaunches, programMpi } fr
 import type { DoctorRule } from '../problem.js';
 import { COMMUNICATOR_LEAK } from '../signatures/launcher.js';
 
-/** A process's word that it is alone, where several were started. */
+/** A line in which a process reports a world size of 1, though several were started. */
 function loneRank(evidence: Evidence, launches: readonly Fact<'launch'>[]) {
   const alone = evidence.all('world').filter(({ size }) => size === 1);
   const said = alone.find((world) => {

@@ -10,20 +10,20 @@ import { threadsShareCore } from '../../placement/threads-share-core.js';
 import { launcherMpi, settingFor, variableOf, wholeNumber } from '../job.js';
 import type { Problem } from '../problem.js';
 
-/** Of a rank, and of a node. A larger count is a misreading, and would take long to judge. */
-export const MOST_THREADS = 1024;
-export const MOST_NODE_THREADS = 2 ** 16;
+/** Threads per rank and per node. A larger count was misread, and would take long to judge. */
+export const MAX_THREADS = 1024;
+export const MAX_NODE_THREADS = 2 ** 16;
 
 export interface PlacedRank {
   rank: Rank;
-  /** The CPUs that each may use. */
+  /** The affinity mask of each thread. */
   threads: (readonly number[])[];
 }
 
 interface Placement {
   launcher: Launcher;
   ranks: PlacedRank[];
-  /** The node's. When that is not known, it is taken to have one for each thread. */
+  /** The node's CPU count. If it is unknown, one CPU per thread is assumed. */
   cpus: number | null;
   cpusPerCore: number;
   variables: Readonly<Record<string, string>>;
@@ -119,7 +119,7 @@ export function threadsOf(
   const set = wholeNumber(launch?.variables.OMP_NUM_THREADS);
   if (launch !== undefined && set !== null)
     return {
-      threads: Math.min(set, MOST_THREADS) || 1,
+      threads: Math.min(set, MAX_THREADS) || 1,
       seen: settingFor(evidence, launch, 'OMP_NUM_THREADS'),
     };
   const next = evidence.first(
@@ -132,7 +132,7 @@ export function threadsOf(
   const variable = variableOf(evidence, 'OMP_NUM_THREADS');
   const shown = variable && isNear(variable) ? wholeNumber(variable.value) : null;
   return {
-    threads: Math.min(said?.threads ?? shown ?? 1, MOST_THREADS) || 1,
+    threads: Math.min(said?.threads ?? shown ?? 1, MAX_THREADS) || 1,
     seen: said ?? (shown ? variable : undefined),
   };
 }

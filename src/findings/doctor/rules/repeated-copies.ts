@@ -8,7 +8,7 @@ import { KERNEL, locate, regionOf } from './remarks.js';
 const DATA_CLAUSE =
   /^Generating (implicit )?(enter data |declare )?(?:present_or_|p)?(copy(?:in|out)?|create|present)\((.*)\)/;
 /** Smaller copies are of scalars and descriptors. */
-const SMALLEST_ARRAY_BYTES = 2 ** 14;
+const MIN_ARRAY_BYTES = 2 ** 14;
 
 /** `a(1:n,:),b[:n],x` gives a and b: x is a scalar. */
 function arraysIn(list: string): string[] {
@@ -79,7 +79,7 @@ export const notifiedCopies: DoctorRule = (evidence) => {
   const events = evidence.all('accEvent');
   const launches = maxOf(events, ({ action, count }) => (action === 'launch' ? count : 0));
   const recurring = events.filter(
-    ({ bytes, count }) => (bytes ?? 0) >= SMALLEST_ARRAY_BYTES && count >= Math.max(2, launches / 2),
+    ({ bytes, count }) => (bytes ?? 0) >= MIN_ARRAY_BYTES && count >= Math.max(2, launches / 2),
   );
   const [worst] = recurring.sort((a, b) => b.count * (b.bytes ?? 0) - a.count * (a.bytes ?? 0));
   const isBothWays = new Set(recurring.map(({ action }) => action)).size > 1;

@@ -56,7 +56,7 @@ export const sequentialLoops: DoctorRule = (evidence) => {
   };
 };
 
-/** A program may well have one kernel of one thread. All of them is a fault. */
+/** One single-thread kernel is common, so this is reported only if every kernel is one. */
 export const singleThreadLaunches: DoctorRule = (evidence) => {
   const launches = evidence.all('accEvent').filter(({ action }) => action === 'launch');
   const [first] = launches;
@@ -73,7 +73,10 @@ export const singleThreadLaunches: DoctorRule = (evidence) => {
   };
 };
 
-/** An outer loop may be sequential by nature, as time steps are. These obstacles are only the compiler's doubts. */
+/**
+ * An outer loop may be sequential by nature, as time steps are. So only dependences that the compiler merely
+ * suspects count.
+ */
 export const sequentialOuterLoops: DoctorRule = (evidence) => {
   const remarks = evidence.all('remark');
   const doubts = groupBy(

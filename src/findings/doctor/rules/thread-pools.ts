@@ -1,4 +1,4 @@
-/** OpenMP and BLAS start a thread for every CPU that they see, in every rank, and each in ignorance of the other. */
+/** OpenMP and BLAS start a thread for every CPU that they see, in every rank, and neither knows of the other's. */
 import { OPENMP_VENDORS } from '../../../model/code-kinds.js';
 import { groupBy } from '../../../model/collections.js';
 import type { Evidence, Fact, Sighting } from '../../../model/evidence.js';
@@ -12,10 +12,10 @@ import { launcherKind, ranksPerNode } from './placement.js';
 const HELPER_THREADS = 6;
 const THREAD_SETTING = /^(?:OMP|OPENBLAS|MKL|BLIS|GOTO)_NUM_THREADS$/;
 const THREADED_BLAS = /^lib(?:openblas|mkl_(?:rt|\w+_thread)|blis)/;
-/** A run that is this many times quicker with one thread was crowded. */
+/** A run that is this many times quicker with one thread was oversubscribed. */
 const CLEAR_GAIN = 1.5;
 
-interface Crowding {
+interface Oversubscription {
   seen: (Sighting | undefined)[];
   what: string;
 }
@@ -51,12 +51,16 @@ function listedRanks(evidence: Evidence): { ranks: number; row: Fact<'process'> 
   return { ranks: new Set(rows.map(({ pid }) => pid)).size, row: rows[0] };
 }
 
-function counted(evidence: Evidence, ranks: number, cpus: number | undefined): Crowding | null {
+function fromThreadCount(
+  evidence: Evidence,
+  ranks: number,
+  cpus: number | undefined,
+): Oversubscription | null {
   const seen =
     listedRanks(evidence).row ??
     evidence.first('threads', ({ threads, hasHelpers }) => hasHelpers && threads > HELPER_THREADS);
   const threads = seen?.threads ?? 0;
-  // Without the node's size, only a count that no node could serve tells.
+  // If the node's size is unknown, only a count that is too large for any node is evidence.
   if (seen === undefined || ranks * (threads - HELPER_THREADS) <= (cpus ?? 256)) return null;
   return {
     seen: [seen],
@@ -64,7 +68,7 @@ function counted(evidence: Evidence, ranks: number, cpus: number | undefined): C
   };
 }
 
-function loaded(evidence: Evidence, ranks: number, cpus: number | undefined): Crowding | null {
+function fromNodeLoad(evidence: Evidence, ranks: number, cpus: number | undefined): Oversubscription | null {
   const total = evidence.first(
     'threadTotal',
     ({ threads }) => threads > ranks * HELPER_THREADS + 2 * (cpus ?? 256),
@@ -80,12 +84,12 @@ function loaded(evidence: Evidence, ranks: number, cpus: number | undefined): Cr
     : { seen: [seen], what: `${seen.load} threads want to run${cpus ? `, on ${plural(cpus, 'CPU')}` : ''}.` };
 }
 
-/** threadpoolctl, run by itself, tells what each rank would start. */
-function askedOfLibrary(
+/** threadpoolctl, run outside the job, prints how many threads each rank would start. */
+function fromThreadpoolctl(
   evidence: Evidence,
   launch: Fact<'launch'>,
   cpus: number | undefined,
-): Crowding | null {
+): Oversubscription | null {
   const seen = evidence.first('threads', ({ origin }) => /num_threads['"]/.test(origin.text));
   if (seen === undefined || seen.threads < Math.max(2, cpus ?? Number.POSITIVE_INFINITY)) return null;
   if (!isUnset(launch) || isBound(evidence, launch)) return null;
@@ -95,7 +99,7 @@ function askedOfLibrary(
   };
 }
 
-function timed(launches: readonly Fact<'launch'>[], launch: Fact<'launch'>): Crowding | null {
+function fromTimings(launches: readonly Fact<'launch'>[], launch: Fact<'launch'>): Oversubscription | null {
   const { program, ranks, elapsedSeconds } = launch;
   const cured = launches.find(
     (other) =>
@@ -111,7 +115,7 @@ function timed(launches: readonly Fact<'launch'>[], launch: Fact<'launch'>): Cro
   };
 }
 
-function foreseen(evidence: Evidence, launch: Fact<'launch'>): Crowding | null {
+function fromSettings(evidence: Evidence, launch: Fact<'launch'>): Oversubscription | null {
   const setting = variableOf(evidence, THREAD_SETTING);
   const shown = setting?.value === '' ? setting : undefined;
   const library =
@@ -142,20 +146,22 @@ export const fullThreadPools: DoctorRule = (evidence) => {
     listedRanks(evidence).ranks,
   );
   if (ranks < 2) return null;
-  const crowding =
-    counted(evidence, ranks, cpus) ??
-    loaded(evidence, ranks, cpus) ??
+  const oversubscription =
+    fromThreadCount(evidence, ranks, cpus) ??
+    fromNodeLoad(evidence, ranks, cpus) ??
     (launch &&
-      (timed(launches, launch) ?? askedOfLibrary(evidence, launch, cpus) ?? foreseen(evidence, launch)));
-  if (!crowding) return null;
+      (fromTimings(launches, launch) ??
+        fromThreadpoolctl(evidence, launch, cpus) ??
+        fromSettings(evidence, launch)));
+  if (!oversubscription) return null;
   const threads = Math.max(1, Math.floor((cpus ?? ranks) / ranks));
   return {
     id: 'oversubscribed',
     title: 'Every rank starts a full set of threads',
     severity: 'slowdown',
     certainty: 'likely',
-    seen: [...crowding.seen, launch, node],
-    cause: `${crowding.what} Unless told otherwise, OpenMP and BLAS (OpenBLAS, MKL, NumPy's) start a thread for every CPU in each rank, so the node is oversubscribed.`,
+    seen: [...oversubscription.seen, launch, node],
+    cause: `${oversubscription.what} Unless told otherwise, OpenMP and BLAS (OpenBLAS, MKL, NumPy's) start a thread for every CPU in each rank, so the node is oversubscribed.`,
     fix: `Put \`export OMP_NUM_THREADS=${threads} OPENBLAS_NUM_THREADS=${threads} MKL_NUM_THREADS=${threads}\` before the launch, so that ranks × threads is no more than the cores.`,
   };
 };
@@ -167,7 +173,7 @@ export const blasInsideOpenMp: DoctorRule = (evidence) => {
   const openMp =
     evidence.first('library', ({ name }) => impliesOpenMp(name)) ??
     evidence.first('build', ({ words }) => words.some((word) => /^-[fq]openmp$/.test(word)));
-  const isCrowded = (variables: Readonly<Record<string, string | undefined>>): boolean =>
+  const isNested = (variables: Readonly<Record<string, string | undefined>>): boolean =>
     variables.OPENBLAS_NUM_THREADS !== '1' && (wholeNumber(variables.OMP_NUM_THREADS) ?? 0) > 1;
   const launches = programLaunches(evidence);
   const setting = variableOf(evidence, 'OMP_NUM_THREADS');
@@ -176,13 +182,13 @@ export const blasInsideOpenMp: DoctorRule = (evidence) => {
     OPENBLAS_NUM_THREADS: variableOf(evidence, 'OPENBLAS_NUM_THREADS')?.value,
   };
   const launch = launches.find(
-    (each) => isCrowded(each.variables) || (each.launcher === null && isUnset(each)),
+    (each) => isNested(each.variables) || (each.launcher === null && isUnset(each)),
   );
   if (
     !blas ||
     !openMp ||
     evidence.message(BLAS_IN_OPENMP.id) ||
-    !(launch || (launches.length === 0 && isCrowded(shown)))
+    !(launch || (launches.length === 0 && isNested(shown)))
   )
     return null;
   return {

@@ -4,7 +4,7 @@ import { askedFor } from '../job.js';
 import type { DoctorRule } from '../problem.js';
 import { problemOf, type Signature } from '../signature.js';
 
-/** `name` is that of the message that tells of the limit, here and below. */
+/** In this file, `name` is the id of the message that reports the limit. */
 const timeAsked = (evidence: Evidence, name: string) => askedFor(evidence, name, 'time', 'walltime', 'W');
 
 /** Batch systems and launchers word their own notices of the limit as errors. */

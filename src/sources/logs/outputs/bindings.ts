@@ -3,7 +3,7 @@ import type { Binding } from '../../../model/facts.js';
 import { formatRanges, parseRanges, type Ranges, rangesOf } from '../../../model/ranges.js';
 import { type Line, type LinePattern, numberOrNull, type Values } from '../line-pattern.js';
 
-const MOST_CPUS = 2 ** 12;
+const MAX_CPUS = 2 ** 12;
 
 function marked(flags: readonly boolean[]): Ranges {
   return rangesOf(flags.flatMap((isSet, cpu) => (isSet ? [cpu] : [])));
@@ -18,7 +18,7 @@ function fromList(text: string): Ranges | null {
 }
 
 function add(line: Line, values: Values, cpus: Ranges | null, rest: Partial<Binding> = {}): void {
-  if (!cpus?.length || (cpus.at(-1)?.last ?? 0) >= MOST_CPUS) return;
+  if (!cpus?.length || (cpus.at(-1)?.last ?? 0) >= MAX_CPUS) return;
   line.addInPlace('binding', {
     host: values.host ?? '',
     rank: numberOrNull(values.rank) ?? line.rank,

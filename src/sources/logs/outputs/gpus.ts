@@ -83,7 +83,7 @@ export function gpuPatterns(): LinePattern[] {
       gpu = line.addInPlace('gpu', { ...identity, capability: null, isExclusive: null });
     },
   });
-  /** The listing's first line says little, so the line of a telling detail is quoted instead. */
+  /** The listing's first line says little, so the line of the most useful detail is quoted instead. */
   const detail = (pattern: RegExp, read: (text: string) => Partial<Fact<'gpu'>>): LinePattern => ({
     pattern,
     read: ({ value = '' }, line) => {

@@ -7,7 +7,7 @@ import { PROCESS_PATTERNS } from './processes.js';
 import { programPatterns } from './programs.js';
 import { SOFTWARE_PATTERNS } from './software.js';
 
-/** Output that is known by its own looks. Some readers remember what they saw, so each file gets new ones. */
+/** Output that is recognised without its command. Some readers keep state, so each file gets new ones. */
 export function outputPatterns(): LinePattern[] {
   return [
     ...MACHINE_PATTERNS,

@@ -4,7 +4,7 @@ import { type LinePattern, numberOrNull } from '../line-pattern.js';
 
 /** A remark with no line number belongs to a numbered one at most this many lines above. */
 const REMARK_REACH = 12;
-const MOST_COPIES_BETWEEN_LAUNCHES = 10_000;
+const MAX_COPIES_BETWEEN_LAUNCHES = 10_000;
 
 function remarkPatterns(): LinePattern[] {
   let place = { function: null as string | null, line: 0 };
@@ -52,7 +52,7 @@ function notifyPatterns(): LinePattern[] {
           threads: product(field.grid) * product(field.block) || null,
         };
         const key = [action, event.file, event.line, event.device, event.variable].join();
-        if (action === 'launch' || copied.size === MOST_COPIES_BETWEEN_LAUNCHES) copied.clear();
+        if (action === 'launch' || copied.size === MAX_COPIES_BETWEEN_LAUNCHES) copied.clear();
         if (!copied.has(key))
           line.evidence.add(
             'accEvent',

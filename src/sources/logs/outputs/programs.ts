@@ -3,8 +3,8 @@ import type { LinePattern } from '../line-pattern.js';
 
 /** Ranks that print the same line do so close together. Runs that follow each other rarely do. */
 const REPEAT_REACH = 3;
-/** Each is kept with its place, since it belongs to the launch above it. */
-const MOST_PLACES = 200;
+/** Each world size is kept with its line, since it belongs to the launch above it. */
+const MAX_PLACES = 200;
 
 const WORLD_SIZES = [
   /\b(?:rank|proc|process|processor|task|pe|I am)[\s:=#]*0+,?\s*(?:of|out of|\/)\s*(?<size>\d+)(?![\d.:]*\d)/i,
@@ -55,7 +55,7 @@ export function programPatterns(): LinePattern[] {
   const readSize: LinePattern['read'] = (values, line) => {
     const size = Number(values.size);
     const world = { size, isRepeat: size === last.size && line.line - last.line <= REPEAT_REACH };
-    if (last.places++ < MOST_PLACES) line.addInPlace('world', world);
+    if (last.places++ < MAX_PLACES) line.addInPlace('world', world);
     Object.assign(last, { size, line: line.line });
   };
   return [
@@ -68,7 +68,7 @@ export function programPatterns(): LinePattern[] {
     ),
     ...GPU_CHOICES.map((pattern) => ({ pattern, read: readGpuChoice })),
     {
-      // Ranks that greet with no size still give themselves away by all being rank 0.
+      // Without a world size, the same greeting from rank 0 twice in a row shows that the ranks run alone.
       pattern:
         /^(?:hello|hi|I am|my)\b[^\d]{0,40}\b(?:rank|process)(?: is)?[\s:=#]*0\b(?!.*\b(?:of|size|thread)\b)/i,
       read: (_, line) => {

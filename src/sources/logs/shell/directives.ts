@@ -153,7 +153,7 @@ export function readRequest(
   return { scheduler, options, lines, ...COUNTERS[scheduler](options) };
 }
 
-/** Of a script with directives for several batch systems, the first one's. */
+/** If a script has directives for several batch systems, only the first system's are read. */
 export function requestOf(directives: readonly ScriptLine[]): Request | null {
   const scheduler = schedulerOf(directives[0]?.text ?? '');
   if (scheduler === undefined) return null;
@@ -166,7 +166,7 @@ export function requestOf(directives: readonly ScriptLine[]): Request | null {
   return readRequest(scheduler, parts);
 }
 
-/** Of the options of `salloc` or `sbatch`. */
+/** The request that the options of `salloc` or `sbatch` make. */
 export function allocationOf(options: Options, place: Place): Request {
   const lines = Object.fromEntries(Object.keys(options).map((name) => [name, place]));
   return { scheduler: 'Slurm', options, lines, ...slurmCounts(options) };

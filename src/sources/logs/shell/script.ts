@@ -6,7 +6,7 @@ import { DIRECTIVE, quoteDirective, requestOf, schedulerOf, submittedWith } from
 import { Shell } from './shell.js';
 import type { Submission } from './submission.js';
 
-const LONGEST_SCRIPT = 2 ** 20;
+const MAX_SCRIPT_LENGTH = 2 ** 20;
 
 const SHEBANG = /^#! ?\/\S*(?:\/| )(?:ba|z|k|da|t?c)?sh\b/;
 const HERE_DOCUMENT = /(?<!<)<<-?\s*['"\\]?([A-Za-z_]\w*)/;
@@ -26,14 +26,14 @@ export class Script {
   private size = 0;
   private hereDocumentEnd: string | undefined;
 
-  /** `name` is the file's that was printed, without its folder. */
+  /** `name` is the base name of the file that `cat` printed. */
   constructor(
     private readonly evidence: Evidence,
     private readonly name?: string,
   ) {}
 
   get isFull(): boolean {
-    return this.size > LONGEST_SCRIPT;
+    return this.size > MAX_SCRIPT_LENGTH;
   }
 
   /** Whether the next line goes on with a command, or is in its here-document. */

@@ -14,12 +14,12 @@ import { expand, expandToWords } from './words.js';
 export const STEERING_VARIABLE =
   /^(?:(?:G?OMP|KMP|MKL|OPENBLAS|BLIS|GOTO|CUDA|ACC|PGI|NV|NVCOMPILER|OMPI|PRTE|I_MPI|MPICH|MV2|UCX|SRUN|HDF5|CRAY)_\w+|SLURM_(?:MPI_TYPE|CPU_BIND|CPUS_PER_TASK|TRES_PER_TASK)|(?:LD_LIBRARY_)?PATH)$/;
 
-const LONGEST_VALUE = 2 ** 14;
-const MOST_VARIABLES = 1000;
+const MAX_VALUE_LENGTH = 2 ** 14;
+const MAX_VARIABLES = 1000;
 /** Each launch holds its own copy of the variables and the request, so both are bounded. */
-const MOST_EXPORTED = 100;
-const LONGEST_LAUNCH_VALUE = 200;
-const MOST_LAUNCHES = 2000;
+const MAX_EXPORTED = 100;
+const MAX_LAUNCH_VALUE_LENGTH = 200;
+const MAX_LAUNCHES = 2000;
 const BRANCHES = new Set(['If', 'Elif', 'CaseItem', 'For', 'ArithmeticFor', 'While', 'Function', 'Subshell']);
 /** These start the command that follows their options. */
 const WRAPPER = /^(?:time|timeout|nohup|exec|sudo|env|stdbuf|nice|command|eval)$/;
@@ -45,7 +45,7 @@ function unwrap(words: string[], variables: Map<string, string>): string[] {
 }
 
 export class Shell {
-  /** The latest. */
+  /** The latest command that submitted a script. */
   submission: Submission | undefined;
   private readonly values = new Map<string, string>();
   private readonly exported = new Set<string>();
@@ -96,8 +96,8 @@ export class Shell {
   }
 
   private set(name: string, value: string): void {
-    if (this.values.size >= MOST_VARIABLES && !this.values.has(name)) return;
-    this.values.set(name, value.length > LONGEST_VALUE ? `$${name}` : value);
+    if (this.values.size >= MAX_VARIABLES && !this.values.has(name)) return;
+    this.values.set(name, value.length > MAX_VALUE_LENGTH ? `$${name}` : value);
     this.branches.at(-1)?.add(name);
   }
 
@@ -180,13 +180,13 @@ export class Shell {
     const parsed = parseLaunch(words, request);
     if (parsed === null) return undefined;
     const { shown, ...parts } = parsed;
-    if (++this.launchCount > MOST_LAUNCHES) {
+    if (++this.launchCount > MAX_LAUNCHES) {
       this.evidence.overflowed.add('launch');
       return undefined;
     }
     const inherited = [...this.values]
-      .filter(([name, value]) => this.exported.has(name) && value.length <= LONGEST_LAUNCH_VALUE)
-      .slice(0, MOST_EXPORTED);
+      .filter(([name, value]) => this.exported.has(name) && value.length <= MAX_LAUNCH_VALUE_LENGTH)
+      .slice(0, MAX_EXPORTED);
     const all = [...inherited, ...own, ...Object.entries(parts.variables)];
     const variables = Object.fromEntries(all.filter(([name]) => STEERING_VARIABLE.test(name)));
     const launch = { ...parts, variables, request, isWholeStory, elapsedSeconds: null };

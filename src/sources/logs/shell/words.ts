@@ -4,7 +4,7 @@ import type { ArithmeticExpression, ParameterExpansionPart, Word, WordPart } fro
 export type Lookup = (name: string) => string | undefined;
 
 /** A longer one is left unknown, which bounds the depth of the recursion. */
-const LONGEST_SUM = 1000;
+const MAX_EXPRESSION_LENGTH = 1000;
 
 const ARITHMETIC: Record<string, (a: number, b: number) => number> = {
   '+': (a, b) => a + b,
@@ -45,7 +45,8 @@ function expandPart(part: WordPart, lookup: Lookup): string {
     case 'ParameterExpansion':
       return expandParameter(part, lookup);
     case 'ArithmeticExpansion': {
-      const value = part.text.length > LONGEST_SUM ? Number.NaN : calculate(part.expression, lookup);
+      const value =
+        part.text.length > MAX_EXPRESSION_LENGTH ? Number.NaN : calculate(part.expression, lookup);
       return Number.isFinite(value) ? String(value) : part.text;
     }
     default:

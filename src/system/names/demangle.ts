@@ -4,19 +4,19 @@ import { demangleFortran, needsFortranEvidence } from './fortran.js';
 import { NO_FORTRAN_EVIDENCE, readFortranEvidence } from './fortran-evidence.js';
 import { findOrigin } from './generated.js';
 
-/** A symbol as the source code spells it. */
-export interface Spelling {
+/** A symbol's name in the source code. */
+export interface SourceName {
   /** Null for an outlined body that does not name the function it came from. */
   name: string | null;
   outlined: boolean;
 }
 
-/** Spells all of a module's symbols in one batch. `demangled` is false when C++ names had to stay mangled. */
-export async function spellSymbols(
+/** Demangles all of a module's symbols in one batch. `demangled` is false when C++ names had to stay mangled. */
+export async function demangleSymbols(
   symbols: ReadonlySet<string>,
   elf: ElfFile,
   debugInfo: ElfFile | undefined,
-): Promise<{ spellings: Map<string, Spelling>; demangled: boolean }> {
+): Promise<{ sourceNames: Map<string, SourceName>; demangled: boolean }> {
   const origins = new Map([...symbols].map((symbol) => [symbol, findOrigin(symbol)]));
   const sources = [...new Set([...origins.values()].flatMap(({ symbol }) => symbol ?? []))];
   const cxxNames = await demangleCxx(sources.filter(isCxxSymbol));
@@ -24,12 +24,12 @@ export async function spellSymbols(
     ? readFortranEvidence(elf, debugInfo)
     : NO_FORTRAN_EVIDENCE;
 
-  const spellings = new Map<string, Spelling>();
+  const sourceNames = new Map<string, SourceName>();
   for (const [generated, { symbol, outlined }] of origins) {
     const name = symbol && printable(cxxNames?.get(symbol) ?? demangleFortran(symbol, evidence) ?? symbol);
-    spellings.set(generated, { name, outlined });
+    sourceNames.set(generated, { name, outlined });
   }
-  return { spellings, demangled: cxxNames !== null };
+  return { sourceNames, demangled: cxxNames !== null };
 }
 
 /** Text from a binary ends up on terminals, where control characters would act. */
