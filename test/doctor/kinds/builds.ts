@@ -30,9 +30,10 @@ export const BUILDS = [
     './flow: error while loading shared libraries: libhdf5.so.200: cannot open shared object file: No such file or directory',
   ),
   leads('library-not-found', '\tlibfftw3.so.3 => not found', 'libfftw3.so.3'),
-  ...messages(
+  leads(
     'library-too-old',
     "./flow: /lib64/libstdc++.so.6: version `GLIBCXX_3.4.29' not found (required by ./flow)",
+    '/lib64/libstdc++.so.6 lacks',
   ),
 ];
 

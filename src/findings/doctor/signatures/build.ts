@@ -87,8 +87,11 @@ export const BUILD_SIGNATURES: Signature[] = [
   {
     id: 'library-too-old',
     title: 'A system library is older than the one that the program was built with',
-    patterns: [/version [`'](?<version>(?:GLIBC|GLIBCXX|CXXABI|GFORTRAN|G?OMP)_[\d.]+)' not found/],
-    cause: ({ version }) => `The program needs ${version}, which the library found at run time lacks.`,
+    patterns: [
+      /(?:(?<=^|\s)(?<library>\/[\w.+/-]+): )?version [`'](?<version>(?:GLIBC|GLIBCXX|CXXABI|GFORTRAN|G?OMP)_[\d.]+)' not found/,
+    ],
+    cause: ({ version, library }) =>
+      `The program needs ${version}, which ${library || 'the library found at run time'} lacks.`,
     fix: "Load the compiler's module in the job too. For GLIBC itself, build on the system that runs the job.",
   },
 ];
