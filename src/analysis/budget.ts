@@ -1,7 +1,8 @@
 /** Splits the wall time of a run's threads into the parts of the budget. */
-import { type Budget, meanBudget, split } from '../model/budget.js';
+import { type Budget, type GpuPart, meanBudget, split } from '../model/budget.js';
 import { groupBy, maxOf, sumOf } from '../model/collections.js';
 import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
+import { isStartOrEnd } from '../model/profile.js';
 import { type Nanoseconds, overlap, type Rank, type RunTime, type TimeSpan } from '../model/units.js';
 import type { GpuSummary, GpuUser } from './gpu/summary.js';
 import { wasMpiMissed } from './notes.js';
@@ -87,6 +88,11 @@ function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuN
   };
 }
 
+/** The main thread's wait for a CPU that can't have been outside MPI, going by its samples there. */
+function queuedInMpiNs({ time, placement: { main } }: RankFacts): Nanoseconds {
+  return Math.max(0, main.runQueueNs - Math.max(0, time.outsideNs - time.mainCpuNs));
+}
+
 /**
  * Shares of the MPI time that is neither waiting nor file access. The matcher sums these over the job, so they are
  * taken to be the same on every rank.
@@ -123,21 +129,23 @@ function splitMpi({ time }: RankFacts, waitedNs: Nanoseconds, fileNs: Nanosecond
 /** `span` is the selected part of the run, which `summary` and `waits` describe. */
 export function recordedBudget(run: Run, summary: Summary, waits: WaitSummary, span: TimeSpan): RunBudget {
   const gpuUsers = groupBy(summary.gpu.users, ({ rank }) => rank);
-  const ranks = summary.ranks.map((facts) => ({
-    facts,
-    outside: splitOutsideMpi(facts, gpuWaitNs(gpuUsers.get(facts.rank) ?? [])),
-  }));
-  const queuedInMpiNs = sumOf(ranks, ({ facts, outside }) =>
-    Math.max(0, facts.placement.main.runQueueNs - (outside['cpu-wait'] ?? 0) * facts.time.threads),
-  );
-  const shares = movingShares(waits, queuedInMpiNs);
+  const shares = movingShares(waits, sumOf(summary.ranks, queuedInMpiNs));
+  // Waiting for a rank that is moving other data is a cost of the transfers, and no rank is late.
+  const rows = waits.rows.filter(({ site }) => !isStartOrEnd(site));
+  const lateShare = sumOf(rows, ({ computeNs }) => computeNs) / (sumOf(rows, ({ ns }) => ns) || 1);
   // A collective file call also holds the wait for a late rank, which is counted as waiting.
-  const fileWaitNs = sumOf(waits.rows, ({ site, ns }) => (isFileCall(site) ? ns : 0));
+  const fileWaitNs = sumOf(waits.rows, ({ site, computeNs }) => (isFileCall(site) ? computeNs : 0));
   const fileShare = Math.max(0, 1 - fileWaitNs / (sumOf(summary.ranks, ({ time }) => time.mpiFileNs) || 1));
 
-  const budgets = ranks.map(({ facts, outside }) => {
+  const budgets = summary.ranks.map((facts) => {
     const { rank, time } = facts;
-    const mpi = splitMpi(facts, waits.waitedByRank.get(rank) ?? 0, time.mpiFileNs * fileShare, shares);
+    const outside = splitOutsideMpi(facts, gpuWaitNs(gpuUsers.get(rank) ?? []));
+    const mpi = splitMpi(
+      facts,
+      (waits.waitedByRank.get(rank) ?? 0) * lateShare,
+      time.mpiFileNs * fileShare,
+      shares,
+    );
     const measured: Budget = {
       ...outside,
       ...mpi,
@@ -173,4 +181,21 @@ export function reportedBudget(times: ReportedTimes, gpu: GpuSummary, rankCount:
     'gpu-wait': gpuWaitNs(gpu.users) / Math.max(1, rankCount),
   };
   return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map() };
+}
+
+/** Of the mean GPU. Empty unless the run and all the GPUs' work were timed. */
+export function gpuBudget(
+  { users }: GpuSummary,
+  elapsedNs: Nanoseconds | null,
+  rankCount: number,
+): Budget<GpuPart> {
+  const budgets = [];
+  for (const { rank, uses } of users)
+    for (const { time } of uses) {
+      if (elapsedNs === null || time === null) return {};
+      const ranks = rank === null ? rankCount : 1;
+      const measured = { 'gpu-copies': time.copyNs / ranks, 'gpu-kernels': time.kernelNs / ranks };
+      budgets.push({ weight: ranks, budget: split<GpuPart>(elapsedNs, measured, 'gpu-idle') });
+    }
+  return meanBudget(budgets);
 }

@@ -1,72 +1,116 @@
-/** Runs every rule, and keeps one finding for each cause that matters. */
+/** The list of rules, and running them on a recording. */
+import { gpuBudget } from '../analysis/budget.js';
+import { layOutJob } from '../analysis/placement/layout.js';
 import type { Finding } from '../model/finding.js';
-import type { Note } from '../model/note.js';
-import type { Seconds } from '../model/units.js';
-import { describeSeconds, describeShare } from '../model/wording.js';
-import { RECORDED_GPU_REMARKS, withGpuDiagnoses } from './gpu/recorded.js';
-import { describeDeadlock } from './mpi/deadlock.js';
-import { MPI_REMARKS, MPI_RULES } from './mpi/index.js';
-import { OPENMP_REMARKS, OPENMP_RULES } from './openmp/index.js';
-import { PLACEMENT_REMARKS, PLACEMENT_RULES } from './placement/index.js';
-import type { Diagnosis, RunFacts } from './rule.js';
+import { launcherOf } from '../model/launcher.js';
+import { processesOf } from '../model/process.js';
+import { toNanoseconds } from '../model/units.js';
+import { arbitrate, type Conclusions } from './arbiter.js';
+import { gpuIdle } from './gpu/gpu-idle.js';
+import { gpuNotUsed, unusedAllocation } from './gpu/gpu-not-used.js';
+import { hostFallback } from './gpu/host-fallback.js';
+import { launchBound } from './gpu/launch-bound.js';
+import { gpuLoadImbalance } from './gpu/load-imbalance.js';
+import { profilerConflict } from './gpu/profiler-conflict.js';
+import { ranksShareGpu } from './gpu/ranks-share-gpu.js';
+import { gpuRemarks } from './gpu/remarks.js';
+import { repeatedTransfers } from './gpu/repeated-transfers.js';
+import { serialKernel } from './gpu/serial-kernel.js';
+import { smallTransfers } from './gpu/small-transfers.js';
+import { unifiedMemory } from './gpu/unified-memory.js';
+import { wrongDevice } from './gpu/wrong-device.js';
+import { communicationBound } from './mpi/communication-bound.js';
+import { deadlock } from './mpi/deadlock.js';
+import { loadImbalance } from './mpi/load-imbalance.js';
+import { manySmallMessages } from './mpi/many-small-messages.js';
+import { mpiFileIo } from './mpi/mpi-file-io.js';
+import { waitRemarks } from './mpi/remarks.js';
+import { tooMuchPolling } from './mpi/too-much-polling.js';
+import { openMpImbalance } from './openmp/imbalance.js';
+import { lockContention } from './openmp/lock-contention.js';
+import { openMpOverhead } from './openmp/overhead.js';
+import { serialTime } from './openmp/serial-time.js';
+import { twoOpenMpRuntimes } from './openmp/two-runtimes.js';
+import { unmeasuredRuntimes } from './openmp/unmeasured.js';
+import { blockedTime } from './placement/blocked-time.js';
+import { idleCores } from './placement/idle-cores.js';
+import type { LayoutRule } from './placement/nodes.js';
+import { notOneMpiJob } from './placement/not-one-mpi-job.js';
+import { oversubscribed } from './placement/oversubscribed.js';
+import { placementRemark } from './placement/remarks.js';
+import { threadsShareCore } from './placement/threads-share-core.js';
+import { unoptimisedBuild } from './placement/unoptimised-build.js';
+import type { GpuFacts, GpuRule, Remark, Rule, RunFacts } from './rule.js';
 
-const RULES = [...PLACEMENT_RULES, ...MPI_RULES, ...OPENMP_RULES];
-const REMARKS = [...PLACEMENT_REMARKS, ...MPI_REMARKS, ...OPENMP_REMARKS, ...RECORDED_GPU_REMARKS];
+export const LAYOUT_RULES: LayoutRule[] = [threadsShareCore, oversubscribed, idleCores];
 
-/** Shares of the elapsed time from which a loss is a finding, and a note. */
-const FINDING_SHARE = 0.1;
-const NOTE_SHARE = 0.03;
+export const GPU_RULES: GpuRule[] = [
+  repeatedTransfers,
+  smallTransfers,
+  serialKernel,
+  gpuLoadImbalance,
+  gpuNotUsed,
+  hostFallback,
+  wrongDevice,
+  ranksShareGpu,
+  profilerConflict,
+  gpuIdle,
+  launchBound,
+  unifiedMemory,
+];
 
-export interface Conclusions {
-  findings: Finding[];
-  notes: Note[];
-}
+const layoutRules: Rule = ({ run, summary }) => {
+  const job = layOutJob(run, summary.ranks);
+  return job === null ? [] : LAYOUT_RULES.flatMap((rule) => rule(job));
+};
 
-function smallLossNote({ id, title, recoverableSeconds }: Diagnosis, elapsedSeconds: Seconds): Note {
-  const seconds = recoverableSeconds ?? 0;
+/** Their order does not matter: the table of findings has the one that does. */
+const RULES: Rule[] = [
+  deadlock,
+  notOneMpiJob,
+  layoutRules,
+  unoptimisedBuild,
+  blockedTime,
+  loadImbalance,
+  manySmallMessages,
+  communicationBound,
+  tooMuchPolling,
+  mpiFileIo,
+  openMpImbalance,
+  serialTime,
+  openMpOverhead,
+  lockContention,
+  twoOpenMpRuntimes,
+  unusedAllocation,
+  ...GPU_RULES,
+];
+
+const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks];
+
+function gpuFactsOf({ run, summary, elapsedSeconds }: RunFacts): GpuFacts {
+  const [process] = processesOf(run);
   return {
-    id,
-    message: `A small loss, ${describeSeconds(seconds)} (${describeShare(seconds / elapsedSeconds)}): ${title}.`,
+    gpu: summary.gpu,
+    elapsedNs: toNanoseconds(elapsedSeconds),
+    rankCount: run.ranks.size,
+    isOneJob: true,
+    ...(process && {
+      launch: { launcher: launcherOf(process), hasDeviceList: process.variables.has('CUDA_VISIBLE_DEVICES') },
+    }),
   };
-}
-
-/** Measured losses come before those with no model, unless one of those spoils the whole run. */
-function importance({ recoverableSeconds, spoilsRun }: Diagnosis): number {
-  return spoilsRun ? Number.MAX_VALUE : (recoverableSeconds ?? -1);
-}
-
-/** Orders the diagnoses, drops those that another explains, and makes notes of the small ones. */
-export function weigh(diagnoses: readonly Diagnosis[], elapsedSeconds: Seconds): Conclusions {
-  const reaches = ({ recoverableSeconds, isAlwaysShown }: Diagnosis, share: number): boolean =>
-    isAlwaysShown === true || recoverableSeconds === null || recoverableSeconds >= share * elapsedSeconds;
-  const all = diagnoses.toSorted((a, b) => importance(b) - importance(a));
-  const explained = new Set(
-    all.flatMap((found) => (reaches(found, FINDING_SHARE) ? (found.explains ?? []) : [])),
-  );
-  const causes = all.filter(({ id }) => !explained.has(id));
-
-  const findings = causes
-    .filter((cause) => reaches(cause, FINDING_SHARE))
-    .map(({ isAlwaysShown, spoilsRun, explains, ...finding }) => finding);
-  const small = causes.filter((cause) => reaches(cause, NOTE_SHARE) && !reaches(cause, FINDING_SHARE));
-  return { findings, notes: small.map((loss) => smallLossNote(loss, elapsedSeconds)) };
 }
 
 /** All that can be said of a run whose ranks can't be compared. */
-export function diagnoseHang({ hang }: Pick<RunFacts, 'hang'>): Finding[] {
-  return hang === null ? [] : [describeDeadlock(hang.deadlock, hang.stalls)];
+export function diagnoseHang(facts: Pick<RunFacts, 'hang'>): Finding[] {
+  return arbitrate(deadlock(facts), { threads: {}, gpus: {} }, 0).findings;
 }
 
-export function diagnose(facts: RunFacts): Conclusions {
-  const { findings, notes } = weigh(
-    withGpuDiagnoses(
-      facts,
-      RULES.flatMap((rule) => rule(facts)),
-    ),
+export function diagnose(runFacts: RunFacts): Conclusions {
+  const facts = { ...runFacts, ...gpuFactsOf(runFacts) };
+  const { findings, notes } = arbitrate(
+    RULES.flatMap((rule) => rule(facts)),
+    { threads: facts.budget.mean, gpus: gpuBudget(facts.gpu, facts.elapsedNs, facts.rankCount) },
     facts.elapsedSeconds,
   );
-  return {
-    findings: [...diagnoseHang(facts), ...findings],
-    notes: [...notes, ...REMARKS.flatMap((remark) => remark(facts, findings))],
-  };
+  return { findings, notes: [...notes, ...REMARKS.flatMap((remark) => remark(facts, findings))] };
 }

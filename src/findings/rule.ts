@@ -7,6 +7,7 @@ import type { Stall } from '../analysis/standing/stall.js';
 import type { Summary } from '../analysis/summary.js';
 import type { WaitSummary } from '../analysis/waits/summary.js';
 import type { Finding } from '../model/finding.js';
+import type { FindingKind } from '../model/finding-table.js';
 import type { ImportedRun } from '../model/imported-run.js';
 import type { Launcher } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
@@ -44,19 +45,20 @@ export interface ImportFacts extends GpuFacts {
   code: ImportedCode;
 }
 
-export interface Diagnosis extends Finding {
-  /** A finding even when it recovers little of this run's time, as when a larger fault hides its cost. */
-  isAlwaysShown?: boolean;
-  /** The run's other figures mean little, so this comes first. */
-  spoilsRun?: boolean;
-  /** Ids of findings that are only this one's consequences. They go when this one is shown. */
-  explains?: string[];
-}
+/**
+ * A loss that a rule found. Its `recoverableSeconds` are the job's (see job-gain.ts), and the arbiter takes them from
+ * the parts of the budget that its row in the table of findings names.
+ */
+export type Claim = Finding &
+  FindingKind & {
+    /** How much of the findings that it causes it can account for, where that is not `recoverableSeconds`. */
+    explainedSeconds?: Seconds;
+  };
 
-/** Finds at most a few causes. It reports any real loss; which ones are large enough to show is decided later. */
-export type Rule = (facts: RunFacts) => Diagnosis[];
-export type GpuRule = (facts: GpuFacts) => Diagnosis[];
-export type ImportRule = (facts: ImportFacts) => Diagnosis[];
+/** Finds at most a few causes. It claims any real loss; the arbiter decides which are large enough to show. */
+export type Rule = (facts: RunFacts & GpuFacts) => Claim[];
+export type GpuRule = (facts: GpuFacts) => Claim[];
+export type ImportRule = (facts: ImportFacts) => Claim[];
 
 /** Says what was fine, and what could not be measured. `findings` are those that are shown. */
-export type Remark = (facts: RunFacts, findings: readonly Finding[]) => Note[];
+export type Remark = (facts: RunFacts & GpuFacts, findings: readonly Finding[]) => Note[];

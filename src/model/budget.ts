@@ -13,7 +13,7 @@ export const THREAD_PARTS = {
   'mpi-wait': 'MPI wait',
   'mpi-transfer': 'MPI transfer',
   'mpi-polling': 'MPI polling',
-  'mpi-other': 'MPI, not split',
+  'mpi-other': 'MPI wait or transfer',
   'idle-threads': 'idle threads',
   'openmp-runtime': 'OpenMP locks and overhead',
   'start-and-end': 'start and end',
@@ -23,6 +23,17 @@ export const THREAD_PARTS = {
 
 export type ThreadPart = keyof typeof THREAD_PARTS;
 
+/** The parts in which a thread gets on with the program's work. */
+export const WORKING_PARTS: readonly ThreadPart[] = ['own-code', 'gpu-wait', 'unclassified'];
+
+/** A GPU's time is a budget too. Copies count while no kernel runs. */
+const GPU_PARTS = ['gpu-kernels', 'gpu-copies', 'gpu-idle'] as const;
+export type GpuPart = (typeof GPU_PARTS)[number];
+
+export function isGpuPart(part: string): part is GpuPart {
+  return GPU_PARTS.some((each) => each === part);
+}
+
 /** A part that is left out has no time. */
 export type Budget<Part extends string = ThreadPart> = Partial<Record<Part, Nanoseconds>>;
 
@@ -30,7 +41,7 @@ export function partsOf<Part extends string>(budget: Budget<Part>): [Part, Nanos
   return Object.entries(budget) as [Part, Nanoseconds][];
 }
 
-export function timeIn<Part extends string>(budget: Budget<Part>, parts: readonly Part[]): Nanoseconds {
+export function timeOfParts<Part extends string>(budget: Budget<Part>, parts: readonly Part[]): Nanoseconds {
   return sumOf(parts, (part) => budget[part] ?? 0);
 }
 

@@ -5,15 +5,30 @@ export interface Note {
   message: string;
 }
 
-/** The id of a note that belongs with the verdict: the run was slow, though not by a fault of its own. */
-export const STARVATION_NOTE = 'waited-for-cpu';
-
 /** The ids of the notes that say that a run failed. They come first. */
 export const FAILURE_NOTES = {
   exitStatus: 'exit-status',
   commandFailed: 'command-failed',
   newestNotRecorded: 'newest-not-recorded',
 } as const;
+
+/** The notes that other code looks for. Both the writer and the reader take the id from here. */
+export const NOTE_IDS = {
+  ...FAILURE_NOTES,
+  /** It stands with the findings: the run was slow, though not by a fault of its own. */
+  waitedForCpu: 'waited-for-cpu',
+  placementFine: 'placement-fine',
+  spansNumaNodes: 'spans-numa-nodes',
+  clocksCorrected: 'clocks-corrected',
+  gpuLittleUsed: 'gpu-little-used',
+  noLaunchSizes: 'no-launch-sizes',
+} as const;
+
+export type SteeringNoteId = (typeof NOTE_IDS)[keyof typeof NOTE_IDS];
+
+export function findNote(notes: readonly Note[], id: SteeringNoteId): Note | undefined {
+  return notes.find((note) => note.id === id);
+}
 
 export function isFailureNote({ id }: Note): boolean {
   return Object.values<string>(FAILURE_NOTES).includes(id);

@@ -3,6 +3,7 @@
  * or removed without a new `schemaVersion`.
  */
 import * as z from 'zod';
+import type { ThreadPart } from '../model/budget.js';
 import { gpuSchema } from './gpu/schema.js';
 import { openmpSchema } from './openmp/schema.js';
 import { placementSchema } from './placement/schema.js';
@@ -153,6 +154,11 @@ const mpi = z.object({
     .describe("Each node's clock against the first node's, as fitted from the messages"),
 });
 
+/** Text, and no enum, so that a copy of the schema accepts the kinds that are added later. */
+const budgetKind = z
+  .string()
+  .describe('Such as own-code or mpi-wait: see reports.md') as z.ZodType<ThreadPart>;
+
 const figure = z.object({ name: z.string(), value: z.number(), unit: z.string() });
 
 export const reportSchema = z
@@ -160,9 +166,7 @@ export const reportSchema = z
     schemaVersion: z.literal(1),
     run,
     budget: z
-      .array(
-        z.object({ kind: z.string().describe('Such as own-code or mpi-wait; more may be added'), seconds }),
-      )
+      .array(z.object({ kind: budgetKind, seconds }))
       .describe("The mean thread's wall time, largest first. It adds up to the elapsed or selected time"),
     findings: z.array(finding).describe('Most important first'),
     efficiency,

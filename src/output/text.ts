@@ -1,14 +1,14 @@
 /** The report for a terminal. */
 
 import { maxOf, minOf } from '../model/collections.js';
-import { FAILURE_NOTES, isFailureNote } from '../model/note.js';
+import { FAILURE_NOTES, findNote, isFailureNote, type SteeringNoteId } from '../model/note.js';
 import { describeList, describeSeconds, plural } from '../model/wording.js';
 import { constructsTable, kernelsTable, rangesTable, transfersTable } from './gpu/views.js';
 import { figuresTable } from './imported/views.js';
 import type { Report } from './schema.js';
 import { standingBlocks } from './standing/views.js';
 import { printable, type Style, tableLines, wrap } from './terminal.js';
-import { findingBlocks, timeShares, verdictNote } from './verdict.js';
+import { budgetLines, findingBlocks, verdictNote } from './verdict.js';
 import { functionsTable } from './views/code.js';
 import { VIEWS, type ViewName } from './views/index.js';
 import { callsTable, sitesTable } from './views/mpi.js';
@@ -27,7 +27,7 @@ export function headline(report: Report): string {
   const { run, ranks } = report;
   const found = run.ranksFound < run.ranksExpected ? `${run.ranksFound} of ` : '';
   const hosts = new Set(ranks.flatMap(({ host }) => host ?? []));
-  const has = (id: string): boolean => run.notes.some((note) => note.id === id);
+  const has = (id: SteeringNoteId): boolean => findNote(run.notes, id) !== undefined;
   const parts = [
     describeList(run.programs),
     `${found}${plural(run.ranksExpected, 'rank')}${describeThreads(report)}`,
@@ -129,11 +129,12 @@ export function renderText(report: Report, view: ViewName, limit: number | null,
       ? summaryBlocks(report, limit, style)
       : [tableLines(VIEWS[view].table(report, rows), rows, '--limit 0 shows all', style)];
   const head = [
-    `${style.colours.bold(headline(report))}    ${timeShares(report)}`.trimEnd(),
+    style.colours.bold(headline(report)),
     ...filterLines(report),
     ...report.run.notes
       .filter(isFailureNote)
       .flatMap(({ message }) => wrap(message, style.width).map(style.colours.red)),
+    ...budgetLines(report, style),
   ];
   const blocks = [head, ...body, noteLines(report, view === 'summary', style)].filter(
     (lines) => lines.length > 0,

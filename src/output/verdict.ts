@@ -1,6 +1,8 @@
 /** The top of the text report: where the time went, and the findings. */
-import { type Budget, partsOf } from '../model/budget.js';
-import { type Note, STARVATION_NOTE } from '../model/note.js';
+import { type Budget, type GpuPart, partsOf, THREAD_PARTS, type ThreadPart } from '../model/budget.js';
+import { sumOf } from '../model/collections.js';
+import { hasFinding } from '../model/finding-table.js';
+import { findNote, NOTE_IDS, type Note } from '../model/note.js';
 import { toSeconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
 import type { Report } from './schema.js';
@@ -10,7 +12,8 @@ const SMALLEST_SHARE_SHOWN = 0.005;
 const SPEED_UPS_SHOWN = { from: 1.05, to: 1000 };
 
 export interface TimeShare {
-  name: 'useful' | 'MPI wait' | 'other MPI' | 'idle threads' | 'GPU kernels' | 'copies';
+  kind: ThreadPart | GpuPart;
+  name: string;
   share: number;
 }
 
@@ -26,35 +29,34 @@ function worthShowing(shares: TimeShare[]): TimeShare[] {
   return shares.filter(({ share }, at) => at === 0 || share >= SMALLEST_SHARE_SHOWN);
 }
 
-/** Of all threads' time. */
-export function cpuShares({ efficiency: { parallel, mpi }, ranks }: Report): TimeShare[] {
-  if (parallel === null || (mpi.total === null && ranks.every(({ threads }) => (threads ?? 1) <= 1)))
-    return [];
-  const inMpi = 1 - (mpi.total ?? 1);
-  const mpiSeconds = ranks.reduce((sum, rank) => sum + (rank.mpiSeconds ?? 0), 0);
-  const waitSeconds = ranks.reduce((sum, rank) => sum + (rank.waitSeconds ?? 0), 0);
-  const waiting = mpiSeconds > 0 ? inMpi * Math.min(1, waitSeconds / mpiSeconds) : inMpi;
-  return worthShowing([
-    { name: 'useful', share: parallel },
-    { name: 'MPI wait', share: waiting },
-    { name: 'other MPI', share: inMpi - waiting },
-    { name: 'idle threads', share: 1 - inMpi - parallel },
-  ]);
+/** Of the mean thread's time. A budget that has nothing but unclassified time says nothing. */
+export function cpuShares({ budget }: Report): TimeShare[] {
+  const total = sumOf(budget, ({ seconds }) => seconds);
+  const shares = budget.map(({ kind, seconds }) => ({
+    kind,
+    name: THREAD_PARTS[kind],
+    share: seconds / total,
+  }));
+  const shown = worthShowing(shares);
+  return shown.every(({ kind }) => kind === 'unclassified') ? [] : shown;
 }
 
 /** Of the GPUs' time. */
 export function gpuShares({ efficiency: { gpu } }: Report): TimeShare[] {
   if (gpu.total === null) return [];
   return worthShowing([
-    { name: 'GPU kernels', share: gpu.total },
-    { name: 'copies', share: (gpu.orchestration ?? 0) * (1 - (gpu.communication ?? 1)) },
+    { kind: 'gpu-kernels', name: 'GPU kernels', share: gpu.total },
+    { kind: 'gpu-copies', name: 'copies', share: (gpu.orchestration ?? 0) * (1 - (gpu.communication ?? 1)) },
   ]);
 }
 
-export function timeShares(report: Report): string {
-  return [...cpuShares(report), ...gpuShares(report)]
-    .map(({ name, share }) => `${name} ${describeShare(share)}`)
-    .join('  ');
+/** A line for the threads' time, and one for the GPUs'. */
+export function budgetLines(report: Report, { width }: Style): string[] {
+  return [cpuShares(report), gpuShares(report)]
+    .filter((shares) => shares.length > 0)
+    .flatMap((shares) =>
+      wrap(shares.map(({ name, share }) => `${name} ${describeShare(share)}`).join(', '), width),
+    );
 }
 
 export function numberedFinding(
@@ -79,14 +81,15 @@ export function describeEffect(finding: Report['findings'][number], { run, gpu }
   const isShown = speedUp >= SPEED_UPS_SHOWN.from && speedUp < SPEED_UPS_SHOWN.to;
   const gain = isShown ? `; fixing it gives up to ${speedUp.toFixed(1)}×` : '';
   // Modelled copies took none of this run's time.
-  const isModelled = finding.id === 'repeated-transfers' && gpu.transfers.every(({ modelled }) => modelled);
+  const isModelled =
+    hasFinding([finding], 'repeated-transfers') && gpu.transfers.every(({ modelled }) => modelled);
   const cost = describeSeconds(seconds);
   return isModelled ? `would cost ${cost} (modelled)` : `costs ${cost}${gain}`;
 }
 
 /** The note that stands with the findings, and not among the other notes. */
 export function verdictNote({ run }: Report): Note | undefined {
-  return run.notes.find(({ id }) => id === STARVATION_NOTE);
+  return findNote(run.notes, NOTE_IDS.waitedForCpu);
 }
 
 /** What stands in place of an empty list of findings. */

@@ -1,4 +1,6 @@
 /** Analyses a simulated run as `ranklens report` does a recorded one. */
+
+import { recordedBudget } from '../../src/analysis/budget.js';
 import { nameProfile } from '../../src/analysis/named-profile.js';
 import { EVERYTHING, select } from '../../src/analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../src/analysis/summary.js';
@@ -24,8 +26,8 @@ import { summariseWaits } from '../../src/analysis/waits/summary.js';
 import { WaitTally } from '../../src/analysis/waits/sums.js';
 import { TraceBuilder } from '../../src/analysis/waits/trace-builder.js';
 import { addShortfall, findSamplingWeights, setSamplingWeights } from '../../src/analysis/waits/weights.js';
-import { MPI_RULES } from '../../src/findings/mpi/index.js';
-import { addTo } from '../../src/model/collections.js';
+import { diagnose } from '../../src/findings/diagnose.js';
+import { addTo, sumOf } from '../../src/model/collections.js';
 import { emptyTimeline, emptyTotals, Part } from '../../src/model/profile.js';
 import { addRow, createTable } from '../../src/model/table.js';
 import { readOutline } from '../../src/sources/recording/process-file.js';
@@ -142,6 +144,16 @@ function addSamples(profile, { work }, clock) {
   }
 }
 
+/** It is bound to no CPU, never waits for one, and sleeps in MPI. */
+function threadOf({ work, end }) {
+  const cpuNs = sumOf(work, (each) => (each.name === 'stall' ? 0 : each.end - each.start));
+  const readings = [
+    { time: MS, cpuNs: 0, runQueueNs: 0, counters: null },
+    { time: end, cpuNs, runQueueNs: 0, counters: null },
+  ];
+  return { ...TEMPLATE.threads[0], start: 0, end, affinities: [], cpuNs, runQueueNs: 0, readings };
+}
+
 /** `hosts` gives a rank's host, and that host's reading of a true time. */
 export function profilesOf(results, hosts = () => ({ host: 'node', clock: (time) => time })) {
   return results.map((result, rank) => {
@@ -157,7 +169,7 @@ export function profilesOf(results, hosts = () => ({ host: 'node', clock: (time)
       info: { ...TEMPLATE.info, host, world, duration: result.end },
       frames: [],
       stacks: createTable('parent', 'frame'),
-      threads: [{ ...TEMPLATE.threads[0], start: 0, end: result.end }],
+      threads: [threadOf(result)],
       communicators: new Map([[1, { id: 1, size: results.length, isInter: false, members: [] }]]),
       totals: emptyTotals(),
       timeline: emptyTimeline(),
@@ -235,14 +247,23 @@ export function waitsOf(profiles, { sizes = SLICE_SIZES, isSampled = false } = {
   });
 }
 
-/** The MPI rules' diagnoses that would recover a tenth of the time. */
-export function diagnosesOf(profiles) {
+/** What the rules are given. */
+export function factsOf(profiles) {
   const summary = profiles
     .map((profile) => summariseRank([profile], profile.rank))
     .reduce(mergeSummaries, emptySummary());
-  const elapsedSeconds = Math.max(...profiles.map(({ info }) => info.duration)) / 1e9;
-  const facts = { summary, waits: waitsOf(profiles), names: NAMES, elapsedSeconds };
-  return MPI_RULES.flatMap((rule) => rule(facts)).filter(
-    ({ recoverableSeconds }) => recoverableSeconds > elapsedSeconds / 10,
-  );
+  const end = Math.max(...profiles.map(({ info }) => info.duration));
+  const run = {
+    ranks: new Map(profiles.map(({ rank, info }) => [rank, [info]])),
+    expectedRanks: profiles.length,
+    bystanders: [],
+    startEpochNs: TEMPLATE.info.startEpochNs,
+  };
+  const waits = waitsOf(profiles);
+  const budget = recordedBudget(run, summary, waits, { start: 0, end });
+  return { run, summary, waits, budget, hang: null, names: NAMES, elapsedSeconds: end / 1e9 };
+}
+
+export function diagnosesOf(profiles) {
+  return diagnose(factsOf(profiles)).findings;
 }

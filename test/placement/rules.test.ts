@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { LAYOUT_RULES } from '../../src/findings/placement/index.js';
+import { LAYOUT_RULES } from '../../src/findings/diagnose.js';
 import type { Launcher } from '../../src/model/launcher.js';
 import type { JobLayout, RankLayout, ThreadTimes } from '../../src/model/layout.js';
 import { parseRanges } from '../../src/model/ranges.js';

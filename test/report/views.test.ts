@@ -64,6 +64,10 @@ describe('views', () => {
     expect(rows.length > 1).toBe(!NOT_IN_THE_FIXTURE.includes(view));
   });
 
+  it('open with the budget, under the headline', async () => {
+    expect((await text()).split('\n')[1]).toMatch(/^own code 68%, MPI wait 2\d%, start and end \d%/);
+  });
+
   it('agree on the total CPU time', async () => {
     const totals = await Promise.all(
       ['flat', 'lines', 'top-down', 'bottom-up'].map(async (view) =>

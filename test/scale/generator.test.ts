@@ -78,6 +78,9 @@ it.for([5, 8, 84])('the report of %i ranks finds what was planted', async (ranks
     { id: 'load-imbalance', location: { function: truth.imbalancedFunction, line: expect.any(Number) } },
   ]);
   expect(new Set(report.findings[0]?.culpritRanks)).toEqual(new Set(truth.culpritRanks));
+  expect(sum(report.budget.map(({ seconds }) => seconds))).toBeCloseTo(report.run.elapsedSeconds, 6);
+  const waited = report.budget.find(({ kind }) => kind === 'mpi-wait').seconds * ranks;
+  expect(Math.abs(waited / truth.waitingSeconds - 1)).toBeLessThan(0.1);
   expect(sum(report.ranks.map(({ waitSeconds }) => waitSeconds ?? 0)) / truth.waitingSeconds).toBeCloseTo(
     1,
     2,

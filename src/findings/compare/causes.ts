@@ -1,9 +1,21 @@
 /** The finding that each cause of a difference becomes. */
 import type { Cause } from '../../model/comparison.js';
+import type { FindingId } from '../../model/finding-table.js';
+
+/** The ids that only a comparison has. */
+type ComparisonId =
+  | 'slower-work'
+  | 'fewer-cores'
+  | 'slower-kernels'
+  | 'more-gpu-copies'
+  | 'idle-threads'
+  | 'mpi-waits'
+  | 'waiting-for-core'
+  | 'start-and-end';
 
 interface Wording {
   /** The first is the finding's own. A finding of the run's report with any of them supplies the details. */
-  ids: [string, ...string[]];
+  ids: [FindingId | ComparisonId, ...FindingId[]];
   /** For when the report has no such finding. */
   fix: string;
 }

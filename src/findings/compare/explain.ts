@@ -59,7 +59,7 @@ function titleOf(cause: Cause, { kind, subject, reference }: Match): string {
 function explainCause(cause: Cause, seconds: Seconds, match: Match): Finding {
   const { typical } = match.subject;
   const { ids, fix } = CAUSE_WORDING[cause];
-  const own = typical.findings.find(({ id }) => ids.includes(id));
+  const own = typical.findings.find(({ id }) => ids.some((each) => each === id));
   const gainers = gainersOf(cause, match);
   const place = cause === 'fewerCores' ? undefined : typical.places[cause];
   const details = [

@@ -7,6 +7,7 @@ import { rangesOf } from '../../model/ranges.js';
 import { sumKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, describeRanks, plural } from '../../model/wording.js';
+import { ranksOf } from '../job-gain.js';
 import type { GpuFacts, GpuRule } from '../rule.js';
 import { atLine, describeNs } from './shared.js';
 
@@ -90,6 +91,7 @@ export const hostFallback: GpuRule = (facts) => {
   return [
     {
       id: 'gpu-not-used',
+      variant: isMostlyFallback(facts) ? 'whole-run' : undefined,
       title:
         gpu.total.kernels.size > 0
           ? 'Regions that were written for a GPU ran on the CPU'
@@ -97,9 +99,8 @@ export const hostFallback: GpuRule = (facts) => {
       evidence: evidence.join('\n'),
       fix: `${build} If it is built so, unset ${setting}, ${CHECK_GPU}`,
       recoverableSeconds: null,
-      culpritRanks: [...new Set(gpu.onHost.flatMap(({ rank }) => rank ?? []))].sort((a, b) => a - b),
+      culpritRanks: ranksOf(gpu.onHost),
       location: main.location,
-      spoilsRun: isMostlyFallback(facts),
     },
   ];
 };

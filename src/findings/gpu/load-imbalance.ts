@@ -5,6 +5,7 @@ import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
+import { balancingGainNs } from '../job-gain.js';
 import type { GpuRule } from '../rule.js';
 import { describeNs } from './shared.js';
 
@@ -19,7 +20,8 @@ export const gpuLoadImbalance: GpuRule = ({ gpu, elapsedNs, isOneJob }) => {
   );
   const meanNs = sumOf(loads, ({ ns }) => ns) / loads.length;
   const [leastNs, mostNs] = [minOf(loads, ({ ns }) => ns), maxOf(loads, ({ ns }) => ns)];
-  if (!(mostNs - meanNs > SMALLEST_SHARE * elapsedNs)) return [];
+  const gainNs = balancingGainNs(loads.map(({ ns }) => ns));
+  if (!(gainNs > SMALLEST_SHARE * elapsedNs)) return [];
 
   const culpritRanks = loads.filter(({ ns }) => ns >= (meanNs + mostNs) / 2).map(({ rank }) => rank);
   const who = capitalise(describeRanks(rangesOf(culpritRanks)));
@@ -27,13 +29,13 @@ export const gpuLoadImbalance: GpuRule = ({ gpu, elapsedNs, isOneJob }) => {
   return [
     {
       id: 'load-imbalance',
+      variant: 'gpu',
       title: 'Load imbalance between GPUs',
       evidence: `${who} ${keep} ${describeNs(mostNs)}; the mean is ${describeNs(meanNs)}, and the least ${describeNs(leastNs)}.`,
       fix: "Share the kernels' work evenly between the ranks. --view gpus has each one's time.",
-      recoverableSeconds: toSeconds(mostNs - meanNs),
+      recoverableSeconds: toSeconds(gainNs),
       culpritRanks,
       location: NOWHERE,
-      explains: ['gpu-idle'],
     },
   ];
 };

@@ -2,13 +2,14 @@
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { describeRanks } from '../../model/wording.js';
+import { ranksOf } from '../job-gain.js';
 import type { GpuRule } from '../rule.js';
 
 export const profilerConflict: GpuRule = ({ gpu: { gaps } }) => {
   const taken = gaps.filter(({ reason }) => reason === 'taken');
   const [first] = taken;
   if (first === undefined) return [];
-  const culpritRanks = [...new Set(taken.flatMap(({ rank }) => rank ?? []))].sort((a, b) => a - b);
+  const culpritRanks = ranksOf(taken);
   const [variable] = first.detail.split('=');
   const cause = variable
     ? `${first.detail} is set, which gives CUPTI to another tool`

@@ -3,7 +3,7 @@ import type { DeviceUse } from '../../analysis/gpu/summary.js';
 import { groupBy, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
-import type { Rank } from '../../model/units.js';
+import { type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
 import type { GpuFacts, GpuRule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
@@ -54,7 +54,8 @@ export const ranksShareGpu: GpuRule = ({ gpu: { users }, elapsedNs, isOneJob, la
       recoverableSeconds: null,
       culpritRanks: ranksIn(crowds.flat()).sort((a, b) => a - b),
       location: NOWHERE,
-      explains: ['gpu-idle'],
+      // A rank's share of the GPU stands still while the others' kernels run.
+      explainedSeconds: toSeconds(kernelNsIn(worst)),
     },
   ];
 };

@@ -2,7 +2,7 @@
 import { busyNs } from '../../analysis/gpu/summary.js';
 import { maxOf } from '../../model/collections.js';
 import type { Finding } from '../../model/finding.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { describeShare } from '../../model/wording.js';
 import type { GpuFacts } from '../rule.js';
 import { describeNs } from './shared.js';
@@ -22,5 +22,5 @@ export function gpuRemarks({ gpu, elapsedNs }: GpuFacts, findings: readonly Find
       ? ''
       : ` ${describeNs(elapsedNs - steadyNs)} of the run is before its first kernel or after its last${advice}.`;
   const message = `The GPU works for only ${describeNs(mostNs)} (${describeShare(mostNs / elapsedNs)}).${outside}`;
-  return [{ id: 'gpu-little-used', message }];
+  return [{ id: NOTE_IDS.gpuLittleUsed, message }];
 }

@@ -2,10 +2,11 @@
 import { areModelled, type GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
+import type { VariantOf } from '../../model/finding-table.js';
 import { MODELLED_GB_PER_SECOND, type TransferSite } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, plural } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { GpuFacts, GpuRule } from '../rule.js';
 import { isMostlyFallback, LARGE_SHARE, wouldMatterOnGpu } from './host-fallback.js';
 import {
   areOfArrays,
@@ -72,6 +73,21 @@ function describeLoss({ count, copyNs, costedBytes }: RecurringCopies, user: Gpu
     : `${copies} move ${bytes} for ${launches}. They were not timed: ${describeNs(copyNs)} is an estimate, from ${rate} and the time in the directives.`;
 }
 
+/** Copies that were not timed may matter more than their seconds say. */
+function variantOf(
+  facts: GpuFacts,
+  loss: RecurringCopies,
+  user: GpuUser,
+): VariantOf<'repeated-transfers'> | undefined {
+  if (areModelled(user.activity)) {
+    if (!wouldMatterOnGpu(facts, loss.ns)) return 'modelled';
+    return isMostlyFallback(facts) ? 'modelled-whole-run' : 'modelled-large';
+  }
+  const mayBeLarge =
+    untimedCeilingNs(loss, user) >= LARGE_SHARE * (facts.elapsedNs ?? Number.POSITIVE_INFINITY);
+  return mayBeLarge ? 'underestimated' : undefined;
+}
+
 export const repeatedTransfers: GpuRule = (facts) => {
   // Where some ranks have a GPU, theirs are the copies to go by.
   const hasKernels = facts.gpu.total.kernels.size > 0;
@@ -87,6 +103,7 @@ export const repeatedTransfers: GpuRule = (facts) => {
   return [
     {
       id: 'repeated-transfers',
+      variant: variantOf(facts, loss, user),
       title: `Data ${isModelled ? 'would be' : 'is'} copied to or from the GPU again and again`,
       evidence: [capitalise(`${where}${describeLoss(loss, user)}`), ...describeDirectives(directives)].join(
         '\n',
@@ -94,11 +111,6 @@ export const repeatedTransfers: GpuRule = (facts) => {
       fix: advice.join(' '),
       ...verdict,
       location: directives[0]?.[0]?.location ?? NOWHERE,
-      isAlwaysShown: isModelled
-        ? wouldMatterOnGpu(facts, loss.ns)
-        : untimedCeilingNs(loss, user) >= LARGE_SHARE * (facts.elapsedNs ?? Number.POSITIVE_INFINITY),
-      spoilsRun: isModelled && isMostlyFallback(facts),
-      explains: ['gpu-idle', 'launch-bound'],
     },
   ];
 };

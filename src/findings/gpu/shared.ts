@@ -2,9 +2,10 @@
 import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
 import type { FindingLocation } from '../../model/finding.js';
-import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
+import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
-import type { Diagnosis, GpuFacts } from '../rule.js';
+import { jobGain, ranksOf } from '../job-gain.js';
+import type { Claim, GpuFacts } from '../rule.js';
 
 export function describeNs(ns: Nanoseconds): string {
   if (ns > 0 && ns < 100_000) return `${(ns / 1000).toFixed(1)} µs`;
@@ -31,29 +32,30 @@ export interface WorstLoss<Loss> {
   user: GpuUser;
   /** `On rank 3, ` in a job of several ranks; else nothing. */
   where: string;
-  verdict: Pick<Diagnosis, 'recoverableSeconds' | 'culpritRanks'>;
+  verdict: Pick<Claim, 'recoverableSeconds' | 'culpritRanks'>;
 }
 
-/** Ranks wait for their slowest, so the job loses what the worst one does. Those that lose half as much share the blame. */
+/** The job's gain, with the process that loses most. One that stands for all ranks has the sum of their losses. */
 export function worstLoss<Loss extends { ns: Nanoseconds }>(
   { gpu, rankCount }: GpuFacts,
   lossOf: (user: GpuUser) => Loss | null,
 ): WorstLoss<Loss> | null {
-  const losses = gpu.users.flatMap((user) => {
-    const loss = lossOf(user);
-    if (loss === null || !(loss.ns > 0)) return [];
-    return [{ user, loss, wallNs: user.rank === null ? loss.ns / rankCount : loss.ns }];
-  });
-  const [worst] = losses.toSorted((a, b) => b.wallNs - a.wallNs);
-  if (worst === undefined) return null;
-  const blamed = losses.filter(({ wallNs }) => wallNs >= worst.wallNs / 2);
-  const culpritRanks: Rank[] = [...new Set(blamed.flatMap(({ user }) => user.rank ?? []))];
-  const { user, loss } = worst;
+  const gain = jobGain(
+    gpu.users.flatMap((user) => {
+      const { rank } = user;
+      const loss = lossOf(user);
+      return loss !== null && loss.ns > 0
+        ? [{ rank, user, loss, ns: loss.ns / (rank === null ? rankCount : 1) }]
+        : [];
+    }),
+  );
+  if (gain === null) return null;
+  const [{ user, loss }] = gain.culprits;
   const scope = user.rank === null ? 'Over all ranks, ' : `On rank ${user.rank}, `;
   return {
     loss,
     user,
     where: rankCount > 1 ? scope : '',
-    verdict: { recoverableSeconds: toSeconds(worst.wallNs), culpritRanks },
+    verdict: { recoverableSeconds: toSeconds(gain.ns), culpritRanks: ranksOf(gain.culprits) },
   };
 }

@@ -71,7 +71,6 @@ export const unifiedMemory: GpuRule = (facts) => {
         : `${prefetch}${events.DtoH ? ` If the host touches them between kernels, move ${alternation}` : ''}`,
       ...worst.verdict,
       location: NOWHERE,
-      explains: isThrashing ? ['gpu-idle'] : [],
     },
   ];
 };

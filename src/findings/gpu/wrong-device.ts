@@ -5,11 +5,11 @@ import type { DeviceNumber, ThreadDevice } from '../../model/gpu.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
-import type { Diagnosis, GpuRule } from '../rule.js';
+import type { Claim, GpuRule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
 import { atLine } from './shared.js';
 
-type Fault = Pick<Diagnosis, 'title' | 'evidence' | 'fix' | 'location' | 'explains'>;
+type Fault = Pick<Claim & { id: 'wrong-device' }, 'variant' | 'title' | 'evidence' | 'fix' | 'location'>;
 type Amount = 'launches' | 'copies' | 'allocations' | 'contexts';
 
 /** A process whose main thread gives all its work to one device, its home. */
@@ -62,7 +62,7 @@ const strayThread: Check = ({ user, rows, home }, homes) => {
     evidence: `thread ${worst.thread} sends ${work.filter(Boolean).join(' and ')} to device 0${whose}${describePlace(worst).replace(/^ in/, ', from')}. Its main thread works on device ${home}${hasDataAtHome ? ', where all its data is' : ''}.`,
     fix: 'A new thread does not inherit the device. Call cudaSetDevice, acc_set_device_num or omp_set_default_device in every thread, inside the parallel region.',
     location: worst.location,
-    explains: ['ranks-share-gpu'],
+    variant: 'stray-thread',
   };
 };
 

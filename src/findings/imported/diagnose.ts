@@ -1,21 +1,31 @@
 /** Runs the rules on another profiler's figures. */
-import type { RunBudget } from '../../analysis/budget.js';
+import { gpuBudget, type RunBudget } from '../../analysis/budget.js';
 import { busyNs } from '../../analysis/gpu/summary.js';
-import { getOrCreate, maxOf } from '../../model/collections.js';
+import { maxOf } from '../../model/collections.js';
 import type { Finding } from '../../model/finding.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { toSeconds } from '../../model/units.js';
 import { describeSeconds } from '../../model/wording.js';
-import { type Conclusions, weigh } from '../diagnose.js';
+import { arbitrate, type Conclusions } from '../arbiter.js';
+import { GPU_RULES } from '../diagnose.js';
 import { gpuRemarks } from '../gpu/remarks.js';
-import type { Diagnosis, ImportFacts } from '../rule.js';
-import { IMPORT_RULES } from './index.js';
+import { reportedCommunication, reportedImbalance } from '../reported/mpi.js';
+import { reportedOpenMpImbalance, reportedSerialTime } from '../reported/openmp.js';
+import { reportedOversubscription } from '../reported/oversubscribed.js';
+import type { ImportFacts, ImportRule } from '../rule.js';
+import { communicationBound } from './communication-bound.js';
+import { loadImbalance } from './load-imbalance.js';
 
-function diagnoses(facts: ImportFacts): Diagnosis[] {
-  const byId = new Map<string, Diagnosis>();
-  for (const found of IMPORT_RULES.flatMap((rule) => rule(facts))) getOrCreate(byId, found.id, () => found);
-  return [...byId.values()];
-}
+const IMPORT_RULES: ImportRule[] = [
+  ...GPU_RULES,
+  loadImbalance,
+  communicationBound,
+  reportedOversubscription,
+  reportedImbalance,
+  reportedCommunication,
+  reportedOpenMpImbalance,
+  reportedSerialTime,
+];
 
 /** Without this, a kernel that runs on one thread would pass as healthy. */
 function launchSizeNotes({ gpu }: ImportFacts, findings: readonly Finding[]): Note[] {
@@ -23,7 +33,7 @@ function launchSizeNotes({ gpu }: ImportFacts, findings: readonly Finding[]): No
   if (findings.length > 0 || timed.length === 0 || timed.some(({ blocks }) => blocks !== null)) return [];
   const message =
     "A summary has no launch sizes, so it can't show a kernel that runs on one thread. The tool's database or GPU trace can.";
-  return [{ id: 'no-launch-sizes', message }];
+  return [{ id: NOTE_IDS.noLaunchSizes, message }];
 }
 
 export function diagnoseImport(facts: ImportFacts & { budget: RunBudget }): Conclusions {
@@ -35,7 +45,11 @@ export function diagnoseImport(facts: ImportFacts & { budget: RunBudget }): Conc
       busyNs,
     ),
   );
-  const { findings, notes } = weigh(diagnoses(facts), toSeconds(elapsedNs ?? gpuNs));
+  const { findings, notes } = arbitrate(
+    IMPORT_RULES.flatMap((rule) => rule(facts)),
+    { threads: facts.budget.mean, gpus: gpuBudget(gpu, elapsedNs, facts.rankCount) },
+    toSeconds(elapsedNs ?? gpuNs),
+  );
   const message = `The input has no elapsed time, so losses are weighed against the GPU's ${describeSeconds(toSeconds(gpuNs))} of work.`;
   const basis: Note[] = elapsedNs === null && gpuNs > 0 ? [{ id: 'no-elapsed-time', message }] : [];
   return {

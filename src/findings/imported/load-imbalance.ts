@@ -6,6 +6,7 @@ import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
+import { balancingGainNs } from '../job-gain.js';
 import { describeNs } from '../mpi/shared.js';
 import type { ImportFacts, ImportRule } from '../rule.js';
 
@@ -21,7 +22,7 @@ export const loadImbalance: ImportRule = (facts) => {
   if (split === null || !facts.isOneJob) return [];
   const meanWorkNs = sumOf(split, ({ outsideNs }) => outsideNs) / split.length;
   const meanMpiNs = sumOf(split, ({ mpiNs }) => mpiNs) / split.length;
-  const excessNs = maxOf(split, ({ outsideNs }) => outsideNs) - meanWorkNs;
+  const excessNs = balancingGainNs(split.map(({ outsideNs }) => outsideNs));
   // A rank that only lives longer keeps nobody waiting.
   const gainNs = Math.min(excessNs, meanMpiNs - minOf(split, ({ mpiNs }) => mpiNs));
   if (gainNs <= 0) return [];

@@ -4,13 +4,13 @@ import { toSeconds } from '../../model/units.js';
 import { describeBytes, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { bytesOf, smallMessageSites } from './many-small-messages.js';
-import { communicationCost, describeNs, describePlace } from './shared.js';
+import { describeNs, describePlace, transferCost } from './shared.js';
 
 /** Calls whose time is set by what other calls sent. */
 const PASSIVE = new Set(['receive', 'complete', 'probe']);
 
 export const communicationBound: Rule = (facts) => {
-  const { smallNs, largeNs } = communicationCost(facts);
+  const { smallNs, largeNs } = transferCost(facts);
   const costNs = largeNs + (smallMessageSites(facts).length === 0 ? smallNs : 0);
   const [costliest] = [...facts.waits.communicationBySite]
     .sort(([, a], [, b]) => b - a)

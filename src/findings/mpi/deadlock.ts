@@ -3,11 +3,12 @@ import { type CollectiveCall, collectiveAt, isSameCollective } from '../../analy
 import type { Deadlock, Link } from '../../analysis/standing/deadlock.js';
 import type { NamedCall, Stall } from '../../analysis/standing/stall.js';
 import { addTo, groupBy, minOf } from '../../model/collections.js';
-import { type Finding, NOWHERE } from '../../model/finding.js';
+import { NOWHERE } from '../../model/finding.js';
 import { NO_RANK } from '../../model/profile.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
+import type { Claim, RunFacts } from '../rule.js';
 import { describeNs, describePlace } from './shared.js';
 
 const MOST_LINKS_SHOWN = 6;
@@ -52,7 +53,7 @@ function describeLink(link: Link, stalls: Stalls): string {
   return `${waits} ${describeCall(call)} for ${describeNeed(link)}.${finished}`;
 }
 
-function headline(cause: readonly Link[], stalls: Stalls): Pick<Finding, 'title' | 'fix'> {
+function headline(cause: readonly Link[], stalls: Stalls): Pick<Claim, 'title' | 'fix'> {
   const [first] = cause as [Link];
   if (cause.some((link) => findMismatch(link, stalls))) {
     return {
@@ -101,7 +102,7 @@ function culpritsOf(cause: readonly Link[], stalls: Stalls): Rank[] {
   );
 }
 
-export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Finding {
+export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Claim {
   const alike = groupBy(deadlock.causes, (cause) =>
     [...new Set(cause.map(({ call }) => describeCall(call)))].sort().join(),
   );
@@ -123,4 +124,8 @@ export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Finding {
     ),
     location: oddOneOut(first, deadlock).call.location ?? NOWHERE,
   };
+}
+
+export function deadlock({ hang }: Pick<RunFacts, 'hang'>): Claim[] {
+  return hang === null ? [] : [describeDeadlock(hang.deadlock, hang.stalls)];
 }

@@ -2,13 +2,15 @@
 import type { OwnFunction } from '../../analysis/own-code.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import type { WaitRow } from '../../analysis/waits/summary.js';
+import { type Budget, timeOfParts, WORKING_PARTS } from '../../model/budget.js';
 import { addTo, groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
-import type { Diagnosis, Rule, RunFacts } from '../rule.js';
-import { communicationCost, describeNs, describePlace, stalledNs } from './shared.js';
+import { balancingGainNs } from '../job-gain.js';
+import type { Claim, Rule, RunFacts } from '../rule.js';
+import { describeNs, describePlace } from './shared.js';
 
 /** Ranks share cores when they wait for one this much of the time. */
 const SHARED_CORE_SHARE = 0.25;
@@ -25,21 +27,35 @@ interface Blamed {
   evidence: string;
 }
 
-/** Time spent waiting for a core, a disk or the rank's other threads is not work, and has its own findings. */
-function workOf(rank: RankFacts): Nanoseconds {
-  const { outsideNs, usefulNs, ownCpuNs, threads } = rank.time;
-  return rank.openmp.parallel !== null && threads > 1
-    ? Math.min(usefulNs, ownCpuNs) / threads
-    : outsideNs - stalledNs(rank);
+interface RankWork extends RankFacts {
+  workNs: Nanoseconds;
 }
 
+/**
+ * Waiting for a core, a disk or the rank's other threads is not work, and has its own findings. Of threads that are
+ * not OpenMP's, nobody knows which waits for which, so the main one speaks for the rank.
+ */
+function withWork(facts: RankFacts, budget: Budget = {}): RankWork {
+  const { time, placement } = facts;
+  const workNs =
+    time.idle === null
+      ? Math.max(
+          Math.min(time.outsideNs, time.mainCpuNs),
+          time.outsideNs - placement.main.runQueueNs - placement.main.blockedNs,
+        )
+      : timeOfParts(budget, WORKING_PARTS);
+  return { ...facts, workNs };
+}
+
+const workOf = ({ workNs }: RankWork): Nanoseconds => workNs;
+
 /** The waiting that each rank caused by computing, less what its time without work can explain. */
-function waitsCaused({ summary, waits }: RunFacts): Map<Rank, Nanoseconds> {
+function waitsCaused({ waits }: RunFacts, ranks: readonly RankWork[]): Map<Rank, Nanoseconds> {
   const caused = new Map<Rank, Nanoseconds>();
   for (const { culprit, computeNs } of waits.rows) addTo(caused, culprit, computeNs);
-  const others = summary.ranks.length - 1;
+  const others = ranks.length - 1;
   return new Map(
-    summary.ranks.map((rank) => [
+    ranks.map((rank) => [
       rank.rank,
       Math.max(0, (caused.get(rank.rank) ?? 0) - others * (rank.time.outsideNs - workOf(rank))),
     ]),
@@ -51,9 +67,9 @@ function timeIn({ ownCode }: RankFacts, code: OwnFunction): Nanoseconds {
 }
 
 /** The same ranks have more work throughout: blame the function in which the busiest most exceeds the rest. */
-function blameBusiest(ranks: readonly RankFacts[], meanWork: Nanoseconds): Blamed {
+function blameBusiest(ranks: readonly RankWork[], meanWork: Nanoseconds): Blamed {
   const byWork = ranks.toSorted((a, b) => workOf(b) - workOf(a));
-  const [busiest, idlest] = [byWork[0], byWork.at(-1)] as [RankFacts, RankFacts];
+  const [busiest, idlest] = [byWork[0], byWork.at(-1)] as [RankWork, RankWork];
   const culprits = byWork
     .filter((rank) => workOf(rank) >= (meanWork + workOf(busiest)) / 2)
     .map(({ rank }) => rank);
@@ -119,21 +135,24 @@ function standsOut({ summary }: RunFacts, meanWork: Nanoseconds, mostWork: Nanos
   return mostWork >= STANDOUT_RATIO * meanWork && mostWork - meanWork > deviations * deviationNs;
 }
 
-export const loadImbalance: Rule = (facts): Diagnosis[] => {
-  const { ranks } = facts.summary;
+export const loadImbalance: Rule = (facts): Claim[] => {
+  const ranks = facts.summary.ranks.map((each) => withWork(each, facts.budget.byRank.get(each.rank)));
   if (ranks.length < 2 || facts.waits.waitedByRank.size + facts.waits.rows.length === 0) return [];
-  const mean = (valueFor: (rank: RankFacts) => number): number => sumOf(ranks, valueFor) / ranks.length;
+  const mean = (valueFor: (rank: RankWork) => number): number => sumOf(ranks, valueFor) / ranks.length;
   const [meanWork, mostWork] = [mean(workOf), maxOf(ranks, workOf)];
   const elapsedNs = maxOf(ranks, ({ time }) => time.spanNs);
 
   // On shared cores, who waits for whom is the scheduler's doing, so only CPU time counts.
   const sharesCores = mean(({ placement }) => placement.main.runQueueNs) > SHARED_CORE_SHARE * elapsedNs;
   if (sharesCores && !standsOut(facts, meanWork, mostWork)) return [];
-  const caused = waitsCaused(facts);
+  const caused = waitsCaused(facts, ranks);
   const waitingNs = sharesCores
     ? 0
     : sumOf(caused.values(), (ns) => ns) / sumOf(ranks, ({ time }) => Math.max(1, time.mpiThreads));
-  const steadyNs = Math.min(mostWork - meanWork, elapsedNs - mean(({ time }) => time.outsideNs));
+  const steadyNs = Math.min(
+    balancingGainNs(ranks.map(workOf)),
+    elapsedNs - mean(({ time }) => time.outsideNs),
+  );
   const gainNs = Math.max(steadyNs, waitingNs);
   if (gainNs <= 0) return [];
 
@@ -141,7 +160,7 @@ export const loadImbalance: Rule = (facts): Diagnosis[] => {
   const { culprits, code, evidence } = isSteady
     ? blameBusiest(ranks, meanWork)
     : blameLatecomers(facts.waits.rows, caused);
-  const communicationNs = sumOf(Object.values(communicationCost(facts)), (ns) => ns);
+  const communicationNs = timeOfParts(facts.budget.mean, ['mpi-transfer', 'mpi-polling']);
   const work = code ? `the work of ${code.name}` : 'the work';
   const advice = [
     isSteady
@@ -153,6 +172,7 @@ export const loadImbalance: Rule = (facts): Diagnosis[] => {
   return [
     {
       id: 'load-imbalance',
+      variant: sharesCores ? 'shared-cores' : undefined,
       title: 'Load imbalance',
       evidence: [
         ...(sharesCores ? [] : describeWorstWait(facts.waits.rows, culprits, gainNs)),
@@ -162,7 +182,6 @@ export const loadImbalance: Rule = (facts): Diagnosis[] => {
       recoverableSeconds: toSeconds(gainNs),
       culpritRanks: culprits,
       location: code?.location ?? NOWHERE,
-      isAlwaysShown: sharesCores,
     },
   ];
 };

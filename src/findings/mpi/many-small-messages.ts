@@ -7,7 +7,7 @@ import { sumOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
 import { describeBytes, plural } from '../../model/wording.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { communicationCost, describeNs, describePlace } from './shared.js';
+import { describeNs, describePlace, transferCost } from './shared.js';
 
 /** With fewer calls a rank, their number is not why they are slow. */
 const MANY_CALLS = 1000;
@@ -32,7 +32,7 @@ export function smallMessageSites({ summary }: RunFacts): SiteTally[] {
 export const manySmallMessages: Rule = (facts) => {
   const [site] = smallMessageSites(facts);
   if (site === undefined) return [];
-  const { smallNs } = communicationCost(facts);
+  const { smallNs } = transferCost(facts);
   const calls = `${site.name} (${describePlace(site.location)}) is called ${plural(site.count, 'time')}`;
   return [
     {

@@ -1,7 +1,7 @@
 /** How far the waits can be trusted. */
 import type { SliceCounts } from '../../analysis/waits/summary.js';
 import { maxOf, sumOf } from '../../model/collections.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { describeShare } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
 import { describeNs } from './shared.js';
@@ -33,7 +33,7 @@ export const waitRemarks: Remark = ({ summary, waits }) => {
   const offsetNs = maxOf(waits.clocks, (clock) => Math.abs(clock.offsetNs));
   if (offsetNs > NOTICEABLE_CLOCK_ERROR_NS) {
     const message = `The nodes' clocks differed by up to ${describeNs(offsetNs)}. Waits are corrected for that, from the messages.`;
-    notes.push({ id: 'clocks-corrected', message });
+    notes.push({ id: NOTE_IDS.clocksCorrected, message });
   }
   if (
     waits.rows.length > 0 &&

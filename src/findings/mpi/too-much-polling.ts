@@ -2,12 +2,12 @@
 import { toSeconds } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { communicationCost, describeNs, describePlace } from './shared.js';
+import { describeNs, describePlace } from './shared.js';
 
 const POLL = /^MPI_(Test|Iprobe|Improbe|Request_get_status|Parrived|Win_test)/;
 
 export const tooMuchPolling: Rule = (facts) => {
-  const { pollingNs } = communicationCost(facts);
+  const pollingNs = facts.budget.mean['mpi-polling'] ?? 0;
   const [site] = [...facts.summary.mpi.sites.values()]
     .filter(({ name }) => POLL.test(name))
     .sort((a, b) => b.time.sum - a.time.sum);

@@ -1,11 +1,12 @@
 /** What the timed OpenMP rules share: from each rank's loss to the job's, and naming the code. */
 import type { Region } from '../../analysis/openmp/regions.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
-import { maxOf, sumOf } from '../../model/collections.js';
+import { sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, type Seconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
+import { jobGain, ranksOf } from '../job-gain.js';
 
 export interface Gain {
   seconds: Seconds;
@@ -15,25 +16,17 @@ export interface Gain {
   worst: RankFacts;
 }
 
-/**
- * The job lasts as long as the rank with the most time outside MPI, so a rank's gain counts only until another
- * takes its place. Null when nothing is gained.
- */
-export function jobGain(ranks: readonly RankFacts[], gainOf: (rank: RankFacts) => Nanoseconds): Gain | null {
-  const all = ranks.map((facts) => {
-    const before = facts.openmp.outsideMpiNs;
-    return { facts, before, gain: Math.min(before, Math.max(0, gainOf(facts))) };
-  });
-  const after = maxOf(all, ({ before, gain }) => before - gain);
-  const culprits = all
-    .filter(({ before }) => before > after)
-    .sort((a, b) => b.gain - a.gain || a.facts.rank - b.facts.rank);
-  if (culprits[0] === undefined) return null;
-  return {
-    seconds: toSeconds(maxOf(all, ({ before }) => before) - after),
-    culpritRanks: culprits.map(({ facts }) => facts.rank).sort((a, b) => a - b),
-    worst: culprits[0].facts,
-  };
+/** A rank is busy while its main thread is outside MPI. Null when nothing is gained. */
+export function gainInRanks(
+  ranks: readonly RankFacts[],
+  lossOf: (rank: RankFacts) => Nanoseconds,
+): Gain | null {
+  const gain = jobGain(
+    ranks.map((facts) => ({ facts, ns: lossOf(facts), busyNs: facts.openmp.outsideMpiNs })),
+  );
+  if (gain === null) return null;
+  const culpritRanks = ranksOf(gain.culprits.map(({ facts }) => facts));
+  return { seconds: toSeconds(gain.ns), culpritRanks, worst: gain.culprits[0].facts };
 }
 
 /**
@@ -44,7 +37,7 @@ export function gainInRegions(
   ranks: readonly RankFacts[],
   lossOf: (region: Region) => Nanoseconds,
 ): (Gain & { regions: [Region, ...Region[]] }) | null {
-  const gain = jobGain(ranks, ({ openmp: { regions, parallel, runQueueNs, outsideMpiNs } }) => {
+  const gain = gainInRanks(ranks, ({ openmp: { regions, parallel, runQueueNs, outsideMpiNs } }) => {
     if (parallel === null) return 0;
     const shareInRegions = Math.min(1, parallel.wallNs / Math.max(1, outsideMpiNs));
     return sumOf(regions, lossOf) - runQueueNs * shareInRegions * (1 - 1 / parallel.threads);

@@ -4,7 +4,7 @@ import type { RankFacts } from '../../analysis/rank-facts.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { describeList, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeCode, describeNs, jobGain, rankLines } from './gain.js';
+import { describeCode, describeNs, gainInRanks, rankLines } from './gain.js';
 
 /** Threads beyond the rank's CPUs would speed nothing up. */
 function usableThreads({ openmp, cpus }: RankFacts): number {
@@ -19,7 +19,7 @@ function gainOf(facts: RankFacts): Nanoseconds {
 }
 
 export const serialTime: Rule = ({ summary: { ranks } }) => {
-  const gain = jobGain(ranks, gainOf);
+  const gain = gainInRanks(ranks, gainOf);
   const [first] = gain?.worst.openmp.serial?.functions ?? [];
   if (gain === null || first === undefined) return [];
   const { workNs, functions } = gain.worst.openmp.serial as SerialTime;

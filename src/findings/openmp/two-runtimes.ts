@@ -33,8 +33,6 @@ export const twoOpenMpRuntimes: Rule = ({ summary }) => {
       recoverableSeconds: null,
       culpritRanks: affected.map(({ rank }) => rank),
       location: NOWHERE,
-      // Threads that lose their core to the other pool look slow.
-      explains: ['openmp-imbalance', 'openmp-overhead'],
     },
   ];
 };

@@ -4,9 +4,11 @@ import { stalledNs, type ThreadPlacement } from '../../analysis/placement/thread
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
+import type { VariantOf } from '../../model/finding-table.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
+import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
 const MOST_PLACES_LISTED = 3;
@@ -41,7 +43,7 @@ const WORDING: Record<StallReason, { doing: string; fix: string }> = {
   },
 };
 
-interface Hold {
+interface BlockedThread {
   facts: RankFacts;
   thread: ThreadPlacement;
   /** The part of the thread's blocked time in which the rest of its rank can't have been working. */
@@ -49,32 +51,30 @@ interface Hold {
 }
 
 /** A thread that the program made itself may sleep on purpose, or write in the background, and is left out. */
-function findHold(facts: RankFacts): Hold | null {
+function findBlockedThread(facts: RankFacts): BlockedThread | null {
   const { threads, wallNs } = facts.placement;
-  const holds = threads
+  const blocked = threads
     .filter((thread) => (thread.number === 0 || thread.isOpenMpWorker) && thread.stalls.length > 0)
     .map((thread) => {
       const othersNs = maxOf(threads, (other) => (other === thread ? 0 : other.workNs));
       return { facts, thread, ns: Math.min(stalledNs(thread), wallNs - othersNs) };
     });
-  return holds.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns)[0] ?? null;
+  return blocked.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns)[0] ?? null;
 }
 
 function outsideMpiNs({ placement }: RankFacts): Nanoseconds {
   return Math.max(0, placement.wallNs - (placement.threads.find(({ number }) => number === 0)?.mpiNs ?? 0));
 }
 
-/** The findings that would describe the same time from the side of the threads that waited for it. */
-function consequences({ facts, thread, ns }: Hold): string[] {
+/** Where the rank's OpenMP threads waited for the blocked one, if that is most of their waiting there. */
+function placeAmongRegions({ facts, thread, ns }: BlockedThread): VariantOf<'blocked-time'> | undefined {
   const { parallel } = facts.openmp;
-  if (parallel === null) return [];
+  if (parallel === null) return undefined;
   const serialNs = outsideMpiNs(facts) - parallel.wallNs;
   const isMostOfSerial = thread.number === 0 && ns >= serialNs / 2 && ns <= serialNs * 1.25;
-  if (isMostOfSerial) return ['serial-time'];
+  if (isMostOfSerial) return 'outside-regions';
   const isInRegions = thread.number !== 0 || ns > serialNs;
-  return isInRegions && ns * (parallel.threads - 1) >= parallel.imbalanceNs / 2
-    ? ['openmp-imbalance', 'lock-contention']
-    : [];
+  return isInRegions && ns * (parallel.threads - 1) >= parallel.imbalanceNs / 2 ? 'in-regions' : undefined;
 }
 
 function describeStall({ reason, location, ns }: Stall): string {
@@ -94,23 +94,22 @@ function shareOutUnplaced(stalls: readonly Stall[]): Stall[] {
 }
 
 export const blockedTime: Rule = ({ summary: { ranks } }) => {
-  const holds = new Map(ranks.map((facts) => [facts, findHold(facts)]));
-  const ranked = [...holds.values()]
-    .filter((hold) => hold !== null)
+  const blocked = new Map(ranks.map((facts) => [facts, findBlockedThread(facts)]));
+  const ranked = [...blocked.values()]
+    .filter((each) => each !== null)
     .sort((a, b) => b.ns - a.ns || a.facts.rank - b.facts.rank);
   const [longest] = ranked;
   if (longest === undefined) return [];
-  // The job is as slow as its slowest rank, so blocking on a rank that has time to spare costs nothing.
-  const savedNs =
-    maxOf(ranks, outsideMpiNs) - maxOf(ranks, (facts) => outsideMpiNs(facts) - (holds.get(facts)?.ns ?? 0));
+  const gain = jobGain(
+    ranks.map((facts) => ({ ns: blocked.get(facts)?.ns ?? 0, busyNs: outsideMpiNs(facts) })),
+  );
   const stalls = shareOutUnplaced(longest.thread.stalls);
   const [first] = stalls;
-  if (first === undefined || savedNs <= 0) return [];
+  if (first === undefined || gain === null) return [];
 
-  const culpritRanks = ranked
-    .filter(({ ns }) => ns >= NAMED_RANK_SHARE * longest.ns)
-    .map(({ facts }) => facts.rank)
-    .sort((a, b) => a - b);
+  const culpritRanks = ranksOf(
+    ranked.filter(({ ns }) => ns >= NAMED_RANK_SHARE * longest.ns).map(({ facts }) => facts),
+  );
   const who = `${longest.thread.number === 0 ? 'Rank' : `Thread ${longest.thread.number} of rank`} ${longest.facts.rank}`;
   const named = stalls.filter(({ ns }) => ns >= NAMED_PLACE_SHARE * first.ns).slice(0, MOST_PLACES_LISTED);
   const alike =
@@ -118,13 +117,13 @@ export const blockedTime: Rule = ({ summary: { ranks } }) => {
   return [
     {
       id: 'blocked-time',
+      variant: placeAmongRegions(longest),
       title: first.reason === 'sleep' ? 'The program sleeps' : 'The program waits for I/O',
       evidence: [`${who} spends ${named.map(describeStall).join(', and ')}.`, ...alike].join('\n'),
       fix: WORDING[first.reason].fix,
-      recoverableSeconds: toSeconds(savedNs),
+      recoverableSeconds: toSeconds(gain.ns),
       culpritRanks,
       location: first.location ?? NOWHERE,
-      explains: consequences(longest),
     },
   ];
 };

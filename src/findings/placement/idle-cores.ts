@@ -7,13 +7,14 @@ import type { JobLayout, NodeLayout, RankLayout } from '../../model/layout.js';
 import { coresOf } from '../../model/machine.js';
 import type { Seconds } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
+import { ranksOf } from '../job-gain.js';
 import { bindingFlags, commandOf, wishFor } from './binding-advice.js';
-import { cpusPerCore, describeOtherNodes, type LayoutRule, ranksOf, timesOf } from './nodes.js';
+import { cpusPerCore, describeOtherNodes, type LayoutRule, timesOf } from './nodes.js';
 
 /** Fewer idle cores than this share are a rounding of ranks to nodes, or left free on purpose. */
 const LEAST_IDLE_SHARE = 0.25;
 
-interface Gift {
+interface Allocation {
   node: NodeLayout;
   giver: 'Slurm' | 'The binding';
   cores: number;
@@ -36,7 +37,7 @@ function isBoundOnPurpose({ launcher, variables }: JobLayout, node: NodeLayout):
   return node.ranks.every((rank) => !isWholeDomain(node, rank));
 }
 
-function findGift(job: JobLayout, node: NodeLayout): Gift | null {
+function findAllocation(job: JobLayout, node: NodeLayout): Allocation | null {
   const threads = sumOf(node.ranks, ({ threadCount }) => threadCount);
   if (node.allottedCpus !== null) {
     const cores = Math.floor(Math.min(node.allottedCpus, node.usableCpus.length) / cpusPerCore(node));
@@ -51,7 +52,7 @@ function usesOpenMp({ ranks }: NodeLayout): boolean {
 }
 
 /** If the work that can be spread did so perfectly. A program with neither OpenMP nor MPI has none. */
-function gain(job: JobLayout, { node, cores, threads }: Gift): Seconds {
+function gain(job: JobLayout, { node, cores, threads }: Allocation): Seconds {
   const working = maxOf(
     timesOf(node.ranks.flatMap(({ busyThreads }) => busyThreads)),
     (times) => times.working,
@@ -67,7 +68,7 @@ function gain(job: JobLayout, { node, cores, threads }: Gift): Seconds {
   return job.usesMpi ? Math.max(0, working) * (1 - threads / cores) : 0;
 }
 
-function advise(job: JobLayout, { node, giver, cores, threads }: Gift): string {
+function advise(job: JobLayout, { node, giver, cores, threads }: Allocation): string {
   const giveBack =
     giver === 'Slurm'
       ? `ask Slurm for only ${plural(threads, 'core')} a node`
@@ -87,14 +88,14 @@ function advise(job: JobLayout, { node, giver, cores, threads }: Gift): string {
 }
 
 export const idleCores: LayoutRule = (job) => {
-  const given = job.nodes.flatMap((node) => findGift(job, node) ?? []);
-  const gifts = given.filter(({ cores, threads }) => threads <= (1 - LEAST_IDLE_SHARE) * cores);
-  const [first] = gifts;
+  const given = job.nodes.flatMap((node) => findAllocation(job, node) ?? []);
+  const allocations = given.filter(({ cores, threads }) => threads <= (1 - LEAST_IDLE_SHARE) * cores);
+  const [first] = allocations;
   // A job whose last node is only partly filled is no faster for filling that one.
-  if (first === undefined || gifts.length < job.nodes.length) return [];
+  if (first === undefined || allocations.length < job.nodes.length) return [];
 
   const { node, giver, cores, threads } = first;
-  const seconds = job.wallSeconds === null ? null : minOf(gifts, (gift) => gain(job, gift));
+  const seconds = job.wallSeconds === null ? null : minOf(allocations, (allocation) => gain(job, allocation));
   const model = seconds
     ? ['The gain is modelled: it takes the work to spread perfectly over the idle cores.']
     : [];
@@ -105,17 +106,16 @@ export const idleCores: LayoutRule = (job) => {
   return [
     {
       id: 'idle-cores',
+      variant: giver === 'Slurm' ? 'allocated' : undefined,
       title: `${cores - threads} of the job's ${cores} cores${job.nodes.length > 1 ? ' a node' : ''} ${cores - threads === 1 ? 'has' : 'have'} nothing to run`,
       evidence: [
-        `${giver} gave the job ${cores} cores on ${node.host}, and it runs ${what} there.${describeOtherNodes(gifts.length)}`,
+        `${giver} gave the job ${cores} cores on ${node.host}, and it runs ${what} there.${describeOtherNodes(allocations.length)}`,
         ...model,
       ].join('\n'),
       fix: advise(job, first),
       recoverableSeconds: seconds,
-      culpritRanks: ranksOf(gifts.flatMap((gift) => gift.node.ranks)),
+      culpritRanks: ranksOf(allocations.flatMap((allocation) => allocation.node.ranks)),
       location: NOWHERE,
-      // An allocation is paid for, whether or not the program could use it.
-      isAlwaysShown: giver === 'Slurm',
     },
   ];
 };

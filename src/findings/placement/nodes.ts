@@ -4,28 +4,14 @@ import { maxOf, sumOf } from '../../model/collections.js';
 import type { BusyThread, JobLayout, NodeLayout, ThreadTimes } from '../../model/layout.js';
 import { coresOf } from '../../model/machine.js';
 import { formatRanges, rangesOf } from '../../model/ranges.js';
-import type { Rank, Seconds } from '../../model/units.js';
+import type { Seconds } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
-import type { Diagnosis } from '../rule.js';
+import type { Claim } from '../rule.js';
 
 /** A rule that needs only the layout, so that a job's log can feed it as well as a recording. */
-export type LayoutRule = (job: JobLayout) => Diagnosis[];
-
-/** Threads that wait for a CPU make others wait for them, and these would report that again. */
-export const CONSEQUENCES_OF_SHARING = [
-  'openmp-imbalance',
-  'openmp-overhead',
-  'lock-contention',
-  'communication-bound',
-  'many-small-messages',
-  'too-much-polling',
-];
+export type LayoutRule = (job: JobLayout) => Claim[];
 
 const MOST_RUNS_LISTED = 4;
-
-export function ranksOf(threads: readonly { rank: Rank }[]): Rank[] {
-  return [...new Set(threads.map(({ rank }) => rank))].sort((a, b) => a - b);
-}
 
 /** Those that were measured. */
 export function timesOf(threads: readonly BusyThread[]): ThreadTimes[] {
@@ -38,6 +24,11 @@ export function waitingShare(node: NodeLayout): number {
   return (
     sumOf(times, ({ waiting }) => waiting) / sumOf(times, ({ running, waiting }) => running + waiting) || 0
   );
+}
+
+/** Each second that a thread waits for a CPU can hold up the others for as long, in a barrier or in MPI. */
+export function heldUpSeconds(nodes: readonly NodeLayout[]): Seconds {
+  return sumOf(timesOf(nodes.flatMap(busyThreadsOf)), ({ waiting }) => waiting);
 }
 
 /** Whether some of its busy threads have fewer CPUs between them than their number. */

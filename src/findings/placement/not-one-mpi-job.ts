@@ -2,6 +2,7 @@
 import { NOWHERE } from '../../model/finding.js';
 import { type Launcher, launcherOf, launcherPlace } from '../../model/launcher.js';
 import type { ProcessInfo } from '../../model/process.js';
+import { ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
 const LAUNCHER_NAMES: Record<Launcher, string> = {
@@ -42,9 +43,8 @@ export const notOneMpiJob: Rule = ({ summary }) => {
       evidence: `${LAUNCHER_NAMES[launcher]} started ${launcherPlace(process)?.size} processes, but ${process.program} uses ${library}, which did not join them into one job.\nEach did the whole of the work, and they may have overwritten each other's output.`,
       fix: adviseOneJob(launcher === 'srun', /open/i.test(process.world.abi ?? '')),
       recoverableSeconds: null,
-      culpritRanks: alone.map(({ rank }) => rank).sort((a, b) => a - b),
+      culpritRanks: ranksOf(alone),
       location: NOWHERE,
-      spoilsRun: true,
     },
   ];
 };

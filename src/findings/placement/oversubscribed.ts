@@ -6,11 +6,11 @@ import { NOWHERE } from '../../model/finding.js';
 import type { JobLayout, NodeLayout } from '../../model/layout.js';
 import type { Seconds } from '../../model/units.js';
 import { capitalise, describeSeconds, describeShare, plural } from '../../model/wording.js';
+import { ranksOf } from '../job-gain.js';
 import {
-  CONSEQUENCES_OF_SHARING,
   describeOtherNodes,
+  heldUpSeconds,
   type LayoutRule,
-  ranksOf,
   roomOn,
   shortestWall,
   timesOf,
@@ -102,9 +102,7 @@ export const oversubscribed: LayoutRule = (job) => {
       recoverableSeconds,
       culpritRanks: ranksOf(nodes.flatMap(({ ranks }) => ranks)),
       location: NOWHERE,
-      // Every other time in the report is stretched by it.
-      isAlwaysShown: true,
-      explains: CONSEQUENCES_OF_SHARING,
+      explainedSeconds: heldUpSeconds(nodes),
     },
   ];
 };

@@ -2,9 +2,10 @@
 
 import { busyThreadsOf, findCrowds } from '../../analysis/placement/crowds.js';
 import { layOutJob } from '../../analysis/placement/layout.js';
+import { hasFinding } from '../../model/finding-table.js';
 import type { JobLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { rangesOf } from '../../model/ranges.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
@@ -27,12 +28,12 @@ function fineNote({ nodes }: JobLayout): Note {
   if (spanning.length > 0) {
     const ranks = capitalise(describeRanks(rangesOf(spanning.map(({ rank }) => rank))));
     return {
-      id: 'spans-numa-nodes',
+      id: NOTE_IDS.spansNumaNodes,
       message: `${ranks} may run on several NUMA nodes, so some memory is remote. One rank for each NUMA node avoids that.`,
     };
   }
   return {
-    id: 'placement-fine',
+    id: NOTE_IDS.placementFine,
     message: `Placement is fine: a ${sharesCores ? 'hyperthread' : 'core'} for each busy thread.`,
   };
 }
@@ -40,7 +41,7 @@ function fineNote({ nodes }: JobLayout): Note {
 export const placementRemark: Remark = ({ run, summary, elapsedSeconds }, findings) => {
   const job = layOutJob(run, summary.ranks);
   if (job === null || (job.wallSeconds ?? 0) < SHORTEST_SECONDS) return [];
-  if (findings.some(({ id }) => id === 'threads-share-core' || id === 'oversubscribed')) return [];
+  if (hasFinding(findings, 'threads-share-core', 'oversubscribed')) return [];
   const starved = starvationNote(job, elapsedSeconds);
   if (starved !== null) return [starved];
   return job.nodes.some(isCrowded) || idleCores(job).length > 0 ? [] : [fineNote(job)];

@@ -2,7 +2,7 @@
 import { busyThreadsOf } from '../../analysis/placement/crowds.js';
 import { maxOf } from '../../model/collections.js';
 import type { BusyThread, JobLayout } from '../../model/layout.js';
-import { type Note, STARVATION_NOTE } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import type { Seconds } from '../../model/units.js';
 import { describeSeconds, describeShare, plural } from '../../model/wording.js';
 import { isCrowded } from './nodes.js';
@@ -26,7 +26,7 @@ export function starvationNote({ nodes }: JobLayout, elapsedSeconds: Seconds): N
     ? "The job's threads share CPUs there, probably with other programs too."
     : 'The job has a CPU for each busy thread, so other programs or a CPU quota probably took the time.';
   return {
-    id: STARVATION_NOTE,
+    id: NOTE_IDS.waitedForCpu,
     message:
       `Starved of CPU: a thread of rank ${worst.thread.rank} on ${worst.node.host} waited ${describeSeconds(longest)} ` +
       `for one, ${describeShare(longest / elapsedSeconds)} of the run.${others} ${cause} ` +

@@ -8,16 +8,9 @@ import { coresOf } from '../../model/machine.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Seconds } from '../../model/units.js';
 import { capitalise, describeList, describeRanks, describeSeconds, plural } from '../../model/wording.js';
+import { ranksOf } from '../job-gain.js';
 import { bindingFlags, commandOf, explicitThreadBindings, wishFor } from './binding-advice.js';
-import {
-  CONSEQUENCES_OF_SHARING,
-  describeCpus,
-  type LayoutRule,
-  ranksOf,
-  roomOn,
-  shortestWall,
-  timesOf,
-} from './nodes.js';
+import { describeCpus, heldUpSeconds, type LayoutRule, roomOn, shortestWall, timesOf } from './nodes.js';
 
 /** An assumption: a core that runs two threads does this many times the work that it does with one. */
 const HYPERTHREAD_THROUGHPUT = 1.3;
@@ -145,6 +138,7 @@ export const threadsShareCore: LayoutRule = (job) => {
   return [
     {
       id: 'threads-share-core',
+      variant: first.isByHyperthreads ? 'hyperthreads' : undefined,
       title: first.isByHyperthreads
         ? `${who} share a core's hyperthreads while other cores idle`
         : `${who} share a core while others idle`,
@@ -153,8 +147,7 @@ export const threadsShareCore: LayoutRule = (job) => {
       recoverableSeconds: first.seconds,
       culpritRanks,
       location: NOWHERE,
-      // Hyperthreads slow all the work alike, and leave its imbalance as it was.
-      explains: first.isByHyperthreads ? [] : CONSEQUENCES_OF_SHARING,
+      explainedSeconds: heldUpSeconds(sharings.map(({ node }) => node)),
     },
   ];
 };

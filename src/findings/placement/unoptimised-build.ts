@@ -2,6 +2,7 @@
 import { maxOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
 import { baseName, describeLine, describeSeconds, describeShare } from '../../model/wording.js';
+import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
 /** From this share of the run, the profile describes the build more than the program, and no gain is given. */
@@ -10,15 +11,12 @@ const MOST_OF_THE_RUN = 0.5;
 const SPEED_UP = 2;
 
 export const unoptimisedBuild: Rule = ({ summary: { ranks } }) => {
-  const affected = ranks
-    .flatMap(({ rank, placement }) =>
-      placement.unoptimised === null ? [] : [{ rank, ...placement.unoptimised }],
-    )
-    .sort((a, b) => b.ns - a.ns || a.rank - b.rank);
-  const [worst] = affected;
-  if (worst === undefined) return [];
+  const gain = jobGain(
+    ranks.flatMap(({ rank, placement: { unoptimised } }) => (unoptimised ? [{ rank, ...unoptimised }] : [])),
+  );
+  if (gain === null) return [];
 
-  const { ns, hottest, producer, rank } = worst;
+  const [{ ns, hottest, producer, rank }] = gain.culprits;
   const share = Math.min(1, ns / maxOf(ranks, ({ placement }) => placement.wallNs));
   const isMost = share >= MOST_OF_THE_RUN;
   const line = describeLine(hottest.location);
@@ -36,11 +34,8 @@ export const unoptimisedBuild: Rule = ({ summary: { ranks } }) => {
           : `The gain is modelled: it takes optimised code to run ${SPEED_UP} times as fast.`,
       ].join('\n'),
       fix: `Compile ${file} and the rest of ${hottest.module} with \`-O2 -g\` (in CMake, -DCMAKE_BUILD_TYPE=RelWithDebInfo), and profile again.`,
-      recoverableSeconds: isMost ? null : toSeconds(ns) * (1 - 1 / SPEED_UP),
-      culpritRanks: affected
-        .filter((each) => each.ns >= ns / 2)
-        .map((each) => each.rank)
-        .sort((a, b) => a - b),
+      recoverableSeconds: isMost ? null : toSeconds(gain.ns) * (1 - 1 / SPEED_UP),
+      culpritRanks: ranksOf(gain.culprits),
       location: hottest.location,
     },
   ];

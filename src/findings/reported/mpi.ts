@@ -3,6 +3,7 @@ import { meanRank } from '../../analysis/imported/mean-rank.js';
 import { isStartOrEndCall, mpiSplit } from '../../analysis/imported/ranks.js';
 import { NOWHERE } from '../../model/finding.js';
 import { toSeconds } from '../../model/units.js';
+import { loadImbalance } from '../imported/load-imbalance.js';
 import type { ImportFacts, ImportRule } from '../rule.js';
 import { describeLoss, isLarge, RECORD_IT } from './shared.js';
 
@@ -14,7 +15,8 @@ function costliestCall({ code }: ImportFacts): string {
 
 export const reportedImbalance: ImportRule = (facts) => {
   const { mpiImbalanceNs } = meanRank(facts.run, facts.ranks);
-  if (!mpiImbalanceNs || facts.elapsedNs === null) return [];
+  // The ranks' own totals say more: which are late, and in what code.
+  if (!mpiImbalanceNs || facts.elapsedNs === null || loadImbalance(facts).length > 0) return [];
   return [
     {
       id: 'load-imbalance',
@@ -32,7 +34,7 @@ export const reportedImbalance: ImportRule = (facts) => {
 export const reportedCommunication: ImportRule = (facts) => {
   const { mpiNs, mpiImbalanceNs } = facts.run.meanTimes;
   if (mpiNs === null || mpiSplit(facts.ranks) !== null) return [];
-  const shared = { id: 'communication-bound', culpritRanks: [], location: NOWHERE };
+  const shared = { id: 'communication-bound' as const, culpritRanks: [], location: NOWHERE };
   if (mpiImbalanceNs === null)
     return isLarge(mpiNs, facts)
       ? [

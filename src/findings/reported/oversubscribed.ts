@@ -17,6 +17,7 @@ export const reportedOversubscription: ImportRule = ({ run: { node, threadsPerRa
   return [
     {
       id: 'oversubscribed',
+      variant: 'reported',
       title: `More ${threads === 1 ? 'ranks' : 'threads'} than CPUs`,
       evidence:
         `Each node runs ${load} on ${plural(cpus, 'logical CPU')}. ` +
@@ -25,7 +26,6 @@ export const reportedOversubscription: ImportRule = ({ run: { node, threadsPerRa
       recoverableSeconds: null,
       culpritRanks: [],
       location: NOWHERE,
-      spoilsRun: true,
     },
   ];
 };

@@ -1,11 +1,9 @@
 import type { FindingLocation } from '../../model/finding.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { describeLine, describeShare } from '../../model/wording.js';
+import { FINDING_SHARE } from '../arbiter.js';
 import { describeNs } from '../mpi/shared.js';
 import type { ImportFacts } from '../rule.js';
-
-/** A loss whose cure has no model is shown from this share of the elapsed time. */
-const LARGE_SHARE = 0.1;
 
 export const RECORD_IT = "record the job with 'ranklens run'";
 
@@ -14,8 +12,9 @@ export function describeLoss(ns: Nanoseconds, { elapsedNs }: ImportFacts): strin
   return elapsedNs ? `${describeNs(ns)} (${describeShare(ns / elapsedNs)} of the run)` : describeNs(ns);
 }
 
+/** The arbiter shows every claim that has no figure, so its rule must judge the size. */
 export function isLarge(ns: Nanoseconds, { elapsedNs }: ImportFacts): boolean {
-  return elapsedNs !== null && ns >= LARGE_SHARE * elapsedNs;
+  return elapsedNs !== null && ns >= FINDING_SHARE * elapsedNs;
 }
 
 export function describeCulprit(location: FindingLocation): string {

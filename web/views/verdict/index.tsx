@@ -40,7 +40,7 @@ function Verdict(props: ViewProps) {
         <p class="notice">
           This is only a part of the run; the notes say what is missing.
           {judgedSeconds !== null &&
-            ` The shares, the efficiency and the findings' costs are of ${describeSeconds(judgedSeconds)} of it.`}
+            ` The efficiency and the findings' costs are of ${describeSeconds(judgedSeconds)} of it.`}
         </p>
       )}
       <TimeShares {...overview} />

@@ -8,18 +8,29 @@ import { Name } from '../../ui/name.js';
 import { CODE_KINDS, kindOf } from '../calls/tree.js';
 import type { ViewProps } from '../view.js';
 
-const COLOURS: Record<TimeShare['name'], Colour> = {
-  useful: 'useful',
-  'MPI wait': 'wait',
-  'other MPI': 'mpi',
-  'idle threads': 'openmp',
-  'GPU kernels': 'gpu',
-  copies: 'copy',
+/** A part that is not listed is the program's own work. */
+const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
+  io: 'blocked',
+  sleep: 'blocked',
+  'cpu-wait': 'blocked',
+  blocked: 'blocked',
+  'gpu-wait': 'gpu',
+  'mpi-wait': 'wait',
+  'mpi-transfer': 'mpi',
+  'mpi-polling': 'mpi',
+  'mpi-other': 'mpi',
+  'idle-threads': 'openmp',
+  'openmp-runtime': 'openmp',
+  'start-and-end': 'idle',
+  'not-recorded': 'idle',
+  unclassified: 'idle',
+  'gpu-kernels': 'gpu',
+  'gpu-copies': 'copy',
 };
 const MOST_ROWS = 5;
 
 function piecesOf(shares: readonly TimeShare[]): Piece[] {
-  return shares.map(({ name, share }) => ({ name, colour: COLOURS[name], amount: share }));
+  return shares.map(({ kind, name, share }) => ({ name, colour: COLOURS[kind] ?? 'useful', amount: share }));
 }
 
 function Shares({ title, pieces }: { title: string; pieces: Piece[] }) {

@@ -1,0 +1,138 @@
+/**
+ * Settles the rules' claims, and ranks them. Three laws hold:
+ *
+ * 1. The claims on a part of the budget never exceed it.
+ * 2. A cause absorbs only the seconds that it explains, and the rest stays a finding.
+ * 3. Raising a loss never lowers its rank.
+ *
+ * The first two each put a limit on a claim, which keeps the lower. Each is worked out from the claims as they were
+ * made, in the table's order and never by size. So a larger claim can only take from others, which gives the third.
+ */
+import { type Budget, type GpuPart, isGpuPart, type ThreadPart } from '../model/budget.js';
+import { sumOf } from '../model/collections.js';
+import type { Finding } from '../model/finding.js';
+import { FINDING_KINDS, rowOf } from '../model/finding-table.js';
+import type { Note } from '../model/note.js';
+import { NS_PER_SECOND, type Seconds } from '../model/units.js';
+import { describeSeconds, describeShare } from '../model/wording.js';
+import type { Claim } from './rule.js';
+
+type Part = ThreadPart | GpuPart;
+
+/** Shares of the elapsed time from which a loss is a finding, and a note. */
+export const FINDING_SHARE = 0.1;
+const NOTE_SHARE = 0.03;
+
+/**
+ * A job that ends sooner does so for every thread and GPU. So a loss that only some of them have is larger than the
+ * mean one's part, and the difference is in the others' waiting: in these parts. MPI_Finalize waits too.
+ */
+const THREAD_WAITS: Part[] = ['mpi-wait', 'idle-threads', 'mpi-other', 'unclassified', 'start-and-end'];
+const GPU_WAITS: Part[] = ['gpu-idle'];
+
+/** The mean thread's time and the mean GPU's. One that is empty was not measured, and limits nothing. */
+export interface Budgets {
+  threads: Budget;
+  gpus: Budget<GpuPart>;
+}
+
+export interface Conclusions {
+  findings: Finding[];
+  notes: Note[];
+}
+
+function inTableOrder(claims: readonly Claim[]): Claim[] {
+  return FINDING_KINDS.flatMap((kind) =>
+    claims.filter(({ id, variant }) => id === kind.id && variant === kind.variant),
+  );
+}
+
+/** What each claim gets from each part. A claim that no budget limits is left out. */
+export function drawOnBudgets(
+  claims: readonly Claim[],
+  { threads, gpus }: Budgets,
+): Map<Claim, Budget<Part>> {
+  const left: Budget<Part> = { ...threads, ...gpus };
+  const accounts = inTableOrder(claims).flatMap((claim) => {
+    const { parts } = rowOf(claim);
+    const [budget, waits] = parts.some(isGpuPart) ? [gpus, GPU_WAITS] : [threads, THREAD_WAITS];
+    if (claim.recoverableSeconds === null || parts.length === 0 || Object.keys(budget).length === 0)
+      return [];
+    const drawn: Budget<Part> = {};
+    return [{ claim, parts, waits, drawn, wantedNs: claim.recoverableSeconds * NS_PER_SECOND }];
+  });
+  // Every claim has its own parts before any has the waiting, which is another's own part.
+  for (const round of ['parts', 'waits'] as const)
+    for (const account of accounts)
+      for (const part of account[round]) {
+        const ns = Math.min(account.wantedNs, left[part] ?? 0);
+        account.drawn[part] = (account.drawn[part] ?? 0) + ns;
+        account.wantedNs -= ns;
+        left[part] = (left[part] ?? 0) - ns;
+      }
+  return new Map(accounts.map(({ claim, drawn }) => [claim, drawn]));
+}
+
+function reaches(claim: Claim, leastSeconds: Seconds): boolean {
+  const { recoverableSeconds: seconds } = claim;
+  return rowOf(claim).precedence !== undefined || seconds === null || seconds >= leastSeconds;
+}
+
+/**
+ * The seconds of each claim that its causes don't explain. One that they explain wholly is left out. Only a cause
+ * that is large enough to be shown absorbs, or the time would go unreported. One with no figure at all absorbs
+ * everything, and nothing else absorbs a claim that has no figure.
+ */
+function absorb(claims: readonly Claim[], leastSeconds: Seconds): Map<Claim, Seconds> {
+  const causes: { of: readonly string[]; seconds: Seconds }[] = [];
+  const unexplained = new Map<Claim, Seconds>();
+  for (const claim of inTableOrder(claims)) {
+    const own = causes.filter(({ of }) => of.includes(claim.id));
+    if (own.every(({ seconds }) => Number.isFinite(seconds))) {
+      let rest = claim.recoverableSeconds ?? 0;
+      for (const cause of own) {
+        const seconds = Math.min(rest, cause.seconds);
+        cause.seconds -= seconds;
+        rest -= seconds;
+      }
+      if (rest > 0 || !claim.recoverableSeconds) unexplained.set(claim, rest);
+    }
+    const seconds = claim.explainedSeconds ?? claim.recoverableSeconds ?? Number.POSITIVE_INFINITY;
+    if (reaches(claim, leastSeconds)) causes.push({ of: rowOf(claim).causeOf ?? [], seconds });
+  }
+  return unexplained;
+}
+
+/** Measured losses come before those with no model, unless one of those spoils the whole run. */
+function importance(claim: Claim): number {
+  return rowOf(claim).precedence === 'first' ? Number.MAX_VALUE : (claim.recoverableSeconds ?? -1);
+}
+
+function smallLossNote({ id, title, recoverableSeconds }: Claim, elapsedSeconds: Seconds): Note {
+  const seconds = recoverableSeconds ?? 0;
+  return {
+    id,
+    message: `A small loss, ${describeSeconds(seconds)} (${describeShare(seconds / elapsedSeconds)}): ${title}.`,
+  };
+}
+
+/** The findings, most important first, and notes for the small losses. */
+export function arbitrate(claims: readonly Claim[], budgets: Budgets, elapsedSeconds: Seconds): Conclusions {
+  const leastSeconds = FINDING_SHARE * elapsedSeconds;
+  const draws = drawOnBudgets(claims, budgets);
+  const settled = [...absorb(claims, leastSeconds)].map(([claim, rest]): Claim => {
+    if (claim.recoverableSeconds === null) return claim;
+    const drawn = draws.get(claim);
+    const limit = drawn ? Math.round(sumOf(Object.values(drawn), Number)) / NS_PER_SECOND : rest;
+    return { ...claim, recoverableSeconds: Math.min(rest, limit) };
+  });
+  settled.sort((a, b) => importance(b) - importance(a));
+  return {
+    findings: settled
+      .filter((claim) => reaches(claim, leastSeconds))
+      .map(({ variant, explainedSeconds, ...finding }) => finding),
+    notes: settled
+      .filter((claim) => reaches(claim, NOTE_SHARE * elapsedSeconds) && !reaches(claim, leastSeconds))
+      .map((claim) => smallLossNote(claim, elapsedSeconds)),
+  };
+}

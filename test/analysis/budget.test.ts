@@ -1,0 +1,122 @@
+import fc from 'fast-check';
+import { describe, expect, it } from 'vitest';
+import { reportedBudget } from '../../src/analysis/budget.js';
+import { summariseGpu } from '../../src/analysis/gpu/summary.js';
+import { split } from '../../src/model/budget.js';
+import { sumOf } from '../../src/model/collections.js';
+import { nvprofFile } from '../import/drawn-gpu.js';
+import { importReport } from '../import/support.js';
+import { copyOfFixture } from '../report/fixture.js';
+import { jsonReport } from '../support/ranklens.js';
+import { factsOf, profilesOf } from './drawn-run.js';
+import { MS, simulate } from './simulate.js';
+
+const budgetOf = (lines) => factsOf(profilesOf(simulate(lines))).budget;
+
+/** In milliseconds, without the microsecond that each simulated call takes. */
+function inMs(budget) {
+  const parts = Object.entries(budget).map(([part, ns]) => [part, Math.round((10 * ns) / MS) / 10]);
+  return Object.fromEntries(parts.filter(([, ms]) => ms > 0));
+}
+
+function expectWhole(budget, totalNs: number) {
+  const parts = Object.values(budget);
+  expect(Math.min(...parts)).toBeGreaterThanOrEqual(0);
+  expect(sumOf(parts, Number)).toBeCloseTo(totalNs, 2);
+}
+
+describe('the parts of a budget are never negative, and add up', () => {
+  it('whatever was measured', () => {
+    const ns = fc.oneof(fc.integer({ min: -50, max: 200 }), fc.constant(Number.NaN));
+    const measured = fc.record({ io: ns, sleep: ns, 'own-code': ns });
+    const property = fc.property(fc.nat(300), measured, (totalNs, parts) =>
+      expectWhole(split(totalNs, parts, 'own-code'), totalNs),
+    );
+    fc.assert(property, { seed: 14, numRuns: 300 });
+  });
+
+  it('for every rank of a run, with the waits that were planted', () => {
+    const work = fc.tuple(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: 20 }), fc.nat(20));
+    const property = fc.property(fc.array(work, { minLength: 1, maxLength: 6 }), (steps) => {
+      const lines = [0, 1, 2].map((rank) => steps.flatMap((ms) => [`work ${ms[rank]}`, 'allreduce']));
+      const { budget, elapsedSeconds } = factsOf(profilesOf(simulate(lines)));
+      expectWhole(budget.mean, elapsedSeconds * 1e9);
+      for (const [rank, parts] of budget.byRank) {
+        expectWhole(parts, elapsedSeconds * 1e9);
+        expect(parts['own-code'] / MS).toBeCloseTo(
+          sumOf(steps, (ms) => ms[rank]),
+          1,
+        );
+        expect(parts['mpi-wait'] / MS).toBeCloseTo(
+          sumOf(steps, (ms) => Math.max(...ms) - ms[rank]),
+          1,
+        );
+      }
+    });
+    fc.assert(property, { seed: 14, numRuns: 40 });
+  });
+});
+
+describe("a recording's budget", () => {
+  it('is of the mean thread', () => {
+    expect(inMs(budgetOf(['work 30, send 1', 'work 10, recv 0']).mean)).toEqual({
+      'own-code': 20,
+      'mpi-wait': 10,
+      'start-and-end': 1,
+    });
+  });
+
+  it('does not call time off the CPU own code', () => {
+    const { byRank } = budgetOf(['work 10, work 20 stall, allreduce', 'work 10, allreduce']);
+    expect(inMs(byRank.get(0))).toEqual({ 'own-code': 10, blocked: 20, 'start-and-end': 1 });
+  });
+
+  it('is in JSON, largest first, and adds up to the selected time', async () => {
+    const { folder } = copyOfFixture();
+    const whole = await jsonReport(folder);
+    expect(whole.budget.slice(0, 3).map(({ kind }) => kind)).toEqual([
+      'own-code',
+      'mpi-wait',
+      'start-and-end',
+    ]);
+    expect(sumOf(whole.budget, ({ seconds }) => seconds)).toBeCloseTo(whole.run.elapsedSeconds, 6);
+    const part = await jsonReport(folder, '--from', '0.2', '--to', '0.7', '--rank', '1');
+    expect(sumOf(part.budget, ({ seconds }) => seconds)).toBeCloseTo(0.5, 6);
+  });
+
+  it('names the time after a rank was killed', () => {
+    const profiles = profilesOf(simulate(['work 40', 'work 10']));
+    profiles[1].info.ending = null;
+    expect(inMs(factsOf(profiles).budget.byRank.get(1))).toEqual({
+      'own-code': 10,
+      'not-recorded': 30,
+      'start-and-end': 1,
+    });
+  });
+});
+
+describe("an import's budget", () => {
+  const times = {
+    elapsedNs: 100 * MS,
+    startAndEndNs: 0,
+    mpiNs: 30 * MS,
+    mpiWaitNs: null,
+    idleThreadsNs: null,
+  };
+  const of = (changes) => inMs(reportedBudget({ ...times, ...changes }, summariseGpu([]), 1).mean);
+
+  it('calls nothing own code or a wait that the source did not', () => {
+    expect(of({})).toEqual({ 'mpi-other': 30, unclassified: 70 });
+    expect(of({ mpiWaitNs: 20 * MS })).toEqual({ 'mpi-wait': 20, 'mpi-other': 10, unclassified: 70 });
+  });
+
+  it('is empty without an elapsed time', () => {
+    expect(of({ elapsedNs: null })).toEqual({});
+  });
+
+  it('has the time in calls that wait for the GPU', async () => {
+    expect((await importReport(nvprofFile('kernel 5000'))).budget).toEqual([
+      { kind: 'gpu-wait', seconds: 0.005 },
+    ]);
+  });
+});
