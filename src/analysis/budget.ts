@@ -1,5 +1,5 @@
 /** Splits the wall time of a run's threads into the parts of the budget. */
-import { type Budget, type GpuPart, meanBudget, split } from '../model/budget.js';
+import { type Budget, type GpuPart, meanBudget, partsOf, split } from '../model/budget.js';
 import { groupBy, maxOf, sumOf } from '../model/collections.js';
 import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
 import { isStartOrEnd } from '../model/profile.js';
@@ -94,58 +94,57 @@ function queuedInMpiNs({ time, placement: { main } }: RankFacts): Nanoseconds {
 }
 
 /**
- * Shares of the MPI time that is neither waiting nor file access. The matcher sums these over the job, so they are
- * taken to be the same on every rank.
+ * Divides the time that the calls of all ranks spent neither waiting nor on files. What the matcher did not account
+ * for, such as a call that never returned, stays unknown.
  */
-function movingShares({ communication, unexplainedNs }: WaitSummary, queuedNs: Nanoseconds): Budget {
+function splitMoving(movingNs: Nanoseconds, { communication }: WaitSummary, queuedNs: Nanoseconds): Budget {
   const { smallNs, largeNs, pollingNs } = communication;
   const knownNs = smallNs + largeNs + pollingNs;
-  if (knownNs <= 0) return {};
-  const totalNs = knownNs + unexplainedNs;
   // A rank that loses its CPU inside MPI seems to move data meanwhile, and keeps a partner waiting as long.
-  const running = Math.max(0, 1 - (2 * queuedNs) / knownNs);
-  return {
-    'mpi-transfer': (running * (smallNs + largeNs)) / totalNs,
-    'mpi-polling': (running * pollingNs) / totalNs,
-    'cpu-wait': ((1 - running) * knownNs) / totalNs,
+  const running = Math.max(0, 1 - (2 * queuedNs) / (knownNs || 1));
+  const measured = {
+    'mpi-transfer': running * (smallNs + largeNs),
+    'mpi-polling': running * pollingNs,
+    'cpu-wait': (1 - running) * knownNs,
   };
+  return split(movingNs, measured, 'mpi-other');
 }
 
-/** The time for which MPI held up the rank's mean thread, divided as the time of its calls is. */
-function splitMpi({ time }: RankFacts, waitedNs: Nanoseconds, fileNs: Nanoseconds, shares: Budget): Budget {
-  const heldNs = time.spanNs - time.outsideNs;
-  const scale = heldNs / Math.max(1, time.mpiNs);
-  const movingNs = Math.max(0, time.mpiNs - waitedNs - fileNs) * scale;
-  const measured: Budget = {
-    'mpi-wait': waitedNs * scale,
-    io: fileNs * scale,
-    'mpi-transfer': movingNs * (shares['mpi-transfer'] ?? 0),
-    'mpi-polling': movingNs * (shares['mpi-polling'] ?? 0),
-    'cpu-wait': movingNs * (shares['cpu-wait'] ?? 0),
+/** For each rank: the time for which MPI held up its mean thread, divided as the time of its calls is. */
+function splitMpi({ ranks }: Summary, waits: WaitSummary): (rank: RankFacts) => Budget {
+  // Waiting for a rank that is moving other data is a cost of the transfers, and no rank is late.
+  const rows = waits.rows.filter(({ site }) => !isStartOrEnd(site));
+  const lateShare = sumOf(rows, ({ computeNs }) => computeNs) / (sumOf(rows, ({ ns }) => ns) || 1);
+  // A collective file call also holds the wait for a late rank, which is counted as waiting.
+  const fileWaitNs = sumOf(rows, ({ site, computeNs }) => (isFileCall(site) ? computeNs : 0));
+  const fileShare = Math.max(0, 1 - fileWaitNs / (sumOf(ranks, ({ time }) => time.mpiFileNs) || 1));
+  const callsOf = ({ rank, time }: RankFacts) => {
+    const waitNs = (waits.waitedByRank.get(rank) ?? 0) * lateShare;
+    const fileNs = time.mpiFileNs * fileShare;
+    return { waitNs, fileNs, movingNs: Math.max(0, time.mpiNs - waitNs - fileNs) };
   };
-  return split(heldNs, measured, 'mpi-other');
+  // The matcher sums the rest over the job, so it is taken to divide alike on every rank.
+  const allMovingNs = sumOf(ranks, (facts) => callsOf(facts).movingNs);
+  const moving = partsOf(splitMoving(allMovingNs, waits, sumOf(ranks, queuedInMpiNs)));
+
+  return (facts) => {
+    const { waitNs, fileNs, movingNs } = callsOf(facts);
+    const heldNs = facts.time.spanNs - facts.time.outsideNs;
+    const scale = heldNs / Math.max(1, facts.time.mpiNs);
+    const measured: Budget = { 'mpi-wait': waitNs * scale, io: fileNs * scale };
+    for (const [part, ns] of moving) measured[part] = (ns * scale * movingNs) / (allMovingNs || 1);
+    return split(heldNs, measured, 'mpi-other');
+  };
 }
 
 /** `span` is the selected part of the run, which `summary` and `waits` describe. */
 export function recordedBudget(run: Run, summary: Summary, waits: WaitSummary, span: TimeSpan): RunBudget {
   const gpuUsers = groupBy(summary.gpu.users, ({ rank }) => rank);
-  const shares = movingShares(waits, sumOf(summary.ranks, queuedInMpiNs));
-  // Waiting for a rank that is moving other data is a cost of the transfers, and no rank is late.
-  const rows = waits.rows.filter(({ site }) => !isStartOrEnd(site));
-  const lateShare = sumOf(rows, ({ computeNs }) => computeNs) / (sumOf(rows, ({ ns }) => ns) || 1);
-  // A collective file call also holds the wait for a late rank, which is counted as waiting.
-  const fileWaitNs = sumOf(waits.rows, ({ site, computeNs }) => (isFileCall(site) ? computeNs : 0));
-  const fileShare = Math.max(0, 1 - fileWaitNs / (sumOf(summary.ranks, ({ time }) => time.mpiFileNs) || 1));
-
+  const mpiOf = splitMpi(summary, waits);
   const budgets = summary.ranks.map((facts) => {
     const { rank, time } = facts;
     const outside = splitOutsideMpi(facts, gpuWaitNs(gpuUsers.get(rank) ?? []));
-    const mpi = splitMpi(
-      facts,
-      (waits.waitedByRank.get(rank) ?? 0) * lateShare,
-      time.mpiFileNs * fileShare,
-      shares,
-    );
+    const mpi = mpiOf(facts);
     const measured: Budget = {
       ...outside,
       ...mpi,

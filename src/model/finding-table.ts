@@ -152,7 +152,10 @@ export type VariantOf<Id extends FindingId> = (typeof FINDINGS)[Id] extends { va
 /** An id, with one of its own variants or none. */
 export type FindingKind = { [Id in FindingId]: { id: Id; variant?: VariantOf<Id> } }[FindingId];
 
-export function rowOf({ id, variant }: FindingKind): FindingRow<FindingId> {
+export function rowOf({
+  id,
+  variant,
+}: FindingKind | { id: FindingId; variant?: never }): FindingRow<FindingId> {
   const entry: Entry<FindingId> = FINDINGS[id];
   return { ...entry, ...(variant && entry.variants?.[variant]) };
 }

@@ -84,6 +84,12 @@ describe("a recording's budget", () => {
     expect(sumOf(part.budget, ({ seconds }) => seconds)).toBeCloseTo(0.5, 6);
   });
 
+  it('does not pass off the time in a deadlock as transfer, or as waiting for a CPU', async () => {
+    const { budget, run } = await jsonReport(copyOfFixture('hung').folder);
+    expect(budget[0].kind).toBe('mpi-other');
+    expect(budget[0].seconds).toBeGreaterThan(0.75 * run.elapsedSeconds);
+  });
+
   it('names the time after a rank was killed', () => {
     const profiles = profilesOf(simulate(['work 40', 'work 10']));
     profiles[1].info.ending = null;
