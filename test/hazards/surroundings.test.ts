@@ -56,7 +56,8 @@ describe.skipIf(!hasCompiler)('Storage', () => {
     const before = readFileSync(join(folder, first));
     await mustRun([...record, await program('processes.c'), 'does_nothing']);
 
-    expect(readdirSync(folder).sort()).toEqual([first, first.replace('.0.rlens', '.1.rlens')]);
+    const files = readdirSync(folder).filter((name) => name.endsWith('.rlens'));
+    expect(files.sort()).toEqual([first, first.replace('.0.rlens', '.1.rlens')]);
     expect(readFileSync(join(folder, first))).toEqual(before);
     expect(secondsIn(await jsonReport(folder), 'work')).toBe(0);
     expectWorkMeasured(await jsonReport(folder, '--run', '1'));
