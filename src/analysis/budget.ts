@@ -1,13 +1,16 @@
 /** Splits the wall time of a run's threads into the parts of the budget. */
 import { type Budget, type GpuPart, meanBudget, partsOf, split } from '../model/budget.js';
 import { groupBy, maxOf, sumOf } from '../model/collections.js';
+import type { Job } from '../model/job.js';
+import { wasMpiMissed } from '../model/launcher.js';
 import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
 import { isStartOrEnd } from '../model/profile.js';
 import { type Nanoseconds, overlap, type Rank, type RunTime, type TimeSpan } from '../model/units.js';
 import type { GpuSummary, GpuUser } from './gpu/summary.js';
-import { wasMpiMissed } from './notes.js';
 import type { RankFacts } from './rank-facts.js';
-import type { Summary } from './summary.js';
+import { meanRank } from './rank-totals.js';
+import { type Selection, selectedNs } from './selection.js';
+import { hasThreadFacts, type Summary } from './summary.js';
 import { isFileCall, type WaitSummary } from './waits/summary.js';
 
 export interface RunBudget {
@@ -137,8 +140,7 @@ function splitMpi({ ranks }: Summary, waits: WaitSummary): (rank: RankFacts) => 
   };
 }
 
-/** `span` is the selected part of the run, which `summary` and `waits` describe. */
-export function recordedBudget(run: Run, summary: Summary, waits: WaitSummary, span: TimeSpan): RunBudget {
+function measuredBudget(run: Run, summary: Summary, waits: WaitSummary, span: TimeSpan): RunBudget {
   const gpuUsers = groupBy(summary.gpu.users, ({ rank }) => rank);
   const mpiOf = splitMpi(summary, waits);
   const budgets = summary.ranks.map((facts) => {
@@ -157,29 +159,34 @@ export function recordedBudget(run: Run, summary: Summary, waits: WaitSummary, s
   return { mean: meanBudget(budgets), byRank: new Map(budgets.map(({ rank, budget }) => [rank, budget])) };
 }
 
-/** The mean rank's wall times, as another profiler measured them. Null where it did not. */
-export interface ReportedTimes {
-  elapsedNs: Nanoseconds | null;
-  startAndEndNs: Nanoseconds;
-  mpiNs: Nanoseconds | null;
-  /** A part of `mpiNs`. */
-  mpiWaitNs: Nanoseconds | null;
-  /** Of the mean thread. */
-  idleThreadsNs: Nanoseconds | null;
-}
-
-/** What the source did not measure may be work or waiting, so it stays unclassified. */
-export function reportedBudget(times: ReportedTimes, gpu: GpuSummary, rankCount: number): RunBudget {
-  const { elapsedNs, startAndEndNs, mpiNs, mpiWaitNs, idleThreadsNs } = times;
-  if (elapsedNs === null) return NO_BUDGET;
+/** From the mean rank's totals. What the source did not measure may be work or waiting, so it stays unclassified. */
+function statedBudget(
+  { stated }: Job,
+  { rankTotals, gpu }: Summary,
+  elapsedNs: Nanoseconds,
+  rankCount: number,
+): RunBudget {
+  const { mpiNs, mpiImbalanceNs, serialIdleNs, openmpImbalanceNs } = meanRank(stated, rankTotals);
   const measured: Budget = {
-    'mpi-wait': mpiWaitNs ?? 0,
-    'mpi-other': (mpiNs ?? 0) - (mpiWaitNs ?? 0),
-    'start-and-end': startAndEndNs,
-    'idle-threads': idleThreadsNs ?? 0,
+    'mpi-wait': mpiImbalanceNs ?? 0,
+    'mpi-other': (mpiNs ?? 0) - (mpiImbalanceNs ?? 0),
+    'start-and-end': sumOf(rankTotals, ({ startAndEndNs }) => startAndEndNs / rankTotals.length),
+    'idle-threads': (serialIdleNs ?? 0) + (openmpImbalanceNs ?? 0),
     'gpu-wait': gpuWaitNs(gpu.users) / Math.max(1, rankCount),
   };
   return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map() };
+}
+
+/** Of the selected ranks and time, which `summary` and `waits` describe. */
+export function budgetOf(
+  { job, summary, waits }: { job: Job; summary: Summary; waits: WaitSummary },
+  selection: Selection,
+): RunBudget {
+  if (job.elapsedNs === null) return NO_BUDGET;
+  const [start, elapsedNs] = [selection.from ?? 0, selectedNs(selection, job.elapsedNs)];
+  if (hasThreadFacts(summary))
+    return measuredBudget(job.run, summary, waits, { start, end: start + elapsedNs });
+  return statedBudget(job, summary, elapsedNs, selection.ranks ? summary.rankTotals.length : job.foundRanks);
 }
 
 /** Of the mean GPU. Empty unless the run and all the GPUs' work were timed. */

@@ -1,7 +1,6 @@
 /** Gives a profile's frames their names. */
 import { type CodeKind, codeKindOf, MPI_MODULE, mpiCallOf } from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
-import { UNNAMED } from '../model/imported.js';
 import {
   type ModuleAddress,
   type ModuleIdentity,
@@ -9,6 +8,7 @@ import {
   type Names,
   type ResolvedAddress,
   type SourceLocation,
+  UNNAMED,
 } from '../model/names.js';
 import type { Frame, NamedFrame } from '../model/profile.js';
 import { baseName } from '../model/wording.js';
@@ -22,8 +22,6 @@ export interface CodePlace extends ResolvedAddress {
   /** Tells functions apart. */
   key: string;
 }
-
-export { MPI_MODULE };
 
 const LOST_CALLERS = '[callers not found]';
 

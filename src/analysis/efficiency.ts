@@ -1,6 +1,14 @@
 /** The efficiency tree of the POP project. At each level, a factor is the product of those below it. */
 import { maxOf, sumOf } from '../model/collections.js';
+import type { Job } from '../model/job.js';
+import { wasMpiMissed } from '../model/launcher.js';
+import { processesOf } from '../model/process.js';
+import type { Nanoseconds } from '../model/units.js';
 import type { RankTime } from './rank-time.js';
+import { meanRank, mpiSplit } from './rank-totals.js';
+import { hasThreadFacts, type Summary } from './summary.js';
+
+type ThreadTime = Pick<RankTime, 'threads' | 'spanNs' | 'outsideNs' | 'usefulNs' | 'idle'>;
 
 /** From 0 to 1; null when it does not apply or was not measured. */
 type Factor = number | null;
@@ -22,7 +30,7 @@ function ratio(part: number, whole: number): number {
 }
 
 function threadFactors(
-  ranks: readonly RankTime[],
+  ranks: readonly ThreadTime[],
   outsideNs: number,
   usefulNs: number,
 ): Efficiency['openmp'] {
@@ -41,7 +49,7 @@ function threadFactors(
 }
 
 /** Ranks weigh by their threads. */
-export function computeEfficiency(ranks: readonly RankTime[], hasMpi: boolean): Efficiency {
+export function computeEfficiency(ranks: readonly ThreadTime[], hasMpi: boolean): Efficiency {
   const elapsedNs = maxOf(ranks, ({ spanNs }) => spanNs);
   if (!(elapsedNs > 0)) return NO_EFFICIENCY;
   const threads = sumOf(ranks, (rank) => rank.threads);
@@ -58,4 +66,47 @@ export function computeEfficiency(ranks: readonly RankTime[], hasMpi: boolean): 
     mpi: hasMpi ? mpi : NO_EFFICIENCY.mpi,
     openmp: threadFactors(ranks, outsideNs, usefulNs),
   };
+}
+
+function remaining(lossNs: Nanoseconds | null, wholeNs: Nanoseconds): Factor {
+  return lossNs === null || wholeNs <= 0 ? null : Math.max(0, 1 - lossNs / wholeNs);
+}
+
+/** Totals give the MPI factors as if each rank were one thread. The mean rank's losses give some of the others. */
+function efficiencyOfTotals(
+  { stated }: Job,
+  { rankTotals }: Summary,
+  elapsedNs: Nanoseconds | null,
+): Efficiency {
+  const ranks = (mpiSplit(rankTotals) ?? []).map(({ mpiNs, outsideNs }) => {
+    return { threads: 1, spanNs: outsideNs + mpiNs, outsideNs, usefulNs: outsideNs, idle: null };
+  });
+  const { mpi } = ranks.some(({ outsideNs }) => outsideNs > 0)
+    ? computeEfficiency(ranks, true)
+    : NO_EFFICIENCY;
+  const mean = meanRank(stated, rankTotals);
+  const total = mpi.total ?? remaining(mean.mpiNs, elapsedNs ?? 0);
+  const outsideNs = (elapsedNs ?? 0) - (mean.mpiNs ?? mean.mpiImbalanceNs ?? 0);
+  const idleNs = mean.threads === 1 ? null : mean.serialIdleNs;
+  return {
+    parallel: mean.threads === 1 ? total : null,
+    mpi: { ...mpi, total },
+    openmp: {
+      ...NO_EFFICIENCY.openmp,
+      serial: remaining(idleNs, outsideNs),
+      loadBalance: idleNs === null ? null : remaining(mean.openmpImbalanceNs, outsideNs - idleNs),
+    },
+  };
+}
+
+/** `elapsedNs` is of the selected part of the run. */
+export function efficiencyOf(job: Job, summary: Summary, elapsedNs: Nanoseconds | null): Efficiency {
+  if (!hasThreadFacts(summary)) return efficiencyOfTotals(job, summary, elapsedNs);
+  const processes = processesOf(job.run);
+  if (processes.some(wasMpiMissed)) return NO_EFFICIENCY;
+  const hasMpi = processes.some(({ world }) => world !== null);
+  return computeEfficiency(
+    summary.ranks.map(({ time }) => time),
+    hasMpi,
+  );
 }

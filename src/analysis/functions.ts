@@ -1,17 +1,21 @@
 /** One metric by function and by source line, for one rank or merged over many. */
-import { addTo, getOrCreate, memoised, mergeMaps } from '../model/collections.js';
+
+import { addTo, getOrCreate, groupBy, memoised, sumOf } from '../model/collections.js';
+import type { FlatRow } from '../model/job.js';
 import type { Metric } from '../model/metrics.js';
 import type { SourceLocation } from '../model/names.js';
+import { sumKnown } from '../model/tally.js';
 import type { Nanoseconds, Rank } from '../model/units.js';
 import { stackTimes, type TreeNode, walkTree } from './call-tree.js';
 import { type CodePlace, innermostLocation, locationKey } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
-import { mergeSpreads, type Spread, spreadOf } from './spread.js';
+import { type Spread, spreadOf } from './spread.js';
 
 export interface FunctionTime {
   name: string;
   module: string;
   self: Spread;
+  /** NaN where the source has no callers. */
   totalNs: Nanoseconds;
 }
 
@@ -23,7 +27,7 @@ export interface LineTime {
   self: Spread;
 }
 
-function functionKey({ module, name }: TreeNode): string {
+function functionKey({ module, name }: Pick<TreeNode, 'module' | 'name'>): string {
   return `${module}\n${name}`;
 }
 
@@ -79,13 +83,34 @@ export function timeByLine(
   return lines;
 }
 
-export function mergeFunctions(into: Map<string, FunctionTime>, from: Map<string, FunctionTime>): void {
-  mergeMaps(into, from, (target, source) => {
-    mergeSpreads(target.self, source.self);
-    target.totalNs += source.totalNs;
-  });
-}
-
-export function mergeLines(into: Map<string, LineTime>, from: Map<string, LineTime>): void {
-  mergeMaps(into, from, (target, source) => mergeSpreads(target.self, source.self));
+/** The sums of a flat profile that a tool states. The rows are one rank's, and may lack the time of callees. */
+export function sumFlatRows(
+  rows: readonly FlatRow[],
+  rank: Rank,
+): { functions: Map<string, FunctionTime>; lines: Map<string, LineTime> } {
+  const [functions, lines] = [new Map<string, FunctionTime>(), new Map<string, LineTime>()];
+  for (const [key, same] of groupBy(rows, functionKey)) {
+    const { name, module } = same[0] as FlatRow;
+    const totalNs = sumKnown(same, (row) => row.totalNs) ?? Number.NaN;
+    functions.set(key, {
+      name,
+      module,
+      self: spreadOf(
+        rank,
+        sumOf(same, ({ selfNs }) => selfNs),
+      ),
+      totalNs,
+    });
+    for (const { file, line, selfNs } of same) {
+      const location = { function: name, file, line };
+      const at = `${key}\n${locationKey(location)}`;
+      lines.set(at, {
+        holder: name,
+        module,
+        location,
+        self: spreadOf(rank, (lines.get(at)?.self.sum ?? 0) + selfNs),
+      });
+    }
+  }
+  return { functions, lines };
 }

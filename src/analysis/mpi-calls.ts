@@ -11,6 +11,7 @@ import { mergeSpreads, type Spread, spreadOf } from './spread.js';
 export interface CallTally {
   name: string;
   family: string;
+  /** This and the bytes are NaN where the source does not give them. */
   count: number;
   time: Spread;
   bytesSent: number;
@@ -108,13 +109,13 @@ export function sumMpiCalls(profiles: readonly SelectedProfile[], rank: Rank): M
         count: 0,
         time: spreadOf(rank, 0),
         bytesSent: 0,
-        bytesFetched: 0,
+        bytesFetched: profile.stated ? Number.NaN : 0,
       });
       const where = { location: innermostLocation(place), module: place.module };
-      const tallies = [
-        getOrCreate(result.calls, name, empty),
-        getOrCreate(result.sites, siteKey(profile, site), () => Object.assign(empty(), where)),
-      ];
+      const tallies = [getOrCreate(result.calls, name, empty)];
+      // Other tools don't say where a call was made from.
+      if (!profile.stated)
+        tallies.push(getOrCreate(result.sites, siteKey(profile, site), () => Object.assign(empty(), where)));
       for (const tally of tallies) {
         tally.count += count;
         tally.time = spreadOf(rank, tally.time.sum + ns);

@@ -1,5 +1,7 @@
 /** A profile with what every analysis needs worked out once. */
+
 import { hasTrait, MPI_MODULE } from '../model/code-kinds.js';
+import type { GpuEntry } from '../model/gpu-profile.js';
 import type { Names } from '../model/names.js';
 import { NO_STACK, type Profile, type StackIndex, type Thread } from '../model/profile.js';
 import type { Rank, RunTime, TimeSpan } from '../model/units.js';
@@ -55,14 +57,27 @@ export function copyOf<Value extends object>(value: Value): Value {
   return Object.fromEntries(Object.entries(value)) as Value;
 }
 
+/** An entry with no symbol stays the same object, as others refer to the call that caused them. */
+function demangleEntry(entry: GpuEntry, names: Names): GpuEntry {
+  const { kind, name, location } = entry;
+  if (kind !== 'kernel' && location.function === null) return entry;
+  return {
+    ...entry,
+    name: kind === 'kernel' ? names.spell(name) : name,
+    location:
+      location.function === null ? location : { ...location, function: names.spell(location.function) },
+  };
+}
+
 export function nameProfile(profile: Profile, names: Names, rank: Rank, offset: RunTime): NamedProfile {
   const places = placesOfFrames(profile.frames, names);
   const threads = nameThreads(profile.threads, places);
-  const entries = profile.cuda.entries.map((entry) =>
-    entry.kind === 'kernel' && entry.name !== null ? { ...entry, name: names.spell(entry.name) } : entry,
-  );
+  const entries = profile.gpu.entries.map((entry) => demangleEntry(entry, names));
+  const { stated } = profile;
+  const functions = stated?.functions.map((row) => ({ ...row, name: names.spell(row.name) })) ?? [];
   return Object.assign(copyOf(profile), {
-    cuda: { ...profile.cuda, entries },
+    gpu: { ...profile.gpu, entries },
+    stated: stated && { ...stated, functions },
     rank,
     offset,
     places,

@@ -1,6 +1,7 @@
 /** Says what a report lacks or only estimates, why, and what to do about it. */
+import { codeKindOf } from '../model/code-kinds.js';
 import { groupBy, sumOf } from '../model/collections.js';
-import { launcherPlace } from '../model/launcher.js';
+import { wasMpiMissed } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
 import type { Note } from '../model/note.js';
 import { type ProcessInfo, type Run, withoutReplaced } from '../model/process.js';
@@ -119,10 +120,6 @@ export function* completenessNotes(run: Run, summary: Summary): Generator<Note> 
   if (early !== null) yield { id: 'no-finalize', message: `${early} exited without calling MPI_Finalize.` };
 }
 
-export function wasMpiMissed(process: ProcessInfo): boolean {
-  return process.world === null && launcherPlace(process) !== null;
-}
-
 function* mpiNotes(summary: Summary): Generator<Note> {
   const unseen = ranksWhere(summary, (process) => wasMpiMissed(process) && process.damage === null);
   if (unseen !== null) {
@@ -226,9 +223,6 @@ const NAME_ADVICE: Record<string, (modules: string) => string> = {
     `C++ names in ${modules} are still mangled: install c++filt, and report again.`,
 };
 
-/** A thread that waits for a GPU spins in these, and no better build of them is to be had. */
-const CLOSED_LIBRARY = /^lib(cuda|cudart|cupti)\.so/;
-
 function* nameNotes({ coverage, tree }: Summary, names: Names): Generator<Note> {
   const isNoticeable = (ns: number): boolean => ns > 0 && ns >= NOTICEABLE_SHARE * tree.totalNs;
   const uses = [...coverage.modules.values()].filter((use) => use.callsMpi || isNoticeable(use.selfNs));
@@ -244,7 +238,8 @@ function* nameNotes({ coverage, tree }: Summary, names: Names): Generator<Note> 
       };
       continue;
     }
-    if (CLOSED_LIBRARY.test(baseName(use.identity.path))) continue;
+    // A thread that waits for a GPU spins in its runtime, and no better build of that is to be had.
+    if (codeKindOf(baseName(use.identity.path)) === 'gpu-runtime') continue;
     if (isNoticeable(use.unnamedNs)) gaps.push({ id: 'stripped', use });
     else if (lines !== 'present' && isNoticeable(use.selfNs)) gaps.push({ id: lines, use });
     if (!demangled) gaps.push({ id: 'no-demangler', use });

@@ -1,5 +1,5 @@
 /** Gives time to the user's own code: a loop that calls sin or memcpy is blamed, not the C library. */
-import { codeKindOf, hasTrait } from '../model/code-kinds.js';
+import { hasTrait } from '../model/code-kinds.js';
 import { addTo, compareText, getOrCreate, memoised, sumOf } from '../model/collections.js';
 import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
 import type { SourceLocation } from '../model/names.js';
@@ -7,7 +7,6 @@ import type { Nanoseconds } from '../model/units.js';
 import { type CodePlace, locationKey } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
-export const OPENMP_RUNTIME = { test: (module: string): boolean => codeKindOf(module) === 'openmp' };
 /** A loop that reads the clock or its thread number is the user's work, not the runtime's. */
 const OPENMP_QUERY = /^omp_(get|in)_/;
 const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)\//;

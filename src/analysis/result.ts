@@ -1,14 +1,10 @@
 import type { Finding } from '../model/finding.js';
-import type { ImportedRun } from '../model/imported-run.js';
+import type { Job } from '../model/job.js';
 import type { Note } from '../model/note.js';
-import type { Run } from '../model/process.js';
 import type { Seconds } from '../model/units.js';
 import type { RunBudget } from './budget.js';
 import type { Efficiency } from './efficiency.js';
 import type { GpuEfficiency } from './gpu/efficiency.js';
-import type { GpuSummary } from './gpu/summary.js';
-import type { ImportedCode, Spell } from './imported/code.js';
-import type { ImportedRankFacts } from './imported/ranks.js';
 import type { Selection } from './selection.js';
 import type { Summary } from './summary.js';
 import type { WaitSummary } from './waits/summary.js';
@@ -32,18 +28,8 @@ export interface Verdict {
 
 /** Everything that was learnt of one run. Every output is made from this. */
 export interface Result extends Measured, Verdict {
-  run: Run;
+  job: Job;
   selection: Selection;
   /** False when a rank is missing, damaged or did not end normally. */
   isComplete: boolean;
-}
-
-/** Everything that was learnt from another profiler's files. */
-export interface ImportResult extends Verdict {
-  run: ImportedRun;
-  selection: Selection;
-  ranks: ImportedRankFacts[];
-  code: ImportedCode;
-  spell: Spell;
-  gpu: GpuSummary;
 }

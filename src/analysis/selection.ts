@@ -4,7 +4,7 @@ import { EMPTY_POLLS, emptyTotals, firstPart, Part, type Thinning, type Totals }
 import { type Ranges, rangesInclude } from '../model/ranges.js';
 import type { Column, Table } from '../model/table.js';
 import { TotalsBuilder } from '../model/totals-builder.js';
-import { overlap, type RunTime, type Seconds, type TimeSpan, toSeconds } from '../model/units.js';
+import { type Nanoseconds, overlap, type RunTime, type TimeSpan } from '../model/units.js';
 import { copyOf, type NamedProfile } from './named-profile.js';
 
 /** Null means all. */
@@ -17,9 +17,17 @@ export interface Selection {
 
 export const EVERYTHING: Selection = { ranks: null, threads: null, from: null, to: null };
 
+export function isFiltered(selection: Selection): boolean {
+  return Object.values(selection).some((filter) => filter !== null);
+}
+
+export function isRankSelected({ ranks }: Selection, rank: number): boolean {
+  return ranks === null || rangesInclude(ranks, rank);
+}
+
 /** How much of a run's elapsed time is selected. */
-export function selectedSeconds({ from, to }: Selection, elapsed: Seconds): Seconds {
-  return Math.max(0, Math.min(elapsed, to === null ? elapsed : toSeconds(to)) - toSeconds(from ?? 0));
+export function selectedNs({ from, to }: Selection, elapsedNs: Nanoseconds): Nanoseconds {
+  return overlap({ start: 0, end: elapsedNs }, { start: from ?? 0, end: to ?? elapsedNs });
 }
 
 export interface SelectedProfile extends NamedProfile {

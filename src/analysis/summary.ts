@@ -1,26 +1,21 @@
 /** All that a report needs from some ranks. Its size follows the number of call paths, not of samples. */
 import type { Rank } from '../model/units.js';
-import { addToTree, emptyTree, mergeTrees, type TreeNode } from './call-tree.js';
+import { emptyTree } from './call-tree.js';
+import { type CodeSums, mergeCodeSums, sumByCode } from './code-sums.js';
 import { addCoverage, type Coverage, emptyCoverage, mergeCoverage } from './coverage.js';
-import {
-  type FunctionTime,
-  type LineTime,
-  mergeFunctions,
-  mergeLines,
-  timeByFunction,
-  timeByLine,
-} from './functions.js';
-import { summariseRankGpu } from './gpu/recorded.js';
+import { sumFlatRows } from './functions.js';
+import { summariseRankGpu } from './gpu/activity.js';
 import { type GpuSummary, mergeGpu, summariseGpu } from './gpu/summary.js';
 import { type MpiCalls, mergeMpiCalls, sumMpiCalls } from './mpi-calls.js';
 import { describeRank, type RankFacts } from './rank-facts.js';
+import { measuredTotals, type RankTotals, statedTotals, timeInMpi } from './rank-totals.js';
 import type { SelectedProfile } from './selection.js';
 
-export interface Summary {
+export interface Summary extends CodeSums {
+  /** What every source may know of a rank. */
+  rankTotals: RankTotals[];
+  /** Of the ranks whose threads were watched from start to end, as in a recording. */
   ranks: RankFacts[];
-  tree: TreeNode;
-  functions: Map<string, FunctionTime>;
-  lines: Map<string, LineTime>;
   mpi: MpiCalls;
   gpu: GpuSummary;
   coverage: Coverage;
@@ -28,42 +23,57 @@ export interface Summary {
 
 export function emptySummary(): Summary {
   return {
+    ...sumByCode([], 0),
+    rankTotals: [],
     ranks: [],
-    tree: emptyTree(),
-    functions: new Map(),
-    lines: new Map(),
     mpi: { calls: new Map(), sites: new Map(), peers: [] },
     gpu: summariseGpu([]),
     coverage: emptyCoverage(),
   };
 }
 
+/** A tool's own flat profile takes the place of the samples' sums, and a flat profile makes no tree. */
+function sumStatedCode(profiles: readonly SelectedProfile[], rank: Rank): CodeSums {
+  const sums = sumByCode(profiles, rank);
+  const rows = profiles.flatMap(({ stated }) => stated?.functions ?? []);
+  if (profiles.some(({ stated }) => stated?.hasCallers === false)) {
+    sums.tree = emptyTree();
+    for (const time of sums.functions.values()) time.totalNs = Number.NaN;
+  }
+  const { functions, lines } = rows.length > 0 ? sumFlatRows(rows, rank) : sums;
+  const placed = [...lines].filter(([, { location }]) => location.file !== null || location.line !== null);
+  return { ...sums, functions, lines: new Map(placed) };
+}
+
 /** `profiles` are all of the rank's processes. */
 export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank): Summary {
-  const tree = emptyTree();
   const coverage = emptyCoverage();
-  for (const profile of profiles) {
-    addToTree(tree, profile);
-    addCoverage(coverage, profile);
-  }
-  const facts = describeRank(profiles, rank);
+  for (const profile of profiles) addCoverage(coverage, profile);
+  const facts = profiles.some(({ stated }) => stated) ? null : describeRank(profiles, rank);
+  const mpiNsOf = (profile: SelectedProfile): number | null => {
+    if (facts === null) return timeInMpi(profile).mpiNs;
+    return profile.info.world && facts.time.mpiNs / Math.max(1, facts.time.mpiThreads);
+  };
   return {
-    ranks: [facts],
-    tree,
-    functions: timeByFunction(tree, rank),
-    lines: timeByLine(profiles, rank),
+    ...(facts ? sumByCode(profiles, rank) : sumStatedCode(profiles, rank)),
+    rankTotals: [facts ? measuredTotals(facts) : statedTotals(profiles, rank)],
+    ranks: facts ? [facts] : [],
     mpi: sumMpiCalls(profiles, rank),
-    gpu: summariseRankGpu(profiles, facts),
+    gpu: summariseRankGpu(profiles, rank, mpiNsOf),
     coverage,
   };
+}
+
+/** Whether the source watched each thread, so that the rules have more than totals to go by. */
+export function hasThreadFacts({ ranks }: Pick<Summary, 'ranks'>): boolean {
+  return ranks.length > 0;
 }
 
 /** Associative, for summaries of different ranks. `from` must not be used afterwards. */
 export function mergeSummaries(into: Summary, from: Summary): Summary {
   for (const rank of from.ranks) into.ranks.push(rank);
-  mergeTrees(into.tree, from.tree);
-  mergeFunctions(into.functions, from.functions);
-  mergeLines(into.lines, from.lines);
+  for (const totals of from.rankTotals) into.rankTotals.push(totals);
+  mergeCodeSums(into, from);
   mergeMpiCalls(into.mpi, from.mpi);
   mergeGpu(into.gpu, from.gpu);
   mergeCoverage(into.coverage, from.coverage);

@@ -13,9 +13,9 @@ import { doctorFindingLines } from '../output/doctor.js';
 import { buildReport } from '../output/report.js';
 import { printable } from '../output/terminal.js';
 import { renderText } from '../output/text.js';
-import { analyseRun } from '../pipeline/analyse.js';
 import { NothingRecorded } from '../pipeline/choose-run.js';
-import { openRun } from '../pipeline/open-run.js';
+import { analyse } from '../pipeline/judge.js';
+import { openSource } from '../pipeline/open.js';
 import type { Analysed } from '../pipeline/page.js';
 import { PAGE_NAME, savePageIn } from '../pipeline/save-page.js';
 import { isRecording } from '../sources/recording/find-files.js';
@@ -45,8 +45,12 @@ function pathOfFolder(): string {
 /** Returns the line that says where it is, or why it is not. */
 async function savePage(analysed: Analysed, folder: string): Promise<string> {
   try {
-    const { pageOfRecording } = await import('../pipeline/page.js');
-    const page = await pageOfRecording(analysed, { source: Boolean(process.env.RANKLENS_JOB_SOURCE) });
+    const { pageOf } = await import('../pipeline/page.js');
+    const page = await pageOf(
+      analysed,
+      { source: Boolean(process.env.RANKLENS_JOB_SOURCE) },
+      { paths: [folder], run: null, selection: EVERYTHING },
+    );
     return `In a browser: ${join(folderName, basename(await savePageIn(folder, page)))}`;
   } catch (error) {
     const isOfFile = error instanceof Error && 'syscall' in error;
@@ -63,13 +67,13 @@ async function printReport(): Promise<void> {
     : `ranklens report ${quotePath(folderName)}`;
   const whereIsPage = await withProgress(async (onProgress, clearProgress) => {
     const request = { paths: [folder], run: { id: runId }, selection: EVERYTHING, onProgress };
-    const opened = await openRun(request);
-    const result = await analyseRun(opened, request);
+    const source = await openSource(request);
+    const result = await analyse(source);
     const report = buildReport(result, null);
     const text = renderText(report, 'summary', null, styleFor(process.stderr));
     clearProgress();
     process.stderr.write(`\n${text}More: ${more} --view NAME\n`);
-    return savePage({ opened, result, report }, folder);
+    return savePage({ source, result, report }, folder);
   });
   process.stderr.write(`${printable(whereIsPage)}\n`);
 }

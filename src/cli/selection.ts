@@ -2,7 +2,7 @@
 import type { Command } from 'commander';
 import { UsageError } from '../model/errors.js';
 import type { Ranges } from '../model/ranges.js';
-import type { AnalysisRequest } from '../pipeline/analyse.js';
+import type { AnalysisRequest } from '../pipeline/source.js';
 import { allMessages, numberList, secondsIntoRun, wholeNumber } from './options.js';
 
 export interface SelectionOptions {

@@ -1,10 +1,11 @@
-/** The list of rules, and running them on a recording. */
+/** The list of rules, and running them. */
 import { gpuBudget } from '../analysis/budget.js';
+import { busyNs } from '../analysis/gpu/summary.js';
 import { layOutJob } from '../analysis/placement/layout.js';
+import { maxOf } from '../model/collections.js';
 import type { Finding } from '../model/finding.js';
-import { launcherOf } from '../model/launcher.js';
-import { processesOf } from '../model/process.js';
-import { toNanoseconds } from '../model/units.js';
+import { toSeconds } from '../model/units.js';
+import { describeSeconds } from '../model/wording.js';
 import { arbitrate, type Conclusions } from './arbiter.js';
 import { gpuIdle } from './gpu/gpu-idle.js';
 import { gpuNotUsed, unusedAllocation } from './gpu/gpu-not-used.js';
@@ -13,7 +14,7 @@ import { launchBound } from './gpu/launch-bound.js';
 import { gpuLoadImbalance } from './gpu/load-imbalance.js';
 import { profilerConflict } from './gpu/profiler-conflict.js';
 import { ranksShareGpu } from './gpu/ranks-share-gpu.js';
-import { gpuRemarks } from './gpu/remarks.js';
+import { gpuRemarks, launchSizeRemarks } from './gpu/remarks.js';
 import { repeatedTransfers } from './gpu/repeated-transfers.js';
 import { serialKernel } from './gpu/serial-kernel.js';
 import { smallTransfers } from './gpu/small-transfers.js';
@@ -36,15 +37,38 @@ import { blockedTime } from './placement/blocked-time.js';
 import { idleCores } from './placement/idle-cores.js';
 import type { LayoutRule } from './placement/nodes.js';
 import { notOneMpiJob } from './placement/not-one-mpi-job.js';
-import { oversubscribed } from './placement/oversubscribed.js';
+import { oversubscribed, statedOversubscription } from './placement/oversubscribed.js';
 import { placementRemark } from './placement/remarks.js';
 import { threadsShareCore } from './placement/threads-share-core.js';
 import { unoptimisedBuild } from './placement/unoptimised-build.js';
-import type { GpuFacts, GpuRule, Remark, Rule, RunFacts } from './rule.js';
+import type { Remark, Rule, RunFacts } from './rule.js';
 
 export const LAYOUT_RULES: LayoutRule[] = [threadsShareCore, oversubscribed, idleCores];
 
-export const GPU_RULES: GpuRule[] = [
+const layoutRules: Rule = ({ job, summary }) => {
+  const layout = layOutJob(job.run, summary.ranks);
+  return layout === null ? [] : LAYOUT_RULES.flatMap((rule) => rule(layout));
+};
+
+/** Their order does not matter: the table of findings has the one that does. */
+const RULES: Rule[] = [
+  deadlock,
+  notOneMpiJob,
+  layoutRules,
+  statedOversubscription,
+  unoptimisedBuild,
+  blockedTime,
+  loadImbalance,
+  manySmallMessages,
+  communicationBound,
+  tooMuchPolling,
+  mpiFileIo,
+  openMpImbalance,
+  serialTime,
+  openMpOverhead,
+  lockContention,
+  twoOpenMpRuntimes,
+  unusedAllocation,
   repeatedTransfers,
   smallTransfers,
   serialKernel,
@@ -59,58 +83,31 @@ export const GPU_RULES: GpuRule[] = [
   unifiedMemory,
 ];
 
-const layoutRules: Rule = ({ run, summary }) => {
-  const job = layOutJob(run, summary.ranks);
-  return job === null ? [] : LAYOUT_RULES.flatMap((rule) => rule(job));
-};
-
-/** Their order does not matter: the table of findings has the one that does. */
-const RULES: Rule[] = [
-  deadlock,
-  notOneMpiJob,
-  layoutRules,
-  unoptimisedBuild,
-  blockedTime,
-  loadImbalance,
-  manySmallMessages,
-  communicationBound,
-  tooMuchPolling,
-  mpiFileIo,
-  openMpImbalance,
-  serialTime,
-  openMpOverhead,
-  lockContention,
-  twoOpenMpRuntimes,
-  unusedAllocation,
-  ...GPU_RULES,
-];
-
-const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks];
-
-function gpuFactsOf({ run, summary, elapsedSeconds }: RunFacts): GpuFacts {
-  const [process] = processesOf(run);
-  return {
-    gpu: summary.gpu,
-    elapsedNs: toNanoseconds(elapsedSeconds),
-    rankCount: run.ranks.size,
-    isOneJob: true,
-    ...(process && {
-      launch: { launcher: launcherOf(process), hasDeviceList: process.variables.has('CUDA_VISIBLE_DEVICES') },
-    }),
-  };
-}
+const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks, launchSizeRemarks];
 
 /** All that can be said of a run whose ranks can't be compared. */
 export function diagnoseHang(facts: Pick<RunFacts, 'hang'>): Finding[] {
   return arbitrate(deadlock(facts), { threads: {}, gpus: {} }, 0).findings;
 }
 
-export function diagnose(runFacts: RunFacts): Conclusions {
-  const facts = { ...runFacts, ...gpuFactsOf(runFacts) };
+export function diagnose(facts: RunFacts): Conclusions {
+  const { job, gpu, budget, elapsedNs } = facts;
+  const gpuNs = Math.max(
+    0,
+    maxOf(
+      gpu.users.flatMap(({ uses }) => uses),
+      busyNs,
+    ),
+  );
   const { findings, notes } = arbitrate(
     RULES.flatMap((rule) => rule(facts)),
-    { threads: facts.budget.mean, gpus: gpuBudget(facts.gpu, facts.elapsedNs, facts.rankCount) },
-    facts.elapsedSeconds,
+    { threads: budget.mean, gpus: gpuBudget(gpu, elapsedNs, job.foundRanks) },
+    toSeconds(elapsedNs ?? gpuNs),
   );
-  return { findings, notes: [...notes, ...REMARKS.flatMap((remark) => remark(facts, findings))] };
+  notes.push(...REMARKS.flatMap((remark) => remark(facts, findings)));
+  if (elapsedNs === null && gpuNs > 0) {
+    const message = `The input has no elapsed time, so losses are weighed against the GPU's ${describeSeconds(toSeconds(gpuNs))} of work.`;
+    notes.push({ id: 'no-elapsed-time', message });
+  }
+  return { findings, notes };
 }

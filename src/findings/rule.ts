@@ -1,48 +1,27 @@
 import type { RunBudget } from '../analysis/budget.js';
 import type { GpuSummary } from '../analysis/gpu/summary.js';
-import type { ImportedCode } from '../analysis/imported/code.js';
-import type { ImportedRankFacts } from '../analysis/imported/ranks.js';
 import type { Deadlock } from '../analysis/standing/deadlock.js';
 import type { Stall } from '../analysis/standing/stall.js';
 import type { Summary } from '../analysis/summary.js';
 import type { WaitSummary } from '../analysis/waits/summary.js';
 import type { Finding } from '../model/finding.js';
 import type { FindingKind } from '../model/finding-table.js';
-import type { ImportedRun } from '../model/imported-run.js';
-import type { Launcher } from '../model/launcher.js';
-import type { Names } from '../model/names.js';
+import type { Job } from '../model/job.js';
 import type { Note } from '../model/note.js';
-import type { Run } from '../model/process.js';
 import type { Nanoseconds, Rank, Seconds } from '../model/units.js';
 
-/** What the rules are given. */
+/** What the rules are given, whatever the source. What it did not measure is null or empty. */
 export interface RunFacts {
-  run: Run;
+  job: Job;
   summary: Summary;
+  /** The same as `summary.gpu`. */
+  gpu: GpuSummary;
   waits: WaitSummary;
-  names: Names;
   budget: RunBudget;
   /** Null unless the job ended in a deadlock. The other facts are then of the time before it. */
   hang: { deadlock: Deadlock; stalls: ReadonlyMap<Rank, Stall> } | null;
-  elapsedSeconds: Seconds;
-}
-
-/** What the GPU rules are given. Any source of GPU work can supply it. */
-export interface GpuFacts {
-  gpu: GpuSummary;
+  /** Of the part of the run that is judged. */
   elapsedNs: Nanoseconds | null;
-  rankCount: number;
-  /** False when the processes are known not to have run at the same time. */
-  isOneJob: boolean;
-  /** How the job was started, where that is known. `hasDeviceList` is whether CUDA_VISIBLE_DEVICES was set. */
-  launch?: { launcher: Launcher; hasDeviceList: boolean };
-}
-
-/** What the rules for other profilers' files are given. */
-export interface ImportFacts extends GpuFacts {
-  run: ImportedRun;
-  ranks: ImportedRankFacts[];
-  code: ImportedCode;
 }
 
 /**
@@ -56,9 +35,7 @@ export type Claim = Finding &
   };
 
 /** Finds at most a few causes. It claims any real loss; the arbiter decides which are large enough to show. */
-export type Rule = (facts: RunFacts & GpuFacts) => Claim[];
-export type GpuRule = (facts: GpuFacts) => Claim[];
-export type ImportRule = (facts: ImportFacts) => Claim[];
+export type Rule = (facts: RunFacts) => Claim[];
 
 /** Says what was fine, and what could not be measured. `findings` are those that are shown. */
-export type Remark = (facts: RunFacts & GpuFacts, findings: readonly Finding[]) => Note[];
+export type Remark = (facts: RunFacts, findings: readonly Finding[]) => Note[];

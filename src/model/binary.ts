@@ -1,5 +1,6 @@
 /** What a program's file, and those of its libraries, say about it. */
-import type { MpiFamily } from './facts.js';
+import type { OPENMP_VENDORS } from './code-kinds.js';
+import type { MpiFamily } from './mpi-family.js';
 
 export interface Library {
   /** As it was asked for, such as `libmpi.so.40`. */
@@ -21,7 +22,7 @@ export interface MpiProduct {
 export type MpiLibrary = Library & MpiProduct;
 
 export interface OpenMpRuntime extends Library {
-  vendor: 'GCC' | 'LLVM' | 'Intel' | 'NVIDIA';
+  vendor: (typeof OPENMP_VENDORS)[number][0];
 }
 
 export interface DeviceCode {

@@ -9,3 +9,9 @@ export function describeFileError(error: unknown): string {
   if (!(error instanceof Error) || !('syscall' in error)) throw error;
   return /^\w+: ([^,]+)/.exec(error.message)?.[1] ?? error.message;
 }
+
+/**
+ * An importer's "my format, but it can't be used". The message follows the path, and gives the cause and the remedy:
+ * `is cut short in its header. Copy it again.`
+ */
+export class BrokenInput extends Error {}

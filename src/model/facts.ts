@@ -2,10 +2,10 @@
  * What `doctor` can learn from a log, a script, a binary or the machine, whichever of them said it. A value that
  * the source did not give is null. Text from a shell keeps `$NAME` where the variable's value is not known.
  */
-import type { Compilation, Offload } from './binary.js';
-import type { Rank, Seconds } from './units.js';
 
-export type MpiFamily = 'Open MPI' | 'MPICH' | 'Intel MPI' | 'MVAPICH' | 'Cray MPICH';
+import type { Compilation, Offload } from './binary.js';
+import type { MpiFamily } from './mpi-family.js';
+import type { Rank, Seconds } from './units.js';
 
 export type LimitName = 'stack' | 'locked-memory' | 'processes' | 'address-space' | 'open-files';
 

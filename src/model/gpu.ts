@@ -102,17 +102,7 @@ export interface HostRegion extends Omit<Construct, 'name'> {
   via: OffloadInterface;
 }
 
-/** What a row of a timeline was. `name` is a kernel's, as in `Kernel`, or a copy's direction. */
-export interface WorkLabel {
-  kind: 'kernel' | 'copy' | 'memset' | 'unified';
-  name: string;
-  stream: number | null;
-}
-
-export type Work = WorkLabel & { bytes: number | null };
-
-/** `label` is a row of the activity's `labels`, and `bytes` is 0 when unknown. Only imports fill these two. */
-type Intervals = Table<'start' | 'end' | 'label' | 'bytes'>;
+type Intervals = Table<'start' | 'end'>;
 
 /** When a device was busy, in nanoseconds from any one origin. Rows may overlap, and be in any order. */
 export interface DeviceTimeline {
@@ -261,15 +251,6 @@ export class GpuActivity {
   /** Empty when the source has only sums. */
   readonly timelines = new Map<DeviceNumber, DeviceTimeline>();
 
-  readonly labels: WorkLabel[] = [];
-  /** By name, then by kind and stream. */
-  readonly #labelRows = new Map<string, Map<string, number>>();
-
-  /** The real time of 0 in an import's timelines, where it is known. */
-  originEpochNs: bigint | null = null;
-  /** When an imported process's elapsed time begins, in its timelines. */
-  timelineStart: Nanoseconds = 0;
-
   /** True when the tool was watching for kernels, so that having none means that none ran. */
   wasTraced = false;
 
@@ -279,26 +260,12 @@ export class GpuActivity {
   readonly gaps: GpuGap[] = [];
 
   /** Times only: the kernel or the copy must be added to its tally as well. */
-  addInterval(
-    kind: 'kernels' | 'copies',
-    device: DeviceNumber,
-    start: Nanoseconds,
-    end: Nanoseconds,
-    work?: Work,
-  ): void {
+  addInterval(kind: 'kernels' | 'copies', device: DeviceNumber, start: Nanoseconds, end: Nanoseconds): void {
     const timeline = getOrCreate(this.timelines, device, () => ({
-      kernels: createTable('start', 'end', 'label', 'bytes'),
-      copies: createTable('start', 'end', 'label', 'bytes'),
+      kernels: createTable('start', 'end'),
+      copies: createTable('start', 'end'),
     }));
     timeline[kind].start.push(start);
     timeline[kind].end.push(end);
-    if (work === undefined) return;
-    timeline[kind].label.push(this.labelRow(work));
-    timeline[kind].bytes.push(work.bytes ?? 0);
-  }
-
-  private labelRow({ kind, name, stream }: WorkLabel): number {
-    const rows = getOrCreate(this.#labelRows, name, () => new Map<string, number>());
-    return getOrCreate(rows, kind + stream, () => this.labels.push({ kind, name, stream }) - 1);
   }
 }

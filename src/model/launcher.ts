@@ -73,3 +73,8 @@ export function launcherOf(process: ProcessInfo): Launcher {
 export function slurmCpusOnNode({ variables }: ProcessInfo): number | null {
   return wholeNumber(variables.get('SLURM_CPUS_ON_NODE')) || null;
 }
+
+/** A launcher started it, but none of its MPI calls was seen. */
+export function wasMpiMissed(process: ProcessInfo): boolean {
+  return process.world === null && launcherPlace(process) !== null;
+}

@@ -17,6 +17,11 @@ export const METRICS = {
 
 export type Metric = keyof typeof METRICS;
 
+/** A weight's amounts mean nothing outside its own profile, so reports give only its shares, and exports omit it. */
+export function hasUnit(metric: Metric): boolean {
+  return METRICS[metric].unit !== 'none';
+}
+
 /** Reads as zero in every row and stores nothing, so an analysis of one metric can run on any profile. */
 class AbsentColumn extends Column {
   override get(): number {

@@ -1,5 +1,6 @@
 /** Which MPI a path, a module or a library belongs to. */
-import type { MpiFamily } from './facts.js';
+
+export type MpiFamily = 'Open MPI' | 'MPICH' | 'Intel MPI' | 'MVAPICH' | 'Cray MPICH';
 
 const NAMES: [MpiFamily, RegExp][] = [
   ['Cray MPICH', /cray-mpich|cray\/pe\/.*mpi|libmpi_(?:cray|gnu|nvidia|intel)/i],

@@ -11,6 +11,9 @@ export interface ModuleIdentity {
   modifiedEpochSeconds: number;
 }
 
+/** The name of code that another tool had no symbol for. */
+export const UNNAMED = '???';
+
 export interface SourceLocation {
   function: string;
   file: string | null;

@@ -1,7 +1,8 @@
 /** One process's measurements, as tables. Any source of profiles produces this. */
 
-import type { CudaProfile } from './cuda.js';
 import type { Frame, FrameIndex } from './frames.js';
+import type { GpuProfile } from './gpu-profile.js';
+import type { StatedProcess } from './job.js';
 import type { CounterValues, Machine } from './machine.js';
 import { type Metric, metricColumns } from './metrics.js';
 import type { OffloadProfile } from './offload.js';
@@ -14,6 +15,8 @@ import type { Nanoseconds, ProcessTime } from './units.js';
 export { type Frame, type FrameIndex, type NamedFrame, NO_STACK, type StackIndex } from './frames.js';
 
 export const NO_RANK = -1;
+/** The `tid` of a thread that stands for all of them, in a source that does not tell them apart. */
+export const NO_THREAD_ID = -1;
 
 /** A thread's sums from its start until `time`. */
 export interface ThreadReading {
@@ -23,21 +26,6 @@ export interface ThreadReading {
   runQueueNs: Nanoseconds | null;
   counters: CounterValues | null;
 }
-
-/** What a blocked thread waits for. `output` is a write to a pipe or a terminal. */
-export const BLOCK_REASONS = [
-  'other',
-  'mpi',
-  'futex',
-  'page-fault',
-  'sleep',
-  'file-read',
-  'file-write',
-  'file-sync',
-  'file-metadata',
-  'output',
-] as const;
-export type BlockReason = (typeof BLOCK_REASONS)[number];
 
 export interface Thread {
   tid: number;
@@ -101,6 +89,8 @@ export const Part = {
 
 /** The bucket of polls that found nothing. They have no timestamps. */
 export const EMPTY_POLLS = 0;
+/** The one bucket of a source that does not sort its calls by duration. */
+export const TIMED_CALLS = 1;
 
 /** Exact sums, each row for one thread over the period from `start` to `end`. */
 export interface Totals {
@@ -141,7 +131,7 @@ export interface SchedulerTotals {
 export interface Profile {
   info: ProcessInfo;
   machine: Machine;
-  cuda: CudaProfile;
+  gpu: GpuProfile;
   frames: Frame[];
   /** A tree in which a parent comes before its children. */
   stacks: Table<'parent' | 'frame'>;
@@ -156,6 +146,11 @@ export interface Profile {
   offload: OffloadProfile;
   /** As of its last stall in MPI, or of MPI_Finalize. */
   progress?: Progress;
+  /**
+   * Present when the source did not watch each thread from start to end, as other profilers don't. Then `info` has
+   * '' or 0 for what is unknown, and a call's `count` or `bytes` is NaN.
+   */
+  stated?: StatedProcess;
 }
 
 export function emptyTotals(metrics: readonly Metric[] = ['count', 'cpuNs']): Totals {

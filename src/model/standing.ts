@@ -1,6 +1,21 @@
 /** What a recording says of the moment at which it ends. */
-import type { BlockReason, StackIndex } from './profile.js';
+import type { StackIndex } from './frames.js';
 import type { Nanoseconds, ProcessTime, Rank } from './units.js';
+
+/** What a blocked thread waits for. `output` is a write to a pipe or a terminal. */
+export const BLOCK_REASONS = [
+  'other',
+  'mpi',
+  'futex',
+  'page-fault',
+  'sleep',
+  'file-read',
+  'file-write',
+  'file-sync',
+  'file-metadata',
+  'output',
+] as const;
+export type BlockReason = (typeof BLOCK_REASONS)[number];
 
 export interface ThreadPosition {
   /** Its newest sample, whether or not the timeline kept that. */

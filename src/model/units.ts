@@ -33,6 +33,11 @@ export function toNanoseconds(seconds: Seconds): Nanoseconds {
   return Math.round(seconds * NS_PER_SECOND);
 }
 
+/** Columns and sums hold an unknown amount as NaN, so that whatever it is added to is unknown too. */
+export function known(amount: number): number | null {
+  return Number.isNaN(amount) ? null : amount;
+}
+
 export function knownSeconds(nanoseconds: Nanoseconds | null): Seconds | null {
-  return nanoseconds === null ? null : toSeconds(nanoseconds);
+  return nanoseconds === null ? null : known(toSeconds(nanoseconds));
 }

@@ -1,19 +1,20 @@
 /** Turns a result into the report that JSON prints whole and the views print parts of. */
 
 import { invertTree, type TreeNode, walkTree } from '../analysis/call-tree.js';
-import { endingNotes } from '../analysis/endings.js';
 import { devicesByRank } from '../analysis/gpu/summary.js';
 import type { CallTally } from '../analysis/mpi-calls.js';
-import { wasMpiMissed } from '../analysis/notes.js';
-import type { RankFacts } from '../analysis/rank-facts.js';
+import type { RankTotals } from '../analysis/rank-totals.js';
 import type { Result } from '../analysis/result.js';
 import type { Selection } from '../analysis/selection.js';
 import { type Spread, spreadStatistics } from '../analysis/spread.js';
-import { compareText, maxOf, sumOf } from '../model/collections.js';
+import { hasThreadFacts } from '../analysis/summary.js';
+import { compareText, sumOf } from '../model/collections.js';
 import { NOWHERE } from '../model/finding.js';
-import { elapsedSeconds, processesOf } from '../model/process.js';
-import { formatRanges, type Ranges, rangesOf } from '../model/ranges.js';
-import { knownSeconds, toSeconds } from '../model/units.js';
+import { hasUnit, METRICS } from '../model/metrics.js';
+import { processesOf } from '../model/process.js';
+import { NO_RANK } from '../model/profile.js';
+import { formatRanges, type Ranges, rangesInclude, rangesOf } from '../model/ranges.js';
+import { known, knownSeconds, toSeconds } from '../model/units.js';
 import { describeGpu } from './gpu/section.js';
 import { describeOpenMp } from './openmp/section.js';
 import { describePlacement } from './placement/section.js';
@@ -23,16 +24,16 @@ import { listBudget } from './verdict.js';
 
 export type TreeDirection = 'top-down' | 'bottom-up';
 
-type SpreadFormatter = (spread: Spread) => ReportSpread;
+type SpreadFormatter = (spread: Spread) => ReportSpread | null;
 
 /** Longest first. Ties go by key, so that the same recording always gives the same report. */
-export function ranked<Value>(entries: Map<string, Value>, timeOf: (value: Value) => number): Value[] {
+function ranked<Value>(entries: Map<string, Value>, timeOf: (value: Value) => number): Value[] {
   return [...entries]
     .sort(([keyA, a], [keyB, b]) => timeOf(b) - timeOf(a) || compareText(keyA, keyB))
     .map(([, value]) => value);
 }
 
-export function describeFilter({ ranks, threads, from, to }: Selection): Report['run']['filter'] {
+function describeFilter({ ranks, threads, from, to }: Selection): Report['run']['filter'] {
   return {
     ranks: ranks && formatRanges(ranks),
     threads: threads && formatRanges(threads),
@@ -41,48 +42,62 @@ export function describeFilter({ ranks, threads, from, to }: Selection): Report[
   };
 }
 
-function describeRun({ run, selection, summary, isComplete, judgedSeconds, notes }: Result): Report['run'] {
-  const processes = processesOf(run);
+function describeRun({ job, selection, summary, isComplete, judgedSeconds, notes }: Result): Report['run'] {
+  const { sampleCount, unlistedCpuNs } = job.stated;
   const { samples, completeSamples, droppedSamples } = summary.coverage;
   return {
-    source: 'ranklens',
-    programs: [...new Set(processes.map(({ program }) => program))],
-    mpiLibrary: processes.find(({ world }) => world?.library)?.world?.library ?? null,
-    elapsedSeconds: elapsedSeconds(processes),
+    source: job.source,
+    programs: job.programs,
+    mpiLibrary: job.mpiLibrary,
+    elapsedSeconds: knownSeconds(job.elapsedNs),
     judgedSeconds,
-    ranksExpected: run.expectedRanks,
-    ranksFound: run.ranks.size,
+    ranksExpected: job.run.expectedRanks,
+    ranksFound: job.foundRanks,
     complete: isComplete,
-    samples: { count: samples, complete: completeSamples, lost: droppedSamples },
-    collectorSeconds: toSeconds(sumOf(processes, ({ collectorCpuNs }) => collectorCpuNs)),
+    samples: hasThreadFacts(summary)
+      ? { count: samples, complete: completeSamples, lost: droppedSamples }
+      : { count: sampleCount, complete: null, lost: null },
+    ...(unlistedCpuNs === null ? {} : { unlistedCpuSeconds: toSeconds(unlistedCpuNs) }),
+    collectorSeconds: knownSeconds(job.collectorCpuNs),
     filter: describeFilter(selection),
-    notes: [...endingNotes(run), ...notes],
+    notes,
   };
 }
 
-function rankRow(
-  { rank, processes, cpus, threadCount, time }: RankFacts,
-  { waits }: Result,
-  gpus: string[],
-): Report['ranks'][number] {
-  const waitedNs = waits.waitedByRank.get(rank) ?? (processes.some(({ world }) => world?.place) ? 0 : null);
+function rankRow(totals: RankTotals, { waits }: Result, gpus: string[]): Report['ranks'][number] {
+  const { rank, host, cpus, threads, peakMemoryBytes } = totals;
   return {
     rank,
-    host: processes[0]?.host ?? '',
+    host,
     cpus,
-    threads: threadCount,
-    elapsedSeconds: elapsedSeconds(processes),
-    spanSeconds: toSeconds(time.spanNs),
-    usefulSeconds: toSeconds(time.usefulNs),
-    mpiSeconds: processes.every(wasMpiMissed) ? null : toSeconds(time.mpiNs),
-    waitSeconds: waitedNs === null ? null : toSeconds(waitedNs),
-    peakMemoryBytes: maxOf(processes, ({ peakResidentBytes }) => peakResidentBytes),
+    threads,
+    elapsedSeconds: knownSeconds(totals.elapsedNs),
+    spanSeconds: knownSeconds(totals.spanNs),
+    usefulSeconds: knownSeconds(totals.usefulNs),
+    mpiSeconds: knownSeconds(totals.mpiNs),
+    waitSeconds: knownSeconds(waits.waitedByRank.get(rank) ?? totals.mpiImbalanceNs),
+    peakMemoryBytes,
     gpus,
   };
 }
 
-function describeMpi({ run, summary, waits }: Result, spreadOf: SpreadFormatter): Report['mpi'] {
-  const knowsBytes = processesOf(run).every(({ world }) => world?.abi !== null);
+/** Functions that a tool counted in cycles or per cent, and not in seconds. */
+function weightedRows({ summary }: Result): Report['functions'] {
+  const weighted = summary.otherMetrics.get('weight');
+  if (weighted === undefined) return [];
+  const total = sumOf(weighted.functions.values(), ({ self }) => self.sum);
+  return ranked(weighted.functions, ({ self }) => self.sum).map(({ name, module, self }) => ({
+    name,
+    module,
+    selfSeconds: null,
+    selfShare: self.sum / total,
+    totalSeconds: null,
+    spread: null,
+  }));
+}
+
+function describeMpi({ job, summary, waits }: Result, spreadOf: SpreadFormatter): Report['mpi'] {
+  const knowsBytes = processesOf(job.run).every(({ world }) => world?.abi !== null);
   const callRow = ({
     name,
     count,
@@ -91,10 +106,10 @@ function describeMpi({ run, summary, waits }: Result, spreadOf: SpreadFormatter)
     bytesFetched,
   }: CallTally): Report['mpi']['calls'][number] => ({
     name,
-    count,
+    count: known(count),
     seconds: toSeconds(time.sum),
-    bytesSent: knowsBytes ? bytesSent : null,
-    bytesFetched: knowsBytes ? bytesFetched : null,
+    bytesSent: knowsBytes ? known(bytesSent) : null,
+    bytesFetched: knowsBytes ? known(bytesFetched) : null,
     spread: spreadOf(time),
   });
   const { calls, sites, peers } = summary.mpi;
@@ -124,7 +139,7 @@ function describeMpi({ run, summary, waits }: Result, spreadOf: SpreadFormatter)
   };
 }
 
-export function describeTree(root: TreeNode, direction: TreeDirection | null): Report['tree'] {
+function describeTree(root: TreeNode, direction: TreeDirection | null): Report['tree'] {
   if (direction === null) return [];
   const rows: Report['tree'] = [];
   walkTree(
@@ -150,6 +165,7 @@ export function describeTree(root: TreeNode, direction: TreeDirection | null): R
 
 export function spreadFormatter(ranks: Ranges): SpreadFormatter {
   return (spread) => {
+    if (rangesInclude(spread.ranks, NO_RANK)) return null;
     const { min, meanNs, max, outlier } = spreadStatistics(spread, ranks);
     const seconds = {
       minSeconds: toSeconds(min.ns),
@@ -160,10 +176,31 @@ export function spreadFormatter(ranks: Ranges): SpreadFormatter {
   };
 }
 
+function describeMetrics({ summary }: Result): Pick<Report, 'metrics'> {
+  const others = [...summary.otherMetrics].filter(([metric]) => hasUnit(metric));
+  const metrics = others.map(([metric, { tree, functions, lines }]) => ({
+    ...METRICS[metric],
+    total: tree.totalNs,
+    functions: ranked(functions, ({ self }) => self.sum).map(({ name, module, self, totalNs }) => ({
+      name,
+      module,
+      self: self.sum,
+      total: totalNs,
+    })),
+    lines: ranked(lines, ({ self }) => self.sum).map(({ holder, module, location, self }) => ({
+      name: holder,
+      module,
+      location,
+      self: self.sum,
+    })),
+  }));
+  return metrics.length === 0 ? {} : { metrics };
+}
+
 export function buildReport(result: Result, direction: TreeDirection | null): Report {
   const { summary } = result;
   const devices = devicesByRank(summary.gpu);
-  const spreadOf = spreadFormatter(rangesOf(summary.ranks.map(({ rank }) => rank)));
+  const spreadOf = spreadFormatter(rangesOf(summary.rankTotals.map(({ rank }) => rank)));
   return {
     schemaVersion: 1,
     run: describeRun(result),
@@ -173,13 +210,16 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
       ...result.efficiency,
       gpu: result.gpuEfficiency,
     },
-    functions: ranked(summary.functions, ({ self }) => self.sum).map(({ name, module, self, totalNs }) => ({
-      name,
-      module,
-      selfSeconds: toSeconds(self.sum),
-      totalSeconds: toSeconds(totalNs),
-      spread: spreadOf(self),
-    })),
+    functions: [
+      ...ranked(summary.functions, ({ self }) => self.sum).map(({ name, module, self, totalNs }) => ({
+        name,
+        module,
+        selfSeconds: toSeconds(self.sum),
+        totalSeconds: knownSeconds(totalNs),
+        spread: spreadOf(self),
+      })),
+      ...weightedRows(result),
+    ],
     lines: ranked(summary.lines, ({ self }) => self.sum).map(({ holder, module, location, self }) => ({
       name: holder,
       module,
@@ -187,15 +227,16 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
       selfSeconds: toSeconds(self.sum),
       spread: spreadOf(self),
     })),
-    ranks: summary.ranks
+    ...describeMetrics(result),
+    ranks: summary.rankTotals
       .toSorted((a, b) => a.rank - b.rank)
-      .map((facts) => rankRow(facts, result, devices.get(facts.rank) ?? [])),
+      .map((totals) => rankRow(totals, result, devices.get(totals.rank) ?? [])),
     mpi: describeMpi(result, spreadOf),
     openmp: describeOpenMp(result),
     placement: describePlacement(result),
     standing: describeStanding(result),
     gpu: describeGpu(summary.gpu),
-    figures: [],
+    figures: result.job.stated.figures,
     tree: describeTree(summary.tree, direction),
   };
 }

@@ -71,6 +71,14 @@ const efficiency = z.object({
   gpu: z.object({ total: factor, loadBalance: factor, communication: factor, orchestration: factor }),
 });
 
+const metric = z.object({
+  name: z.string(),
+  unit: z.string().describe('Of every amount below'),
+  total: z.number(),
+  functions: z.array(z.object({ name: z.string(), module: z.string(), self: z.number(), total: z.number() })),
+  lines: z.array(z.object({ name: z.string(), module: z.string(), location, self: z.number() })),
+});
+
 const functionRow = z.object({
   name: z.string(),
   module: z.string(),
@@ -172,6 +180,7 @@ export const reportSchema = z
     efficiency,
     functions: z.array(functionRow).describe('By selfSeconds'),
     lines: z.array(lineRow).describe('By selfSeconds'),
+    metrics: z.array(metric).optional().describe('What samples measured besides CPU time'),
     ranks: z.array(rankRow),
     mpi,
     openmp: openmpSchema,

@@ -1,15 +1,14 @@
-/** Makes a recording's Detail: plans it from the result, reads every selected rank again, and merges. */
+/** Makes a run's Detail: plans it from the result, reads every selected rank again, and merges. */
 import { DetailMerger } from '../analysis/detail/merge.js';
 import { type DetailPlan, ProcessClock, planDetail } from '../analysis/detail/plan.js';
 import type { Result } from '../analysis/result.js';
+import { hasThreadFacts } from '../analysis/summary.js';
 import { addTo, maxOf, minOf } from '../model/collections.js';
 import type { Detail } from '../model/detail.js';
 import { processesOf } from '../model/process.js';
-import { rangesInclude } from '../model/ranges.js';
+import { NO_RANK } from '../model/profile.js';
 import type { Rank } from '../model/units.js';
-import { rankShards } from './measure.js';
-import type { OpenRun } from './open-run.js';
-import type { Step } from './work/runner.js';
+import type { Source } from './source.js';
 
 /** A few samples long. */
 const FINEST_BIN_NS = 20e6;
@@ -25,42 +24,35 @@ export function culpritsOf(findings: Result['findings'], waits: Result['waits'])
   return [...new Set([...firsts, ...all])];
 }
 
-function planOf({ run, selection, waits, findings }: Result, ranks: Rank[]): DetailPlan {
+function planOf({ job, selection, summary, waits, findings }: Result, ranks: Rank[]): DetailPlan {
+  const { run } = job;
   const lives = processesOf(run).map(({ host, startEpochNs, duration }) => {
     const offset = Number(startEpochNs - run.startEpochNs);
     const selected = { start: (selection.from ?? 0) - offset, end: (selection.to ?? Infinity) - offset };
     return new ProcessClock(waits.clocks, host, offset).span(0, duration, selected);
   });
+  // A tool may state a longer run than its processes', or have no processes at all.
+  if (!hasThreadFacts(summary))
+    lives.push({ start: selection.from ?? 0, end: Math.min(selection.to ?? Infinity, job.elapsedNs ?? 0) });
   const [first, end] = [minOf(lives, ({ start }) => start), maxOf(lives, ({ end }) => end)];
   // Clocks that were set right may put the first start a little to either side of 0.
   const start = selection.from === null && first < end * NEAR_THE_START ? 0 : Math.max(0, first);
   return planDetail({
-    ranks: ranks.sort((a, b) => a - b),
+    ranks: ranks.length > 0 ? ranks : [0],
     span: { start, end },
-    finestBinNs: FINEST_BIN_NS,
+    finestBinNs: hasThreadFacts(summary) ? FINEST_BIN_NS : 0,
     notableRanks: culpritsOf(findings, waits),
     clocks: waits.clocks,
   });
 }
 
-export async function detailOfRun(opened: OpenRun, result: Result): Promise<Detail> {
-  const { run, table, runner } = opened;
-  const { selection } = result;
-  const ranks = new Map(
-    [...run.ranks].filter(([rank]) => selection.ranks === null || rangesInclude(selection.ranks, rank)),
+export async function detailOfRun(source: Source, result: Result): Promise<Detail> {
+  const plan = planOf(
+    result,
+    source.ranks.filter((rank) => rank !== NO_RANK),
   );
-  const plan = planOf(result, [...ranks.keys()]);
-  const step: Step<'detail'> = {
-    job: 'detail',
-    slot: null,
-    doing: 'drawing ranks',
-    shared: { table, startEpochNs: run.startEpochNs, selection, plan },
-    shards: rankShards({ ...opened, run: { ...run, ranks } }),
-  };
   const merger = new DetailMerger(plan);
-  await runner.forEach(step, (details) => {
-    for (const detail of details) merger.add(detail);
-  });
-  await runner.rest();
-  return merger.finish();
+  if (!result.job.hasOneClock) merger.shortfalls.add('clocks-unknown');
+  await source.details(plan, (detail) => merger.add(detail));
+  return merger.finish(hasThreadFacts(result.summary));
 }

@@ -7,7 +7,8 @@ import { problemsOfProfile } from '../findings/doctor/profile.js';
 import { InputError } from '../model/errors.js';
 import type { Examination } from './doctor-examination.js';
 import type { ProfileFile } from './doctor-text.js';
-import { analyseImports } from './import.js';
+import { importedSource } from './import.js';
+import { analyse } from './judge.js';
 
 export async function examineProfiles(
   examination: Examination,
@@ -23,7 +24,9 @@ export async function examineProfiles(
       writeFileSync(path, content);
       return path;
     });
-    const result = await analyseImports({ paths, run: null, selection: EVERYTHING, onProgress: () => {} });
+    const result = await analyse(
+      await importedSource({ paths, run: null, selection: EVERYTHING, onProgress: () => {} }),
+    );
     examination.problems.push(...problemsOfProfile(examination.evidence, result));
   } catch (error) {
     if (!(error instanceof InputError)) throw error;

@@ -1,149 +1,153 @@
-/** From other profilers' files to a result: read each, merge them, sum them up, run the rules. */
-import { readdirSync, statSync } from 'node:fs';
-import { join, resolve } from 'node:path';
-import { type ProcessGpu, summariseGpu } from '../analysis/gpu/summary.js';
-import { sumCode } from '../analysis/imported/code.js';
-import { describeImportedRank, mpiNsOf } from '../analysis/imported/ranks.js';
-import type { ImportResult } from '../analysis/result.js';
-import type { Selection } from '../analysis/selection.js';
-import type { ImportFacts } from '../findings/rule.js';
+/** Other profilers' files as a Source. They are read whole, so all their profiles are in memory at once. */
+import { detailOfRank } from '../analysis/detail/rank.js';
+import { nameProfile } from '../analysis/named-profile.js';
+import {
+  isFiltered,
+  isRankSelected,
+  type SelectedProfile,
+  type Selection,
+  select,
+} from '../analysis/selection.js';
+import { emptySummary, mergeSummaries, summariseRank } from '../analysis/summary.js';
+import { type Dimension, dimensionsOf, keepLayout, keepPartsWith, partsWith } from '../analysis/untimed.js';
+import { NO_WAITS } from '../analysis/waits/summary.js';
+import { maxOf } from '../model/collections.js';
 import { InputError, UsageError } from '../model/errors.js';
-import { type ImportedRun, measurementsOf, ranTogether } from '../model/imported-run.js';
+import type { Names } from '../model/names.js';
+import type { Note } from '../model/note.js';
+import { emptyTimeline, NO_RANK, NO_THREAD_ID, type Profile } from '../model/profile.js';
 import { formatRanges, rangesInclude } from '../model/ranges.js';
-import { describeList } from '../model/wording.js';
-import { ClosedFormat, refusalByName } from '../sources/closed-formats.js';
-import { type ImportedFile, importPath } from '../sources/import.js';
-import { mergeFiles } from '../sources/merge.js';
-import { joinParts } from '../sources/nsys-text/parts.js';
-import { notARecording } from '../sources/recording/find-files.js';
-import type { AnalysisRequest } from './analyse.js';
-import { judgeImport } from './judge-import.js';
-import { respellGpu, spellerFor } from './spell.js';
+import { type Rank, toSeconds } from '../model/units.js';
+import { describeList, describeSeconds } from '../model/wording.js';
+import type { ImportedJob } from '../sources/merge.js';
+import { readJob } from '../sources/read-job.js';
+import { demangleCxx, isCxxSymbol, qualifiedName } from '../system/names/cxx.js';
+import { namesIn } from './name-table.js';
+import type { AnalysisRequest, Source } from './source.js';
 
-interface Loaded {
-  files: ImportedFile[];
-  /** Why each of the other inputs gave nothing. */
-  failures: InputError[];
-}
+const HAS_PARAMETERS = /^[^[].*[\w>)]\(/;
 
-function filesInside(folder: string): string[] {
-  const paths = readdirSync(folder).map((name) => join(folder, name));
-  return paths.filter((path) => statSync(path, { throwIfNoEntry: false })?.isFile());
-}
+const OPTIONS: Record<Dimension, string> = { times: '--from and --to', threads: '--thread' };
+const REMEDIES: Record<Dimension, string> = {
+  times: "A recording has them, and so does a tool's database or GPU trace.",
+  threads: "A recording has them, and so do the CPU samples in a tool's database.",
+};
 
-function unknownInput(path: string): InputError {
-  const refusal = refusalByName(path);
-  return refusal === null ? notARecording(path) : new InputError(`${path} ${refusal.message}`);
-}
-
-async function loadEach(paths: readonly string[], open: (path: string) => Promise<Loaded>): Promise<Loaded> {
-  const all: Loaded[] = [];
-  for (const path of paths) {
-    try {
-      all.push(await open(path));
-    } catch (error) {
-      if (!(error instanceof InputError)) throw error;
-      all.push({ files: [], failures: [error] });
-    }
-  }
-  return { files: all.flatMap(({ files }) => files), failures: all.flatMap(({ failures }) => failures) };
-}
-
-async function loadIfKnown(path: string): Promise<Loaded> {
-  const file = await importPath(path);
-  return { files: file === null ? [] : [file], failures: [] };
-}
-
-/** A tool leaves its log and its own closed file beside a database, and they hold the same run. */
-async function loadFolder(folder: string): Promise<Loaded> {
-  const { files, failures } = await loadEach(filesInside(folder).sort(), loadIfKnown);
-  if (files.length === 0) return { files, failures };
-  const databases = files.filter(({ isText }) => !isText);
-  const texts = files.filter(({ isText }) => isText).map(({ path }) => path);
-  if (texts.length > 0)
-    databases[0]?.profile.note(
-      'text-not-read',
-      `Only the databases in ${folder} were read, and not ${describeList(texts)}.`,
-    );
-  return {
-    files: databases.length > 0 ? databases : files,
-    failures: failures.filter(({ cause }) => !(cause instanceof ClosedFormat)),
-  };
-}
-
-/** A folder in no known format stands for the profiles directly inside it. */
-async function load(path: string): Promise<Loaded> {
-  const known = await loadIfKnown(path);
-  const loaded = known.files.length === 0 && statSync(path).isDirectory() ? await loadFolder(path) : known;
-  if (loaded.files.length + loaded.failures.length === 0) throw unknownInput(path);
-  return loaded;
-}
-
-/** It goes on with the inputs that could be read, and names the others. */
-async function readRun({ paths, onProgress }: AnalysisRequest): Promise<ImportedRun> {
-  const distinct = [...new Map(paths.map((path) => [resolve(path), path])).values()];
-  let started = 0;
-  const loaded = await loadEach(distinct, (path) => {
-    onProgress(`reading file ${++started} of ${distinct.length}`);
-    return load(path);
-  });
-  if (loaded.files.length === 0) throw loaded.failures[0];
-  const run = mergeFiles(
-    joinParts([...new Map(loaded.files.map((file) => [resolve(file.path), file])).values()]),
-  );
-  if (loaded.failures.length === 0) return run;
-  const message = `Left out: ${describeList(
-    loaded.failures.map((error) => error.message),
-    2,
-  )}`;
-  return { ...run, isComplete: false, notes: [{ id: 'unreadable-file', message }, ...run.notes] };
-}
-
-function selectRanks(run: ImportedRun, { ranks: wanted }: Selection): ImportedRun {
-  if (wanted === null) return run;
-  const ranks = run.ranks.filter(({ rank }) => rangesInclude(wanted, rank));
-  if (ranks.length === 0)
-    throw new InputError(
-      `The input has no figures for rank ${formatRanges(wanted)}. --view ranks lists its ranks.`,
-    );
-  return {
-    ...run,
-    ranks,
-    unattributed: [],
-    peers: run.peers.filter(({ from }) => rangesInclude(wanted, from)),
-  };
-}
-
-function gpuProcesses({ ranks, unattributed }: ImportedRun): ProcessGpu[] {
+function symbolsIn({ frames, gpu }: Profile): string[] {
   return [
-    ...ranks.flatMap(({ rank, processes }) =>
-      processes.map((process) => ({ rank, mpiNs: mpiNsOf(process), activity: process.gpu })),
-    ),
-    ...unattributed.map(({ gpu }) => ({ rank: null, mpiNs: null, activity: gpu })),
+    ...frames.flatMap((frame) => (frame.kind === 'named' ? frame.function : [])),
+    ...gpu.entries.flatMap(({ name, location }) => [name, location.function ?? '']),
   ];
 }
 
-export async function analyseImports(request: AnalysisRequest): Promise<ImportResult> {
-  const { selection } = request;
-  const whole = await readRun(request);
-  if (selection.threads !== null || selection.from !== null || selection.to !== null || request.run !== null)
-    throw new UsageError(
-      "--thread, --from, --to and --run are for recordings, not for other profilers' files.",
-    );
-  const run = selectRanks(whole, selection);
-  const { spell, notes } = await spellerFor(measurementsOf(run));
-  for (const { gpu } of measurementsOf(run)) respellGpu(gpu, spell);
-  const facts: ImportFacts = {
-    run,
-    ranks: run.ranks.map(describeImportedRank),
-    code: sumCode(run, spell),
-    gpu: summariseGpu(gpuProcesses(run)),
-    elapsedNs: run.elapsedNs,
-    rankCount: run.foundRanks,
-    isOneJob:
-      !run.notes.some(({ id }) => id === 'several-runs' && run.ranks.length > 1) &&
-      ranTogether(run.ranks.flatMap(({ processes }) => processes)) !== false,
+/** Other tools' C++ names are demangled and lose their parameters, so that they read as a recording's do. */
+async function findNames(profiles: readonly Profile[]): Promise<{ names: Names; notes: Note[] }> {
+  const symbols = [...new Set(profiles.flatMap(symbolsIn))];
+  const demangled = await demangleCxx(symbols.filter(isCxxSymbol));
+  const spellings = new Map(
+    symbols.map((name) => [
+      name,
+      demangled?.get(name) ?? ((HAS_PARAMETERS.test(name) && qualifiedName(name)) || name),
+    ]),
+  );
+  const message = 'C++ names are left mangled, as c++filt was not found. Install binutils.';
+  return {
+    names: namesIn({ known: new Map(), problems: new Map(), spellings }),
+    notes: demangled === null ? [{ id: 'names-mangled', message }] : [],
   };
-  const verdict = judgeImport(facts, selection.ranks === null);
-  return { ...facts, ...verdict, selection, spell, notes: [...run.notes, ...verdict.notes, ...notes] };
+}
+
+function checkSelection({ job, profiles }: ImportedJob, selection: Selection): void {
+  const { ranks, threads, from } = selection;
+  if (ranks !== null && ![...job.run.ranks.keys()].some((rank) => rangesInclude(ranks, rank)))
+    throw new InputError(
+      `The input has no figures for rank ${formatRanges(ranks)}. --view ranks lists its ranks.`,
+    );
+  const all = [...profiles].flatMap(([rank, ofRank]) => (isRankSelected(selection, rank) ? ofRank : []));
+  for (const dimension of dimensionsOf(selection)) {
+    if (all.some((profile) => Object.values(partsWith(profile, dimension)).includes(true))) continue;
+    throw new InputError(
+      `${OPTIONS[dimension]} can't narrow this input, as its figures have no ${dimension}. ${REMEDIES[dimension]}`,
+    );
+  }
+  const threadCount = maxOf(all, (each) => each.threads.filter(({ tid }) => tid !== NO_THREAD_ID).length);
+  if (threads?.every(({ first }) => first >= threadCount))
+    throw new InputError(`no thread matches --thread. The input's are numbered 0 to ${threadCount - 1}.`);
+  const endNs = Math.max(
+    job.elapsedNs ?? 0,
+    maxOf(all, ({ info }) => Number(info.startEpochNs) + info.duration),
+  );
+  if (from !== null && from > endNs)
+    throw new InputError(
+      `--from is after the end of the run, which took ${describeSeconds(toSeconds(endNs))}.`,
+    );
+}
+
+/** The names of the figures that the filters can't narrow are added to `leftOut`. */
+function selectProfile(
+  whole: Profile,
+  rank: Rank,
+  names: Names,
+  selection: Selection,
+  leftOut: Set<string>,
+): SelectedProfile {
+  const profile = dimensionsOf(selection).reduce((kept, each) => keepPartsWith(kept, each, leftOut), whole);
+  const selected = select(nameProfile(profile, names, rank, Number(profile.info.startEpochNs)), selection);
+  // Single samples and calls are read only for a filter. Pages and exports are the same with one and without.
+  return { ...selected, threads: [], isThreadSelected: [], timeline: emptyTimeline([]) };
+}
+
+function hasFigures({ totals, gpu }: Profile): boolean {
+  return totals.samples.stack.length + totals.calls.site.length + gpu.entries.length > 0;
+}
+
+function leftOutNotes(leftOut: ReadonlySet<string>): Note[] {
+  const message = `Left out, as the input has only totals that the filter can't narrow: ${describeList([...leftOut], leftOut.size)}.`;
+  return leftOut.size === 0 ? [] : [{ id: 'totals-left-out', message }];
+}
+
+export async function importedSource({
+  paths,
+  run,
+  selection,
+  onProgress,
+}: AnalysisRequest): Promise<Source> {
+  const imported = await readJob(paths, dimensionsOf(selection).length > 0, onProgress);
+  if (run !== null) throw new UsageError("--run is for recordings, not for other profilers' files.");
+  checkSelection(imported, selection);
+  const { names, notes } = await findNames([...imported.profiles.values()].flat());
+
+  const leftOut = new Set<string>();
+  const profiles = new Map<Rank, SelectedProfile[]>();
+  for (const [rank, ofRank] of imported.profiles) {
+    if (isRankSelected(selection, rank))
+      profiles.set(
+        rank,
+        ofRank.map((profile) => selectProfile(profile, rank, names, selection, leftOut)),
+      );
+    else if (rank === NO_RANK && ofRank.some(hasFigures)) leftOut.add('the sums over all ranks');
+  }
+  const { job } = imported;
+  if (isFiltered(selection)) job.stated = keepLayout(job.stated, leftOut);
+
+  return {
+    job,
+    selection,
+    ranks: [...profiles.keys()],
+    async measure() {
+      const summary = emptySummary();
+      for (const [rank, ofRank] of profiles) mergeSummaries(summary, summariseRank(ofRank, rank));
+      summary.rankTotals = summary.rankTotals.filter(({ rank }) => job.run.ranks.has(rank));
+      return { summary, waits: NO_WAITS };
+    },
+    caveats: () => ({
+      isComplete: imported.isComplete,
+      leading: [...imported.notes, ...leftOutNotes(leftOut)],
+      trailing: notes,
+    }),
+    profiles: (rank) => profiles.get(rank) ?? [],
+    async details(plan, use) {
+      for (const [rank, ofRank] of profiles) use(detailOfRank(ofRank, rank, plan));
+    },
+  };
 }

@@ -1,17 +1,16 @@
 /** Works out the budget, and the efficiency and the findings, over the part of the run in which ranks can be compared. */
-import { cutOffTime, NO_BUDGET, type RunBudget, recordedBudget } from '../analysis/budget.js';
-import { computeEfficiency, NO_EFFICIENCY } from '../analysis/efficiency.js';
+import { budgetOf, cutOffTime, NO_BUDGET } from '../analysis/budget.js';
+import { efficiencyOf, NO_EFFICIENCY } from '../analysis/efficiency.js';
 import { gpuEfficiency, NO_GPU_EFFICIENCY } from '../analysis/gpu/efficiency.js';
-import { wasMpiMissed } from '../analysis/notes.js';
-import type { Measured, Verdict } from '../analysis/result.js';
-import { type Selection, selectedSeconds } from '../analysis/selection.js';
+import type { Result, Verdict } from '../analysis/result.js';
+import { type Selection, selectedNs } from '../analysis/selection.js';
 import { findDeadlock } from '../analysis/standing/deadlock.js';
 import { diagnose, diagnoseHang } from '../findings/diagnose.js';
 import type { RunFacts } from '../findings/rule.js';
 import { minOf } from '../model/collections.js';
-import { elapsedSeconds, processesOf } from '../model/process.js';
-import { type RunTime, toNanoseconds, toSeconds } from '../model/units.js';
+import { knownSeconds, type RunTime, toSeconds } from '../model/units.js';
 import { capitalise, describeSeconds } from '../model/wording.js';
+import type { Source } from './source.js';
 
 /** A rank may stop this share of the run before the others without spoiling the comparison. */
 const TOLERATED_SHORTFALL = 0.03;
@@ -28,28 +27,19 @@ const NO_VERDICT: Verdict = {
   notes: [],
 };
 
-type Facts = Omit<RunFacts, 'elapsedSeconds' | 'budget'>;
-type Measure = (part: Selection) => Promise<Measured>;
+type Facts = Omit<RunFacts, 'elapsedNs' | 'budget' | 'gpu'>;
 
-function budgetOf({ run, summary, waits }: Facts, selection: Selection): RunBudget {
-  const start = selection.from ?? 0;
-  const end = start + toNanoseconds(selectedSeconds(selection, elapsedSeconds(processesOf(run))));
-  return recordedBudget(run, summary, waits, { start, end });
-}
-
-function verdictOn(facts: Facts, selection: Selection, elapsed: number): Verdict {
-  const processes = processesOf(facts.run);
-  const times = facts.summary.ranks.map(({ time }) => time);
-  const hasMpi = processes.some(({ world }) => world !== null);
-  const judgedSeconds = selectedSeconds(selection, elapsed);
+function verdictOn(facts: Facts, selection: Selection): Verdict {
+  const { job, summary } = facts;
+  const elapsedNs = job.elapsedNs === null ? null : selectedNs(selection, job.elapsedNs);
   const figures = {
     budget: budgetOf(facts, selection),
-    efficiency: processes.some(wasMpiMissed) ? NO_EFFICIENCY : computeEfficiency(times, hasMpi),
-    gpuEfficiency: gpuEfficiency(facts.summary.gpu, toNanoseconds(judgedSeconds)),
+    efficiency: efficiencyOf(job, summary, elapsedNs),
+    gpuEfficiency: gpuEfficiency(summary.gpu, elapsedNs),
   };
   if (selection.ranks !== null) return { ...NO_VERDICT, ...figures };
-  const conclusions = diagnose({ ...facts, budget: figures.budget, elapsedSeconds: judgedSeconds });
-  return { judgedSeconds, ...figures, ...conclusions };
+  const conclusions = diagnose({ ...facts, gpu: summary.gpu, budget: figures.budget, elapsedNs });
+  return { judgedSeconds: knownSeconds(elapsedNs), ...figures, ...conclusions };
 }
 
 /** The moment from which the ranks can't be compared, and why not. */
@@ -58,16 +48,12 @@ interface Limit {
   event: string;
 }
 
-async function judgeUntil(
-  facts: Facts,
-  selection: Selection,
-  limit: Limit,
-  measure: Measure,
-): Promise<Verdict> {
-  const elapsed = elapsedSeconds(processesOf(facts.run));
+async function judgeUntil(facts: Facts, source: Source, limit: Limit): Promise<Verdict> {
+  const { selection } = source;
+  const elapsedNs = facts.job.elapsedNs ?? 0;
   const part = { ...selection, to: Math.min(selection.to ?? Number.POSITIVE_INFINITY, limit.time) };
-  const share = selectedSeconds(part, elapsed) / selectedSeconds(selection, elapsed);
-  if (!(share < 1 - TOLERATED_SHORTFALL)) return verdictOn(facts, selection, elapsed);
+  const share = selectedNs(part, elapsedNs) / selectedNs(selection, elapsedNs);
+  if (!(share < 1 - TOLERATED_SHORTFALL)) return verdictOn(facts, selection);
 
   const budget = budgetOf(facts, selection);
   const when = describeSeconds(toSeconds(part.to));
@@ -75,22 +61,22 @@ async function judgeUntil(
     const message = `${capitalise(limit.event)} after ${when}, too early to compare the ranks.`;
     return { ...NO_VERDICT, budget, findings: diagnoseHang(facts), notes: [{ id: 'not-judged', message }] };
   }
-  const verdict = verdictOn({ ...facts, ...(await measure(part)) }, part, elapsed);
+  const verdict = verdictOn({ ...facts, ...(await source.measure(part)) }, part);
   const message = `Efficiency and findings are for the first ${when}, after which ${limit.event}.`;
   return { ...verdict, budget, notes: [{ id: 'judged-in-part', message }, ...verdict.notes] };
 }
 
 /**
  * A rank's unrecorded tail would read as time in which it did nothing, and a deadlock as slow communication, so
- * `measure` is asked for the part before.
+ * the source is asked for the part before.
  */
-export async function judge(
-  measured: Omit<Facts, 'hang'>,
-  selection: Selection,
-  measure: Measure,
-): Promise<Verdict> {
+async function judge(measured: Omit<Facts, 'hang'>, source: Source): Promise<Verdict> {
+  const { selection } = source;
   if (selection.threads !== null) return NO_VERDICT;
-  const { run, summary } = measured;
+  const {
+    job: { run },
+    summary,
+  } = measured;
   const cutOff = {
     time: minOf(summary.ranks, (rank) => cutOffTime(run, rank)),
     event: "a rank's record stops",
@@ -100,9 +86,25 @@ export async function judge(
   );
   const deadlock = selection.ranks === null ? findDeadlock(stalls, run.ranks.size) : null;
   if (deadlock === null || (selection.to !== null && selection.to <= deadlock.since))
-    return judgeUntil({ ...measured, hang: null }, selection, cutOff, measure);
+    return judgeUntil({ ...measured, hang: null }, source, cutOff);
 
   const limit =
     deadlock.since < cutOff.time ? { time: deadlock.since, event: 'the deadlock begins' } : cutOff;
-  return judgeUntil({ ...measured, hang: { deadlock, stalls } }, selection, limit, measure);
+  return judgeUntil({ ...measured, hang: { deadlock, stalls } }, source, limit);
+}
+
+/** Measures a source, judges it, and says what is missing. */
+export async function analyse(source: Source): Promise<Result> {
+  const { job, selection } = source;
+  const measured = await source.measure();
+  const verdict = await judge({ job, ...measured }, source);
+  const { isComplete, leading, trailing } = source.caveats(measured);
+  return {
+    job,
+    selection,
+    ...measured,
+    ...verdict,
+    isComplete,
+    notes: [...leading, ...verdict.notes, ...trailing],
+  };
 }

@@ -1,7 +1,6 @@
 /** From paths to one run and its names. No measurement is read. */
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import type { Selection } from '../analysis/selection.js';
 import { InputError } from '../model/errors.js';
 import type { Names } from '../model/names.js';
 import type { Note } from '../model/note.js';
@@ -20,18 +19,10 @@ import {
   type WantedNames,
 } from './name-table.js';
 import { NameResolver } from './names.js';
+import type { AnalysisRequest } from './source.js';
 import { Cache, type FileState, fingerprint, stateOf } from './work/cache.js';
 import { Runner, type Step } from './work/runner.js';
 import { cutIntoShards } from './work/shards.js';
-
-export interface AnalysisRequest {
-  paths: readonly string[];
-  run: RunChoice;
-  selection: Selection;
-  onProgress: (step: string) => void;
-  /** Match every message of a long run, and not a sample. */
-  allMessages?: boolean;
-}
 
 /** What is in some files, of all runs. */
 export interface Outlined {

@@ -1,15 +1,21 @@
-/** From paths to a report, whether they are a recording or another profiler's files. */
+/** The one place that opens paths, whether they are a recording or another profiler's files. */
 import { buildReport, type TreeDirection } from '../output/report.js';
 import type { Report } from '../output/schema.js';
 import { isRecording } from '../sources/recording/find-files.js';
 import { recordingsAt } from '../sources/recording/old-layouts.js';
-import { type AnalysisRequest, analyse } from './analyse.js';
+import { analyse } from './judge.js';
+import { openRun } from './open-run.js';
+import { recordingSource } from './recording.js';
+import type { AnalysisRequest, Source } from './source.js';
 
-export async function openReport(asked: AnalysisRequest, tree: TreeDirection | null): Promise<Report> {
+export async function openSource(asked: AnalysisRequest): Promise<Source> {
   const request = { ...asked, paths: recordingsAt(asked.paths) };
-  if (request.paths.some(isRecording)) return buildReport(await analyse(request), tree);
+  if (request.paths.some(isRecording)) return recordingSource(await openRun(request), request);
   // Loaded only now, so that recordings don't wait for the importers' libraries.
-  const { analyseImports } = await import('./import.js');
-  const { buildImportReport } = await import('../output/imported/report.js');
-  return buildImportReport(await analyseImports(request), tree);
+  const { importedSource } = await import('./import.js');
+  return importedSource(request);
+}
+
+export async function openReport(request: AnalysisRequest, tree: TreeDirection | null): Promise<Report> {
+  return buildReport(await analyse(await openSource(request)), tree);
 }

@@ -1,7 +1,6 @@
 /** From paths, or from a result that is at hand, to the HTML page. */
 
-import { dirname, resolve } from 'node:path';
-import { importedDetail } from '../analysis/detail/imported.js';
+import { resolve } from 'node:path';
 import type { Result } from '../analysis/result.js';
 import { formatRanges } from '../model/ranges.js';
 import { commandLine } from '../model/shell.js';
@@ -11,11 +10,10 @@ import { buildRunPage } from '../output/html/run-page.js';
 import { gatherSources } from '../output/html/sources.js';
 import { buildReport } from '../output/report.js';
 import type { Report } from '../output/schema.js';
-import { isRecording } from '../sources/recording/find-files.js';
-import { recordingsAt } from '../sources/recording/old-layouts.js';
-import { type AnalysisRequest, analyseRun } from './analyse.js';
 import { detailOfRun } from './detail.js';
-import { type OpenRun, openRun } from './open-run.js';
+import { analyse } from './judge.js';
+import { openSource } from './open.js';
+import type { AnalysisRequest, Source } from './source.js';
 
 export interface PageOptions {
   /** Whether to put the text of costly source lines in the page. */
@@ -23,7 +21,7 @@ export interface PageOptions {
 }
 
 export interface Analysed {
-  opened: OpenRun;
+  source: Source;
   result: Result;
   report: Report;
 }
@@ -56,41 +54,21 @@ function sourceCommand({
   ]);
 }
 
-/** The newest run of its folder, as the page that `run` writes is. */
-function wholeFolder({ files }: OpenRun, { selection }: Result): Subject {
-  return { paths: [...new Set([...files.keys()].map(dirname))], run: null, selection };
-}
-
-export async function pageOfRecording(
-  { opened, result, report }: Analysed,
-  { source }: PageOptions,
-  subject = wholeFolder(opened, result),
+export async function pageOf(
+  { source, result, report }: Analysed,
+  options: PageOptions,
+  subject: Subject,
 ): Promise<string> {
   const page = buildRunPage(report, result.summary);
-  const sources = source ? gatherSources(page, Number(result.run.startEpochNs / 1_000_000n)) : null;
-  const detail = await detailOfRun(opened, result);
+  const { startEpochNs } = result.job;
+  const startEpochMs = startEpochNs === null ? null : Number(startEpochNs / 1_000_000n);
+  const sources = options.source ? gatherSources(page, startEpochMs) : null;
+  const detail = await detailOfRun(source, result);
   return renderRunPage({ ...page, sources, sourceCommand: sourceCommand(subject), detail }, report);
 }
 
-async function pageOfImports(request: AnalysisRequest, { source }: PageOptions): Promise<string> {
-  const { analyseImports } = await import('./import.js');
-  const { buildImportReport } = await import('../output/imported/report.js');
-  const result = await analyseImports(request);
-  const report = buildImportReport(result, null);
-  const page = buildRunPage(report, { ranks: [], gpu: result.gpu });
-  const detail = importedDetail(
-    result.run,
-    result.spell,
-    result.findings.flatMap(({ culpritRanks }) => culpritRanks),
-  );
-  const sources = source ? gatherSources(page, null) : null;
-  return renderRunPage({ ...page, sources, sourceCommand: sourceCommand(request), detail }, report);
-}
-
-export async function openPage(asked: AnalysisRequest, options: PageOptions): Promise<string> {
-  const request = { ...asked, paths: recordingsAt(asked.paths) };
-  if (!request.paths.some(isRecording)) return pageOfImports(request, options);
-  const opened = await openRun(request);
-  const result = await analyseRun(opened, request);
-  return pageOfRecording({ opened, result, report: buildReport(result, null) }, options, request);
+export async function openPage(request: AnalysisRequest, options: PageOptions): Promise<string> {
+  const source = await openSource(request);
+  const result = await analyse(source);
+  return pageOf({ source, result, report: buildReport(result, null) }, options, request);
 }

@@ -1,7 +1,7 @@
 import { nameProfile } from '../analysis/named-profile.js';
 import { type SelectedProfile, type Selection, select } from '../analysis/selection.js';
 import type { Names } from '../model/names.js';
-import type { ProcessInfo, Run } from '../model/process.js';
+import type { ProcessInfo } from '../model/process.js';
 import type { Rank } from '../model/units.js';
 import type { Depth } from '../sources/recording/measurements.js';
 import { readOutlined } from '../sources/recording/process-file.js';
@@ -23,14 +23,4 @@ export function readProcess(
   const { profile, index } = readOutlined(outline, depth);
   const offset = Number(outline.startEpochNs - startEpochNs);
   return { profile: select(nameProfile(profile, names, rank, offset), selection), index };
-}
-
-/** The whole profiles of a rank's processes, with their timelines. */
-export function readRank(
-  { run, names }: { run: Run; names: Names },
-  rank: Rank,
-  selection: Selection,
-): SelectedProfile[] {
-  const reading: Reading = { names, startEpochNs: run.startEpochNs, selection, depth: 'timeline' };
-  return (run.ranks.get(rank) ?? []).map((outline) => readProcess(outline, rank, reading).profile);
 }

@@ -9,12 +9,13 @@ import { findRecordingFiles } from '../sources/recording/find-files.js';
 import { namesPath } from '../sources/recording/names-file.js';
 import { recordingsAt } from '../sources/recording/old-layouts.js';
 import { orNull } from '../system/machine/host.js';
-import { analyseRun } from './analyse.js';
 import type { RunChoice } from './choose-run.js';
+import { analyse } from './judge.js';
 import { summariseAll } from './measure.js';
 import type { NameTable } from './name-table.js';
 import { findNames, type Outlined, openRun, outline, withNames } from './open-run.js';
 import { planWaits } from './plan-waits.js';
+import { recordingSource } from './recording.js';
 import { Cache, fingerprint, stateOf } from './work/cache.js';
 import { cannotKeep, type Task, TaskRunner } from './work/task-runner.js';
 
@@ -41,7 +42,7 @@ async function shareNames(folder: string, found: Outlined, runner: TaskRunner): 
 async function reduceAlone({ folder, run, allMessages, onProgress }: Reduction): Promise<void> {
   const request = { paths: [folder], run, selection: EVERYTHING, allMessages, onProgress };
   const opened = await openRun(request);
-  await analyseRun(opened, request);
+  await analyse(recordingSource(opened, request));
   const trouble = opened.runner.cache?.trouble;
   if (trouble) throw new InputError(cannotKeep(trouble));
 }
@@ -62,7 +63,7 @@ export async function reduce(asked: Reduction): Promise<void> {
   const opened = withNames(found, request.run, await shareNames(folder, found, runner), runner);
   if (processesOf(opened.run).some(stoppedEarly)) {
     // The report judges the part before the stop too, and only a whole analysis says where that is.
-    await analyseRun(opened, { selection: EVERYTHING, allMessages: request.allMessages });
+    await analyse(recordingSource(opened, { selection: EVERYTHING, allMessages: request.allMessages }));
     return;
   }
   const matching = await summariseAll(opened, EVERYTHING, 'whole', () => {});

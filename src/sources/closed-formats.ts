@@ -1,7 +1,8 @@
 /** Formats that only their own tool can read. Each is refused by name, with the way out. */
 import { dirname } from 'node:path';
+import { BrokenInput } from '../model/errors.js';
 import { quotePath } from '../model/shell.js';
-import { BrokenInput, type FileFormat, type FolderFormat, type Format } from './format.js';
+import type { FileFormat, FolderFormat, Format } from './format.js';
 
 const RECORD_OR = "Record again with 'ranklens run', or";
 

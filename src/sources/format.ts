@@ -1,12 +1,6 @@
 /** What an importer is. The table of them is in formats.ts. */
-import type { ImportedProfile } from '../model/imported.js';
+import type { ImportedProfile } from './imported.js';
 import type { Database } from './sqlite.js';
-
-/**
- * "My format, but it can't be used". The message follows the path, and gives the cause and the remedy:
- * `is cut short in its header. Copy it again.`
- */
-export class BrokenInput extends Error {}
 
 /** The report's `run.source`, such as `nvprof`. Files are merged only when theirs are the same. */
 type Source = string;

@@ -1,9 +1,9 @@
 /** Tells an input's format by its content, and reads it. */
 import { readdirSync, statSync } from 'node:fs';
-import { describeFileError, InputError } from '../model/errors.js';
-import { ImportedProfile } from '../model/imported.js';
-import { BrokenInput, type Format } from './format.js';
+import { BrokenInput, describeFileError, InputError } from '../model/errors.js';
+import type { Format } from './format.js';
 import { FORMATS } from './formats.js';
+import { ImportedProfile } from './imported.js';
 import { readLines } from './lines.js';
 import { readHead, SQLITE_MAGIC, withDatabase } from './sqlite.js';
 import { withoutLabel } from './text/log-lines.js';
@@ -80,8 +80,8 @@ async function readFile(path: string, profile: ImportedProfile): Promise<Format 
 }
 
 /** Null when it is in no known format. Throws InputError when it is in one, but can't be used. */
-export async function importPath(path: string): Promise<ImportedFile | null> {
-  const profile = new ImportedProfile();
+export async function importPath(path: string, wantsEvents: boolean): Promise<ImportedFile | null> {
+  const profile = new ImportedProfile(wantsEvents);
   try {
     const status = statSync(path);
     if (!status.isFile() && !status.isDirectory())

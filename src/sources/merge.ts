@@ -1,16 +1,41 @@
-/** Makes one run of the files that a job's ranks wrote. */
+/** Makes one job of the files that a job's ranks wrote. */
 import { getOrCreate, groupBy, maxOf, minOf } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
-import type { ImportedProcess, ImportedProfile } from '../model/imported.js';
-import { elapsedOf, type ImportedRank, type ImportedRun, ranTogether } from '../model/imported-run.js';
+import { hasAnyTime, type Job, type StatedJob } from '../model/job.js';
 import type { Note } from '../model/note.js';
+import type { ProcessInfo } from '../model/process.js';
+import { NO_RANK, type Profile } from '../model/profile.js';
 import { rangesOf, subtractRanges } from '../model/ranges.js';
 import { sumKnown } from '../model/tally.js';
-import type { Rank } from '../model/units.js';
+import type { Nanoseconds, Rank, RunTime } from '../model/units.js';
 import { baseName, describeList, describeRanks } from '../model/wording.js';
 import { byPath, type ImportedFile } from './import.js';
+import { ImportedProcess, type ImportedProfile } from './imported.js';
+
+export interface ImportedJob {
+  job: Job;
+  /** In order of rank. NO_RANK comes last, with the sums over all ranks. */
+  profiles: Map<Rank, Profile[]>;
+  notes: Note[];
+  isComplete: boolean;
+}
 
 const ONE_AT_A_TIME = 'Report them one at a time.';
+
+const UNKNOWN_PROCESS = {
+  path: '',
+  architecture: '',
+  parentPid: 0,
+  variables: new Map<string, string>(),
+  startMonotonicNs: 0n,
+  world: null,
+  ending: { kind: 'exit', status: 0 },
+  damage: null,
+  cpuNs: 0,
+  collectorCpuNs: 0,
+  childrenCpuNs: 0,
+  peakResidentBytes: 0,
+} satisfies Partial<ProcessInfo>;
 
 function firstKnown<Value>(
   profiles: readonly ImportedProfile[],
@@ -19,8 +44,8 @@ function firstKnown<Value>(
   return profiles.map(valueFor).find((value) => value !== null) ?? null;
 }
 
-function hasMeanTimes({ meanTimes }: ImportedProfile): boolean {
-  return Object.values(meanTimes).some((ns) => ns !== null);
+function hasMeanTimes({ stated }: ImportedProfile): boolean {
+  return hasAnyTime(stated.meanTimes);
 }
 
 function checkOneJob(files: readonly ImportedFile[]): void {
@@ -91,60 +116,133 @@ function numberProcesses(files: readonly ImportedFile[]): Note[] {
   return [{ id: 'ranks-numbered', message: `The input does not give MPI ranks, so processes ${how}.` }];
 }
 
-function groupByRank(processes: readonly ImportedProcess[]): ImportedRank[] {
-  const ranks = new Map<Rank, ImportedProcess[]>();
-  for (const process of processes) getOrCreate(ranks, process.rank ?? 0, () => []).push(process);
-  return [...ranks].map(([rank, members]) => ({ rank, processes: members })).sort((a, b) => a.rank - b.rank);
-}
-
-function missingRankNotes(ranks: readonly ImportedRank[], expected: number): Note[] {
-  const missing = subtractRanges([{ first: 0, last: expected - 1 }], rangesOf(ranks.map(({ rank }) => rank)));
+function missingRankNotes(ranks: readonly Rank[], expected: number): Note[] {
+  const missing = subtractRanges([{ first: 0, last: expected - 1 }], rangesOf(ranks));
   if (missing.length === 0) return [];
   const message = `Nothing was given for ${describeRanks(missing)}. Name every rank's file to see the whole job.`;
   return [{ id: 'missing-ranks', message }];
 }
 
-export function mergeFiles(given: readonly ImportedFile[]): ImportedRun {
+/** Whether all were alive at one moment. Null when some have no clock. */
+function ranTogether(processes: readonly ImportedProcess[]): boolean | null {
+  if (processes.some(({ startEpochNs, elapsedNs }) => startEpochNs === null || elapsedNs === null))
+    return null;
+  const startOf = ({ startEpochNs }: ImportedProcess): number =>
+    Number((startEpochNs ?? 0n) - (processes[0]?.startEpochNs ?? 0n));
+  return maxOf(processes, startOf) <= minOf(processes, (each) => startOf(each) + (each.elapsedNs ?? 0));
+}
+
+/**
+ * When each process began. A file that states the run's elapsed time counts its timestamps from the run's start;
+ * otherwise the run starts with its first process. Files share an axis only if their clocks show that they overlap.
+ */
+function startTimes(files: readonly ImportedProfile[], hasOneClock: boolean): Map<ImportedProcess, RunTime> {
+  const inFile = files.flatMap(({ elapsedNs, processes }) =>
+    processes.map((process) => [process, elapsedNs === null ? 0 : Math.round(process.gpu.start)] as const),
+  );
+  const epochOf = ({ startEpochNs }: ImportedProcess): number =>
+    hasOneClock ? Number((startEpochNs ?? 0n) - (inFile[0]?.[0].startEpochNs ?? 0n)) : 0;
+  const origin = minOf(inFile, ([process, start]) => epochOf(process) - start);
+  return new Map(
+    inFile.map(([process, start]) => [process, hasOneClock ? epochOf(process) - origin : start]),
+  );
+}
+
+function mergeStated(profiles: readonly ImportedProfile[]): StatedJob {
+  return {
+    meanTimes: (profiles.find(hasMeanTimes) ?? (profiles[0] as ImportedProfile)).stated.meanTimes,
+    culprits: {
+      serial: firstKnown(profiles, ({ stated }) => stated.culprits.serial),
+      openmpImbalance: firstKnown(profiles, ({ stated }) => stated.culprits.openmpImbalance),
+    },
+    threadsPerRank: firstKnown(profiles, ({ stated }) => stated.threadsPerRank),
+    node: firstKnown(profiles, ({ stated }) => stated.node),
+    sampleCount: sumKnown(profiles, ({ stated }) => stated.sampleCount),
+    unlistedCpuNs: sumKnown(profiles, ({ stated }) => stated.unlistedCpuNs),
+    figures: profiles.flatMap(({ stated }) => stated.figures),
+  };
+}
+
+/** The run's clock starts at 0, as most tools don't tell the real time. */
+function finishProcess(process: ImportedProcess, start: RunTime, threadsPerRank: number | null): Profile {
+  const { host, program, pid, cpus, elapsedNs, peakMemoryBytes, times } = process;
+  const info: ProcessInfo = {
+    ...UNKNOWN_PROCESS,
+    host: host ?? '',
+    program: program ?? '',
+    pid: pid ?? 0,
+    startEpochNs: BigInt(start),
+    duration: elapsedNs ?? 0,
+  };
+  return process.finish(info, {
+    threads: process.threads ?? threadsPerRank,
+    cpus,
+    elapsedNs,
+    peakMemoryBytes,
+    times,
+  });
+}
+
+/** From the first start to the last end. */
+function elapsedOf(starts: ReadonlyMap<ImportedProcess, RunTime>): Nanoseconds | null {
+  const ends = [...starts].flatMap(([{ elapsedNs }, start]) => (elapsedNs === null ? [] : start + elapsedNs));
+  return ends.length === 0 ? null : maxOf(ends, Number);
+}
+
+export function mergeFiles(given: readonly ImportedFile[]): ImportedJob {
   const files = given.toSorted(byPath);
   checkOneJob(files);
-  const profiles = files.map(({ profile }) => profile);
-  const processes = profiles.flatMap((profile) => profile.processes);
-  const notes = [...profiles.flatMap((profile) => profile.notes), ...numberProcesses(files)];
-  if (files.length > 1 && ranTogether(processes) === false) {
+  const read = files.map(({ profile }) => profile);
+  const processes = read.flatMap((profile) => profile.processes);
+  const notes = [...read.flatMap((profile) => profile.notes), ...numberProcesses(files)];
+  const together = ranTogether(processes);
+  if (files.length > 1 && together === false) {
     const message =
       'By their clocks these processes did not all run at once, so they may be of different runs.';
     notes.push({ id: 'not-simultaneous', message });
   }
 
-  const ranks = groupByRank(processes);
+  const byRank = groupBy(processes, ({ rank }) => rank ?? 0);
+  const ranks = [...byRank.keys()].sort((a, b) => a - b);
   const expectedRanks = Math.max(
-    maxOf(profiles, ({ rankCount }) => rankCount ?? 1),
-    (ranks.at(-1)?.rank ?? 0) + 1,
+    maxOf(read, ({ rankCount }) => rankCount ?? 1),
+    (ranks.at(-1) ?? 0) + 1,
   );
-  const isWholeJob = ranks.length === 0 || profiles.some(hasMeanTimes);
+  const isWholeJob = ranks.length === 0 || read.some(hasMeanTimes);
   const gaps = isWholeJob ? [] : missingRankNotes(ranks, expectedRanks);
-  const statedNs = maxOf(profiles, ({ elapsedNs }) => elapsedNs ?? -1);
-  return {
+  // A sender may be a rank of which nothing else is known.
+  for (const { from, to, count, bytes } of read.flatMap(({ peers }) => peers))
+    getOrCreate(byRank, from, () => [new ImportedProcess()])[0]?.addMessages(to, count, bytes);
+
+  const stated = mergeStated(read);
+  const starts = startTimes(read, together === true);
+  const profiles = new Map(
+    [...[...byRank].sort(([a], [b]) => a - b), [NO_RANK, read.map(({ job }) => job)] as const].map(
+      ([rank, members]) => [
+        rank,
+        members.map((process) => finishProcess(process, starts.get(process) ?? 0, stated.threadsPerRank)),
+      ],
+    ),
+  );
+  const infos = new Map(ranks.map((rank) => [rank, (profiles.get(rank) ?? []).map(({ info }) => info)]));
+  const statedNs = maxOf(read, ({ elapsedNs }) => elapsedNs ?? -1);
+  const job: Job = {
     source: files[0]?.source ?? '',
-    programs: [...new Set([...profiles, ...processes].flatMap(({ program }) => program ?? []))],
-    mpiLibrary: firstKnown(profiles, ({ mpiLibrary }) => mpiLibrary),
-    elapsedNs: statedNs < 0 ? elapsedOf(processes) : statedNs,
-    ranks,
-    expectedRanks,
+    run: { id: null, ranks: infos, expectedRanks, bystanders: [], startEpochNs: 0n },
+    programs: [...new Set([...read, ...processes].flatMap(({ program }) => program ?? []))],
+    mpiLibrary: firstKnown(read, ({ mpiLibrary }) => mpiLibrary),
+    elapsedNs: statedNs < 0 ? elapsedOf(starts) : statedNs,
+    startEpochNs: null,
     foundRanks: isWholeJob ? expectedRanks : ranks.length,
-    threadsPerRank: firstKnown(profiles, ({ threadsPerRank }) => threadsPerRank),
-    sampleCount: sumKnown(profiles, ({ sampleCount }) => sampleCount),
-    unlistedCpuNs: sumKnown(profiles, ({ unlistedCpuNs }) => unlistedCpuNs),
-    unattributed: profiles.map(({ job }) => job),
-    meanTimes: (profiles.find(hasMeanTimes) ?? (profiles[0] as ImportedProfile)).meanTimes,
-    node: firstKnown(profiles, ({ node }) => node),
-    culprits: {
-      serial: firstKnown(profiles, ({ culprits }) => culprits.serial),
-      openmpImbalance: firstKnown(profiles, ({ culprits }) => culprits.openmpImbalance),
-    },
-    peers: profiles.flatMap(({ peers }) => peers),
-    figures: profiles.flatMap(({ figures }) => figures),
+    isOneJob: together !== false && !(ranks.length > 1 && notes.some(({ id }) => id === 'several-runs')),
+    hasOneClock: together === true || processes.length <= 1,
+    collectorCpuNs: null,
+    stated,
+  };
+  return {
+    job,
+    profiles,
     notes: [...new Map([...gaps, ...notes].map((note) => [note.message, note])).values()],
-    isComplete: gaps.length === 0 && profiles.every(({ isComplete }) => isComplete),
+    isComplete: gaps.length === 0 && read.every(({ isComplete }) => isComplete),
   };
 }

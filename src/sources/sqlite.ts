@@ -2,7 +2,7 @@
 import { closeSync, openSync, readSync, statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
-import { BrokenInput } from './format.js';
+import { BrokenInput } from '../model/errors.js';
 
 export const SQLITE_MAGIC = 'SQLite format 3\0';
 const HEADER_BYTES = 100;

@@ -1,7 +1,10 @@
 /** Runs after every importer, so that no figure that can't be true reaches a report. */
-import type { CallNode, ImportedProfile, Measurements } from '../model/imported.js';
-import { MAX_RANKS } from '../model/units.js';
-import { BrokenInput } from './format.js';
+
+import { BrokenInput } from '../model/errors.js';
+import { sumGpu } from '../model/gpu-sums.js';
+import { known, MAX_RANKS } from '../model/units.js';
+import type { ImportedProfile } from './imported.js';
+import type { ProfileBuilder } from './profile-builder.js';
 
 function checkAmounts(row: object, what: string): void {
   for (const [field, value] of Object.entries(row)) {
@@ -13,20 +16,14 @@ function checkAmounts(row: object, what: string): void {
   }
 }
 
-function checkTree(root: CallNode): void {
-  const pending = [root];
-  for (let node = pending.pop(); node !== undefined; node = pending.pop()) {
-    checkAmounts(node, 'function');
-    for (const child of node.children.values()) pending.push(child);
-  }
-}
-
-function checkMeasurements({ functions, untimedFunctions, calls, mpiCalls, gpu }: Measurements): void {
-  const { kernels, transfers, transferSites, memsets, unified, apiCalls, ranges, constructs } = gpu;
+/** In the columns of calls, NaN stands for an amount that is not given. */
+function checkMeasurements({ functions, totals: { samples, calls }, gpu }: ProfileBuilder): void {
+  const { kernels, transfers, transferSites, memsets, unified, apiCalls, ranges, constructs } = sumGpu(
+    gpu.profile,
+    null,
+  );
   const tallies = {
     functions,
-    untimedFunctions,
-    mpiCalls,
     kernels,
     transfers,
     transferSites,
@@ -37,11 +34,17 @@ function checkMeasurements({ functions, untimedFunctions, calls, mpiCalls, gpu }
     constructs,
   };
   for (const [what, { rows }] of Object.entries(tallies)) for (const row of rows) checkAmounts(row, what);
-  checkTree(calls);
+  for (let row = 0; row < samples.stack.length; row++)
+    checkAmounts({ cpuNs: samples.cpuNs.get(row), weight: samples.weight.get(row) }, 'the samples');
+  for (let row = 0; row < calls.site.length; row++) {
+    const [count, bytes] = [known(calls.count.get(row)), known(calls.bytes.get(row))];
+    checkAmounts({ ns: calls.ns.get(row), count, bytes }, 'the MPI calls');
+  }
 }
 
 export function validate(profile: ImportedProfile): void {
-  for (const row of [profile, profile.meanTimes, ...profile.peers]) checkAmounts(row, 'the summary');
+  for (const row of [profile, profile.stated, profile.stated.meanTimes, ...profile.peers])
+    checkAmounts(row, 'the summary');
   checkMeasurements(profile.job);
   for (const process of profile.processes) {
     checkAmounts(process, 'a process');
@@ -54,7 +57,7 @@ export function validate(profile: ImportedProfile): void {
     throw new BrokenInput(
       `has an impossible rank, ${impossible}, so it is damaged. Copy or export it again.`,
     );
-  const figure = profile.figures.find(({ value }) => !Number.isFinite(value));
+  const figure = profile.stated.figures.find(({ value }) => !Number.isFinite(value));
   if (figure !== undefined)
     throw new BrokenInput(`has no number for "${figure.name}", so it is damaged. Copy or export it again.`);
 }

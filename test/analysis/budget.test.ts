@@ -1,9 +1,12 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { reportedBudget } from '../../src/analysis/budget.js';
-import { summariseGpu } from '../../src/analysis/gpu/summary.js';
+import { budgetOf } from '../../src/analysis/budget.js';
+import { EVERYTHING } from '../../src/analysis/selection.js';
+import { emptySummary } from '../../src/analysis/summary.js';
+import { NO_WAITS } from '../../src/analysis/waits/summary.js';
 import { split } from '../../src/model/budget.js';
 import { sumOf } from '../../src/model/collections.js';
+import { nothingStated } from '../../src/model/job.js';
 import { nvprofFile } from '../import/drawn-gpu.js';
 import { importReport } from '../import/support.js';
 import { copyOfFixture } from '../report/fixture.js';
@@ -11,7 +14,7 @@ import { jsonReport } from '../support/ranklens.js';
 import { factsOf, profilesOf } from './drawn-run.js';
 import { MS, simulate } from './simulate.js';
 
-const budgetOf = (lines) => factsOf(profilesOf(simulate(lines))).budget;
+const drawnBudget = (lines) => factsOf(profilesOf(simulate(lines))).budget;
 
 /** In milliseconds, without the microsecond that each simulated call takes. */
 function inMs(budget) {
@@ -39,10 +42,10 @@ describe('the parts of a budget are never negative, and add up', () => {
     const work = fc.tuple(fc.integer({ min: 1, max: 20 }), fc.integer({ min: 1, max: 20 }), fc.nat(20));
     const property = fc.property(fc.array(work, { minLength: 1, maxLength: 6 }), (steps) => {
       const lines = [0, 1, 2].map((rank) => steps.flatMap((ms) => [`work ${ms[rank]}`, 'allreduce']));
-      const { budget, elapsedSeconds } = factsOf(profilesOf(simulate(lines)));
-      expectWhole(budget.mean, elapsedSeconds * 1e9);
+      const { budget, elapsedNs } = factsOf(profilesOf(simulate(lines)));
+      expectWhole(budget.mean, elapsedNs);
       for (const [rank, parts] of budget.byRank) {
-        expectWhole(parts, elapsedSeconds * 1e9);
+        expectWhole(parts, elapsedNs);
         expect(parts['own-code'] / MS).toBeCloseTo(
           sumOf(steps, (ms) => ms[rank]),
           1,
@@ -59,7 +62,7 @@ describe('the parts of a budget are never negative, and add up', () => {
 
 describe("a recording's budget", () => {
   it('is of the mean thread', () => {
-    expect(inMs(budgetOf(['work 30, send 1', 'work 10, recv 0']).mean)).toEqual({
+    expect(inMs(drawnBudget(['work 30, send 1', 'work 10, recv 0']).mean)).toEqual({
       'own-code': 20,
       'mpi-wait': 10,
       'start-and-end': 1,
@@ -67,7 +70,7 @@ describe("a recording's budget", () => {
   });
 
   it('does not call time off the CPU own code', () => {
-    const { byRank } = budgetOf(['work 10, work 20 stall, allreduce', 'work 10, allreduce']);
+    const { byRank } = drawnBudget(['work 10, work 20 stall, allreduce', 'work 10, allreduce']);
     expect(inMs(byRank.get(0))).toEqual({ 'own-code': 10, blocked: 20, 'start-and-end': 1 });
   });
 
@@ -102,18 +105,16 @@ describe("a recording's budget", () => {
 });
 
 describe("an import's budget", () => {
-  const times = {
-    elapsedNs: 100 * MS,
-    startAndEndNs: 0,
-    mpiNs: 30 * MS,
-    mpiWaitNs: null,
-    idleThreadsNs: null,
-  };
-  const of = (changes) => inMs(reportedBudget({ ...times, ...changes }, summariseGpu([]), 1).mean);
+  function of({ elapsedNs = 100 * MS, mpiImbalanceNs = null }) {
+    const stated = nothingStated();
+    Object.assign(stated.meanTimes, { mpiNs: 30 * MS, mpiImbalanceNs });
+    const job = { elapsedNs, foundRanks: 1, stated };
+    return inMs(budgetOf({ job, summary: emptySummary(), waits: NO_WAITS }, EVERYTHING).mean);
+  }
 
   it('calls nothing own code or a wait that the source did not', () => {
     expect(of({})).toEqual({ 'mpi-other': 30, unclassified: 70 });
-    expect(of({ mpiWaitNs: 20 * MS })).toEqual({ 'mpi-wait': 20, 'mpi-other': 10, unclassified: 70 });
+    expect(of({ mpiImbalanceNs: 20 * MS })).toEqual({ 'mpi-wait': 20, 'mpi-other': 10, unclassified: 70 });
   });
 
   it('is empty without an elapsed time', () => {

@@ -1,6 +1,6 @@
 /** Analyses a simulated run as `ranklens report` does a recorded one. */
 
-import { recordedBudget } from '../../src/analysis/budget.js';
+import { budgetOf } from '../../src/analysis/budget.js';
 import { nameProfile } from '../../src/analysis/named-profile.js';
 import { EVERYTHING, select } from '../../src/analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../src/analysis/summary.js';
@@ -30,6 +30,7 @@ import { diagnose } from '../../src/findings/diagnose.js';
 import { addTo, sumOf } from '../../src/model/collections.js';
 import { emptyTimeline, emptyTotals, Part } from '../../src/model/profile.js';
 import { addRow, createTable } from '../../src/model/table.js';
+import { recordedJob } from '../../src/pipeline/recording.js';
 import { readOutline } from '../../src/sources/recording/process-file.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { MS } from './simulate.js';
@@ -252,16 +253,15 @@ export function factsOf(profiles) {
   const summary = profiles
     .map((profile) => summariseRank([profile], profile.rank))
     .reduce(mergeSummaries, emptySummary());
-  const end = Math.max(...profiles.map(({ info }) => info.duration));
   const run = {
     ranks: new Map(profiles.map(({ rank, info }) => [rank, [info]])),
     expectedRanks: profiles.length,
     bystanders: [],
     startEpochNs: TEMPLATE.info.startEpochNs,
   };
-  const waits = waitsOf(profiles);
-  const budget = recordedBudget(run, summary, waits, { start: 0, end });
-  return { run, summary, waits, budget, hang: null, names: NAMES, elapsedSeconds: end / 1e9 };
+  const measured = { job: recordedJob(run), summary, waits: waitsOf(profiles) };
+  const budget = budgetOf(measured, EVERYTHING);
+  return { ...measured, gpu: summary.gpu, budget, hang: null, elapsedNs: measured.job.elapsedNs };
 }
 
 export function diagnosesOf(profiles) {

@@ -116,7 +116,7 @@ describe.skipIf(!hasToolkits)('CUDA work', () => {
   it("is on the process's clock, and can be selected by time", async () => {
     const folder = await recordOn(cuda, 'late');
     const {
-      cuda: { entries, timeline },
+      gpu: { entries, timeline },
       info,
     } = readProfile(fileIn(folder));
     const spans = (kind) =>

@@ -2,15 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { generateRecording } from '../../bench/generate/generate.js';
-import { importedDetail } from '../../src/analysis/detail/imported.js';
 import { EVERYTHING } from '../../src/analysis/selection.js';
 import { sumOf } from '../../src/model/collections.js';
 import { callTreeOf, forEachCell } from '../../src/model/detail-query.js';
-import { analyseRun } from '../../src/pipeline/analyse.js';
 import { culpritsOf, detailOfRun } from '../../src/pipeline/detail.js';
-import { analyseImports } from '../../src/pipeline/import.js';
-import { openRun } from '../../src/pipeline/open-run.js';
-import { readRank } from '../../src/pipeline/read-rank.js';
+import { analyse } from '../../src/pipeline/judge.js';
+import { openSource } from '../../src/pipeline/open.js';
 import { buildScenarios, hasToolkits, recordOn } from '../cuda/support.js';
 import { needs, needsThat } from '../support/needs.js';
 import { mustRun, RANKLENS, ROOT, tempDir } from '../support/ranklens.js';
@@ -22,8 +19,8 @@ function requestFor(path: string, selection = {}) {
 
 async function open(folder: string, selection = {}) {
   const request = requestFor(folder, selection);
-  const opened = await openRun(request);
-  const result = await analyseRun(opened, request);
+  const opened = await openSource(request);
+  const result = await analyse(opened);
   return { opened, result, detail: await detailOfRun(opened, result) };
 }
 
@@ -94,7 +91,7 @@ test.skipIf(!needs('gcc'))('threads have a lane each, or share one when there is
   );
   for (const lane of [0, 1, 2, 3]) expect(segmentsOf(detail, lane).map(({ name }) => name)).toContain('spin');
 
-  const crowded = detailOf(readRank(opened, 0, EVERYTHING), { lanes: 2 });
+  const crowded = detailOf(opened.profiles(0, 'timeline'), { lanes: 2 });
   expect(crowded.timeline.lanes[1].name).toBe('3 more threads');
   expect(drawnNs(crowded, 1, 'compute')).toBeGreaterThan(0);
   expect(crowded.notes.timeline.join()).toContain('share a lane');
@@ -122,7 +119,7 @@ describe.skipIf(!hasToolkits)('the detail of a CUDA recording', () => {
 
   test('does not draw a thinned timeline as idle', async () => {
     const { opened } = await record('tiny 200000', { flags: ['--budget', '1'] });
-    const detail = detailOf(readRank(opened, 0, EVERYTHING), { segments: 500 });
+    const detail = detailOf(opened.profiles(0, 'timeline'), { segments: 500 });
     expect(detail.notes.timeline.join()).toContain('only some GPU events');
     const gpus = [...detail.timeline.lanes.keys()].filter(
       (lane) => detail.timeline.lanes[lane].kind === 'gpu',
@@ -141,10 +138,7 @@ const CORPUS = join(ROOT, '../shared/corpus');
 describe.skipIf(!needsThat(existsSync(CORPUS), '../shared/corpus'))(
   "the detail of another profiler's file",
   () => {
-    const read = async (path: string) => {
-      const result = await analyseImports(requestFor(join(CORPUS, path)));
-      return { result, detail: importedDetail(result.run, result.spell, []) };
-    };
+    const read = (path: string) => open(join(CORPUS, path));
 
     test.each([
       'nvprof-db/v8-transpose.timeline',
@@ -152,14 +146,14 @@ describe.skipIf(!needsThat(existsSync(CORPUS), '../shared/corpus'))(
       'nvprof-text/gpu-trace-head.csv',
     ])('has the kernels of %s, by name and stream', async (path) => {
       const { result, detail } = await read(path);
-      const { rows } = result.gpu.total.kernels;
+      const { rows } = result.summary.gpu.total.kernels;
       const kernels = detail.timeline.lanes
         .flatMap((_, lane) => segmentsOf(detail, lane))
         .filter(({ state }) => state === 'kernel');
       expect(kernels).toHaveLength(sumOf(rows, ({ count }) => count));
       expect(new Set(kernels.map(({ name }) => name))).toEqual(new Set(rows.map(({ name }) => name)));
       expect(sumOf(kernels, ({ start, end }) => end - start) / sumOf(rows, ({ ns }) => ns)).toBeCloseTo(1, 3);
-      const { kernelNs } = result.gpu.users[0].uses[0].time;
+      const { kernelNs } = result.summary.gpu.users[0].uses[0].time;
       expect(Math.abs(heatNs(detail, 'gpu', 0) - kernelNs)).toBeLessThan(0.002 * detail.axis.end);
     });
 
@@ -172,7 +166,7 @@ describe.skipIf(!needsThat(existsSync(CORPUS), '../shared/corpus'))(
         paths: { hasTimes: false },
       });
       const anyTime = { ranks: null, time: { start: 0, end: 1 } };
-      expect(totalsByPath(callTreeOf(detail, anyTime).root)).toEqual(totalsByPath(result.code.tree));
+      expect(totalsByPath(callTreeOf(detail, anyTime).root)).toEqual(totalsByPath(result.summary.tree));
     });
   },
 );

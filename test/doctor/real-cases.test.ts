@@ -2,7 +2,8 @@ import { readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { EVERYTHING } from '../../src/analysis/selection.js';
 import { examineFiles } from '../../src/pipeline/doctor.js';
-import { analyseImports } from '../../src/pipeline/import.js';
+import { importedSource } from '../../src/pipeline/import.js';
+import { analyse } from '../../src/pipeline/judge.js';
 import { needsShared, sharedPath } from '../support/needs.js';
 
 const ANSWERS: [files: string, id: string, ...says: string[]][] = [
@@ -71,10 +72,12 @@ describe.skipIf(!needsShared('corpus'))("real tools' output", () => {
     let expected = 0;
     for (const path of ['acc-time', 'nvprof-text', 'nsys-text', 'aps'].flatMap(filesIn)) {
       const request = { paths: [sharedPath(path)], run: null, selection: EVERYTHING, onProgress: () => {} };
-      const ids = await analyseImports(request).then(
-        ({ findings }) => findings.map(({ id }) => id),
-        () => [],
-      );
+      const ids = await importedSource(request)
+        .then(analyse)
+        .then(
+          ({ findings }) => findings.map(({ id }) => id),
+          () => [],
+        );
       expect(await idsFor(path), path).toEqual(expect.arrayContaining(ids));
       expected += ids.length;
     }

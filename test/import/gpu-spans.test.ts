@@ -8,14 +8,13 @@ import { gpuEvents } from '../../src/analysis/gpu/events.js';
 import { GpuBuilder } from '../../src/model/gpu-builder.js';
 import { figuresWithoutTimes, hasGpuTimes } from '../../src/model/gpu-profile.js';
 import { sumGpu } from '../../src/model/gpu-sums.js';
-import { gpuOf } from '../../src/sources/gpu-bridge.js';
 import { importPath } from '../../src/sources/import.js';
 import { EPOCH, nsysSql, nvprofSql, table } from './drawn-gpu.js';
 import { databaseWith, fileWith } from './support.js';
 
 async function read(path: string) {
-  const { profile } = await importPath(path);
-  return gpuOf(profile.processes[0]).profile;
+  const { profile } = await importPath(path, false);
+  return profile.processes[0].gpu.profile;
 }
 
 const amounts = ({ rows }) => rows.map((row) => [row.name ?? row.direction, row.count, row.ns]);
@@ -59,7 +58,7 @@ describe.each([
 
   it('is served by the functions that serve recordings', async () => {
     const profile = {
-      cuda: await read(file()),
+      gpu: await read(file()),
       span: SPAN,
       info: { duration: 100_000 },
       threads: [],

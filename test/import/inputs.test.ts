@@ -172,6 +172,9 @@ describe('ranklens report', () => {
       stdout: expect.stringMatching(/1\. Data is copied.*GPU kernels, by/s),
     });
     expect(csv.stdout).toMatch(/^name,seconds,count,.*\nstep,0\.004,20,/);
-    expect(filtered).toMatchObject({ status: 2, stderr: expect.stringContaining('are for recordings') });
+    expect(filtered).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining('after the end of the run'),
+    });
   });
 });

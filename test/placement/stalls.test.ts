@@ -16,7 +16,7 @@ function sleptNs(samples, { usesGpu = false } = {}) {
     kind: codeKindOf(module),
     inlined: [],
   }));
-  const profile = { stacks, places, cuda: { entries: usesGpu ? [{}] : [] } };
+  const profile = { stacks, places, gpu: { entries: usesGpu ? [{}] : [] } };
   const blocked = samples.map(([stack, ns]) => ({ reason: 'sleep', stack, ns }));
   const stalls = findStalls(profile, Int32Array.of(0, 1), blocked, 100);
   return stalls.reduce((sum, { ns }) => sum + ns, 0);

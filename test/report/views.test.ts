@@ -4,7 +4,6 @@ import { Ajv } from 'ajv';
 import { parse } from 'csv-parse/sync';
 import { describe, expect, it } from 'vitest';
 import { GPU_VIEWS } from '../../src/output/gpu/views.js';
-import { IMPORT_VIEWS } from '../../src/output/imported/views.js';
 import { jsonSchemaOf, reportSchema } from '../../src/output/schema.js';
 import { VIEWS } from '../../src/output/views/index.js';
 import { needs } from '../support/needs.js';
@@ -49,7 +48,7 @@ describe('a recording of format 1', () => {
 });
 
 const NOT_IN_THE_FIXTURE = [
-  ...Object.keys({ ...GPU_VIEWS, ...IMPORT_VIEWS }),
+  ...Object.keys({ ...GPU_VIEWS, figures: null }),
   'blocked',
   'counters',
   'regions',

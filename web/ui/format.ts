@@ -1,6 +1,6 @@
 /** Numbers and places, as the page writes them. */
 import type { FindingLocation } from '../../src/model/finding.js';
-import { UNNAMED } from '../../src/model/imported.js';
+import { UNNAMED } from '../../src/model/names.js';
 import type { Seconds } from '../../src/model/units.js';
 import { describeLine } from '../../src/model/wording.js';
 

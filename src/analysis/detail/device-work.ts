@@ -21,7 +21,7 @@ export function deviceWork(
   axis: TimeAxis,
   activities: Activities,
 ): DeviceWork[] {
-  const { cuda: gpu, span, info, timeline } = profile;
+  const { gpu, span, info, timeline } = profile;
   const { wholeUntil } = gpu.losses;
   const devices = new Map<number, DeviceWork>();
   const isSelected = selectedEntries(profile);

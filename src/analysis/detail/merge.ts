@@ -43,14 +43,13 @@ class RowPieces {
 }
 
 export class DetailMerger {
-  /** Time that belongs to no known rank may be added to it. */
-  readonly paths = new PathTable();
+  private readonly paths = new PathTable();
   private readonly pathTimes: RowPieces;
   private readonly bytes: RowPieces;
   private readonly messages: RowPieces;
   private readonly heat = new Map<Measure, HeatMerger>();
   private readonly timelines = new Map<Rank, RankTimeline>();
-  private readonly shortfalls = new Set<Shortfall>();
+  readonly shortfalls = new Set<Shortfall>();
 
   constructor(private readonly plan: DetailPlan) {
     const rows = plan.rows.first.length;
@@ -61,7 +60,10 @@ export class DetailMerger {
 
   add({ rank, paths, pathTimes, heat, timeline, traffic, shortfalls }: RankDetail): void {
     const row = rowOf(this.plan, rank);
-    this.pathTimes.add(row, pathTimes, this.paths.addAll(paths));
+    const keys = this.paths.addAll(paths);
+    // Sums over all ranks are in the tree, but in no row.
+    if (row < 0) return;
+    this.pathTimes.add(row, pathTimes, keys);
     this.bytes.add(row, traffic.bytes);
     this.messages.add(row, traffic.messages);
     for (const measure of MEASURES) {
@@ -73,10 +75,9 @@ export class DetailMerger {
     for (const shortfall of shortfalls) this.shortfalls.add(shortfall);
   }
 
-  /** Other profilers' files don't say when CPU time was spent or messages sent, and take no `--from`. */
-  finish(source: 'recording' | 'import' = 'recording'): Detail {
+  /** `hasTimes` is false when the details don't say when CPU time was spent or messages were sent. */
+  finish(hasTimes = true): Detail {
     const { plan, shortfalls } = this;
-    const hasTimes = source === 'recording';
     const paths = this.finishPaths(hasTimes);
     if (paths?.labels.some(({ name }) => name === SHORT_PATHS.name)) shortfalls.add('short-paths');
     // Time off the CPU is what the samples leave over, so without any it is unknown.
@@ -88,7 +89,7 @@ export class DetailMerger {
       heatmap: measures.flatMap((measure) => this.heat.get(measure)?.finish() ?? []),
       timeline: finishTimeline(this.timelines, plan, shortfalls),
       traffic: this.finishTraffic(hasTimes),
-      notes: detailNotes(plan, shortfalls, source),
+      notes: detailNotes(plan, shortfalls),
     };
   }
 

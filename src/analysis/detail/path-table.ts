@@ -2,7 +2,7 @@
 import { getOrCreate } from '../../model/collections.js';
 import { NO_PATH, type PathLabel } from '../../model/detail.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { keyOf, type TreeNode, walkTree } from '../call-tree.js';
+import { keyOf } from '../call-tree.js';
 
 export interface PathData {
   labels: PathLabel[];
@@ -44,14 +44,5 @@ export class PathTable {
       this.addSelf(paths[path], other.selfNs[path] as number);
     }
     return paths;
-  }
-
-  addTree(root: TreeNode): void {
-    const open: number[] = [];
-    walkTree(root, (node, { length: depth }) => {
-      const path = this.child(open[depth - 2] ?? NO_PATH, this.labelRow(node));
-      open[depth - 1] = path;
-      this.addSelf(path, node.selfNs);
-    });
   }
 }

@@ -35,6 +35,7 @@ export function addPathTimes(
   { axis }: DetailPlan,
   clock: ProcessClock,
 ): void {
+  if (profile.stated?.hasCallers === false) return;
   const { paths, self } = addPaths(table, profile);
   const { foldedStacks, span, isThreadSelected } = profile;
   const { samples } = profile.timeline;

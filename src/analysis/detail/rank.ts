@@ -6,7 +6,7 @@ import type { Rank } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
 import { MessageEnds } from '../messages.js';
 import type { SelectedProfile } from '../selection.js';
-import { cudaWork } from './cuda.js';
+import { deviceWork } from './device-work.js';
 import { busyShares, Device, deviceTracks } from './gpu.js';
 import { type CutLane, cutLanes } from './lanes.js';
 import { type ArrowEnd, addEnds } from './messages.js';
@@ -47,12 +47,12 @@ class RankDetailer {
     this.threadHeat = new ThreadHeat(axis);
     this.threads = processes.flatMap(({ profile, clock }) => programThreads(profile, clock, axis));
     this.devices = processes
-      .flatMap(({ profile, clock }) => cudaWork(profile, clock, axis, this.activities))
+      .flatMap(({ profile, clock }) => deviceWork(profile, clock, axis, this.activities))
       .map((work) => new Device(work, this.activities, axis));
     for (const { allCallsUntil, allSamplesUntil, profile } of this.threads) {
       if (allCallsUntil < profile.span.end && profile.sites.length > 0) this.shortfalls.add('thinned-calls');
       if (allSamplesUntil < profile.span.end) this.shortfalls.add('thinned-samples');
-      if (profile.cuda.losses.wholeUntil < profile.span.end) this.shortfalls.add('thinned-gpu');
+      if (profile.gpu.losses.wholeUntil < profile.span.end) this.shortfalls.add('thinned-gpu');
     }
   }
 

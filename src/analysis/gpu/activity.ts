@@ -1,4 +1,5 @@
 /** A process's GPU work in the selected threads and time, with what its threads and call stacks add to the sums. */
+
 import { addTo } from '../../model/collections.js';
 import type { GpuActivity } from '../../model/gpu.js';
 import type { GpuEntry, GpuKind, GpuProfile } from '../../model/gpu-profile.js';
@@ -10,6 +11,7 @@ import {
   sumGpu,
   transferOf,
 } from '../../model/gpu-sums.js';
+import { NO_RANK } from '../../model/profile.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
 import type { SelectedProfile } from '../selection.js';
 import { callLocation, enclosingMpiCall, isByOffloadRuntime } from './call-sites.js';
@@ -59,7 +61,7 @@ function callsGpuItself(profile: SelectedProfile): boolean {
     call.kind === 'call' &&
     profile.threads[call.thread ?? -1]?.isHelper === false &&
     enclosingMpiCall(profile, { ...call, call }) === null;
-  return profile.cuda.entries.some(isOwnCall);
+  return profile.gpu.entries.some(isOwnCall);
 }
 
 /** By entry, the events between the first kernel and the last, which leaves out loading input in many pieces. */
@@ -83,7 +85,7 @@ function addCallSites(
   profile: SelectedProfile,
   sums: readonly (GpuSum | null)[],
 ): void {
-  const { cuda: gpu, span } = profile;
+  const { gpu, span } = profile;
   const hasDirectives = activity.transferSites.size > 0;
   const executions = hasWholeTimeline(gpu, span) ? countAmongKernels(gpu) : null;
   for (const [entry, sum] of sums.entries()) {
@@ -99,7 +101,7 @@ function addCallSites(
 }
 
 export function gpuActivity(profile: SelectedProfile): GpuActivity {
-  const { cuda: gpu, info } = profile;
+  const { gpu, info } = profile;
   const span = profile.span.start <= 0 && profile.span.end > info.duration ? null : profile.span;
   const isSelected = selectedEntries(profile);
   const sums = sumEntries(gpu, span).map((sum, entry) =>
@@ -127,12 +129,12 @@ export function gpuActivity(profile: SelectedProfile): GpuActivity {
 
 export function summariseRankGpu(
   profiles: readonly SelectedProfile[],
-  { rank, time }: { rank: Rank; time: { mpiNs: Nanoseconds; mpiThreads: number } },
+  rank: Rank,
+  mpiNsOf: (profile: SelectedProfile) => Nanoseconds | null,
 ): GpuSummary {
-  const mpiNs = time.mpiNs / Math.max(1, time.mpiThreads);
   const processes = profiles.map((profile) => ({
-    rank,
-    mpiNs: profile.info.world === null ? null : mpiNs,
+    rank: rank === NO_RANK ? null : rank,
+    mpiNs: mpiNsOf(profile),
     activity: gpuActivity(profile),
   }));
   const summary = summariseGpu(processes);

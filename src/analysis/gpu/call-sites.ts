@@ -1,14 +1,13 @@
 /** Finds the user's line in the stack of a CUDA call. */
 
+import { type CodeKind, MPI_MODULE } from '../../model/code-kinds.js';
 import type { FindingLocation } from '../../model/finding.js';
 import type { GpuEntry } from '../../model/gpu-profile.js';
 import type { SourceLocation } from '../../model/names.js';
-import { type CodePlace, MPI_MODULE } from '../code-places.js';
+import type { CodePlace } from '../code-places.js';
 import type { NamedProfile } from '../named-profile.js';
 
-const GPU_LIBRARY = /^lib(cu(da|pti|blas|fft|sparse|solver|rand|dnn|tensor)|nccl|ranklens)/;
-const OFFLOAD_LIBRARY = /^lib(acc|nvomp|omptarget|omp\.|gomp)/;
-const OFFLOAD_FUNCTION = /^__pgi_u?acc/;
+const GPU_CODE: CodeKind[] = ['gpu-runtime', 'gpu-library', 'profiler'];
 
 /** What nvcc links into a program: the runtime, and the stubs that launch a kernel. */
 const RUNTIME_FUNCTION =
@@ -19,8 +18,8 @@ function placesOf({ places }: NamedProfile, { call }: GpuEntry): CodePlace[] {
   return (call?.frames ?? []).map((frame) => places[frame] as CodePlace);
 }
 
-function isOffloadRuntime({ module, function: name }: CodePlace): boolean {
-  return OFFLOAD_LIBRARY.test(module) || OFFLOAD_FUNCTION.test(name);
+function isOffloadRuntime({ kind }: CodePlace): boolean {
+  return kind === 'offload' || kind === 'openmp';
 }
 
 export function isByOffloadRuntime(profile: NamedProfile, entry: GpuEntry): boolean {
@@ -37,7 +36,7 @@ export function callLocation(profile: NamedProfile, entry: GpuEntry): FindingLoc
   const isOwn = ({ function: name }: SourceLocation): boolean =>
     name !== entry.name && !RUNTIME_FUNCTION.test(name) && !TEMPLATE_LIBRARY.test(name);
   const own = placesOf(profile, entry)
-    .filter((place) => place.identity !== null && !GPU_LIBRARY.test(place.module) && !isOffloadRuntime(place))
+    .filter((place) => place.identity !== null && !GPU_CODE.includes(place.kind) && !isOffloadRuntime(place))
     .flatMap((place) => [...place.inlined.toReversed(), place])
     .find(isOwn);
   return own === undefined ? entry.location : { function: own.function, file: own.file, line: own.line };

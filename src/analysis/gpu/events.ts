@@ -15,7 +15,7 @@ export interface GpuEvent extends TimeSpan {
 }
 
 /** By entry. What has no known thread belongs only to the whole process. */
-export function selectedEntries({ cuda: gpu, isThreadSelected }: SelectedProfile): boolean[] {
+export function selectedEntries({ gpu, isThreadSelected }: SelectedProfile): boolean[] {
   const isWholeProcess = !isThreadSelected.includes(false);
   return gpu.entries.map(({ thread }) =>
     thread === null ? isWholeProcess : isThreadSelected[thread] === true,
@@ -33,7 +33,7 @@ export function* gpuEvents(
   profile: SelectedProfile,
   moved: (time: ProcessTime) => RunTime,
 ): Generator<GpuEvent> {
-  const { cuda: gpu, span, threads } = profile;
+  const { gpu, span, threads } = profile;
   const { timeline, entries } = gpu;
   const isSelected = selectedEntries(profile);
   const kinds = entries.map((entry, row) => (isSelected[row] ? exportedKind(entry) : null));

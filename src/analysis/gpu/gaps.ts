@@ -38,7 +38,7 @@ function whyUncalled(profile: SelectedProfile, drivers: readonly string[]): GpuG
 export function whyUntraced(profile: SelectedProfile, { drivers, status }: CollectorFacts): GpuGap | null {
   if (status === null) return whyUncalled(profile, drivers);
   if (status.refusal !== null) return { ...status.refusal, wasStartedByMpi: status.wasStartedByMpi };
-  const { entries, losses } = profile.cuda;
+  const { entries, losses } = profile.gpu;
   const isSilent =
     losses.hadLastFlush &&
     entries.some(({ kind, name }) => kind === 'call' && isLaunchCall({ name })) &&
@@ -47,7 +47,7 @@ export function whyUntraced(profile: SelectedProfile, { drivers, status }: Colle
 }
 
 /** Of a process that was traced, over its whole life. */
-export function tracingLosses({ cuda: { losses, entries }, info }: SelectedProfile): GpuGap[] {
+export function tracingLosses({ gpu: { losses, entries }, info }: SelectedProfile): GpuGap[] {
   const { untimed, unifiedError } = losses;
   const hasManagedMemory = entries.some(
     ({ kind, call }) => kind === 'allocation' && call?.name.endsWith('Managed'),

@@ -5,8 +5,8 @@ import { type GpuActivity, modelledCopyNs } from '../../model/gpu.js';
 import { OFFLOAD_SUMS, type OffloadEvent, type OffloadSite, type OffloadSum } from '../../model/offload.js';
 import { describeLine } from '../../model/wording.js';
 import { innermostLocation } from '../code-places.js';
-import { selectedPart } from '../openmp/totals.js';
 import type { SelectedProfile } from '../selection.js';
+import { selectedPart } from '../selection.js';
 
 /** One thread's sums at one site. */
 interface SiteTotal extends OffloadSite, Record<OffloadSum, number> {

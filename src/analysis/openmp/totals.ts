@@ -23,8 +23,6 @@ export interface PlaceTotal {
   ns: Nanoseconds;
 }
 
-export { selectedPart };
-
 export function* shareTotals(profile: SelectedProfile): Generator<ShareTotal> {
   const { shareTotals: table, shares } = profile.openmp;
   for (let row = 0; row < table.share.length; row++) {

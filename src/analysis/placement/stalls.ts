@@ -2,7 +2,8 @@
 import { hasTrait } from '../../model/code-kinds.js';
 import { compareText, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
-import { BLOCK_REASONS, type BlockReason, NO_STACK } from '../../model/profile.js';
+import { NO_STACK } from '../../model/profile.js';
+import { BLOCK_REASONS, type BlockReason } from '../../model/standing.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { type CodePlace, locationKey } from '../code-places.js';
 import { type NamedProfile, placeOfStack } from '../named-profile.js';
@@ -88,7 +89,7 @@ export function sumStalls(stalls: readonly Stall[]): Stall[] {
  */
 function ownShareOfUnplaced(profile: NamedProfile, reason: StallReason, alike: readonly Placed[]): number {
   const placed = alike.filter(({ place }) => place !== null);
-  if (placed.length === 0) return reason === 'sleep' && profile.cuda.entries.length > 0 ? 0 : 1;
+  if (placed.length === 0) return reason === 'sleep' && profile.gpu.entries.length > 0 ? 0 : 1;
   return sumOf(placed, ({ place, ns }) => (place === 'runtime' ? 0 : ns)) / sumOf(placed, ({ ns }) => ns);
 }
 

@@ -1,7 +1,8 @@
 /** What each thread of a process was doing when its record ends. */
 import type { SourceLocation } from '../../model/names.js';
-import { type BlockReason, type CallSite, NO_STACK, type StackIndex } from '../../model/profile.js';
+import { type CallSite, NO_STACK, type StackIndex } from '../../model/profile.js';
 import { isCrash } from '../../model/signals.js';
+import type { BlockReason } from '../../model/standing.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { innermostLocation } from '../code-places.js';
 import { placeOfSite } from '../mpi-calls.js';

@@ -44,6 +44,18 @@ export interface WaitSummary {
   slices: SliceCounts;
 }
 
+/** Of a source whose messages can't be matched. */
+export const NO_WAITS: WaitSummary = {
+  rows: [],
+  waitedByRank: new Map(),
+  communication: { smallNs: 0, largeNs: 0, pollingNs: 0 },
+  communicationBySite: new Map(),
+  estimatedNs: 0,
+  unexplainedNs: 0,
+  clocks: [],
+  slices: { inAll: 0, matched: 0 },
+};
+
 /** Of the longest-waiting rank's time. */
 const SMALLEST_WAITER_SHARE = 0.01;
 

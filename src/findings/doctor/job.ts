@@ -1,8 +1,9 @@
 /** Queries over the evidence that several rules share. */
 import { groupBy } from '../../model/collections.js';
 import type { Evidence, Fact, Sighting } from '../../model/evidence.js';
-import type { LimitName, MpiFamily } from '../../model/facts.js';
+import type { LimitName } from '../../model/facts.js';
 import { type FindingLocation, NOWHERE } from '../../model/finding.js';
+import type { MpiFamily } from '../../model/mpi-family.js';
 import { familyInName, familyOfLibrary } from '../../model/mpi-family.js';
 
 /** Rules compare launches with each other, and judge only the last so many. */

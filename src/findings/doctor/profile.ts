@@ -1,9 +1,8 @@
 /** `report`'s verdict on a profile in a log, as problems to rank with the others. */
-import type { ImportResult } from '../../analysis/result.js';
-import { addTo, sumOf } from '../../model/collections.js';
+import type { Result } from '../../analysis/result.js';
+import { sumOf } from '../../model/collections.js';
 import type { Evidence } from '../../model/evidence.js';
 import { NOWHERE } from '../../model/finding.js';
-import { measurementsOf } from '../../model/imported-run.js';
 import { describeLine, describeList, describeSeconds } from '../../model/wording.js';
 import type { Problem } from './problem.js';
 
@@ -11,19 +10,18 @@ const RUNTIME_FUNCTION =
   /^(?:_|\?|P?MPI|opal_|ompi_|orte_|mca_|pmix_|uc[pts]_|psm|ibv_|cu[A-Z]|cuda|mem(?:cpy|move|set)|pthread_|sem_|e?p?poll|select|sched_|ioctl|clock_)/;
 
 /** A profile that is led by sleeping threads sends its reader after the wrong function. */
-function idleThreads(evidence: Evidence, { run, notes }: ImportResult): Problem[] {
+function idleThreads(evidence: Evidence, { summary, notes }: Result): Problem[] {
   if (!notes.some(({ id }) => id === 'idle-threads')) return [];
   const rows = evidence.messages('sleeping-call');
   const names = describeList([...new Set(rows.map(({ values }) => values.name ?? ''))]) || 'Calls that sleep';
   const percent = Math.round(sumOf(rows, ({ values }) => Number(values.percent)));
-  const own = measurementsOf(run).flatMap(({ functions }) =>
-    functions.rows.filter(({ name }) => !RUNTIME_FUNCTION.test(name)),
-  );
-  const totals = new Map<string, number>();
-  for (const { name, selfNs } of own) addTo(totals, name, selfNs);
-  const [leader, ns = 0] = [...totals].sort((a, b) => b[1] - a[1])[0] ?? [];
-  const [hottest] = own.filter(({ name }) => name === leader).sort((a, b) => b.selfNs - a.selfNs);
-  const location = hottest ? { function: hottest.name, file: hottest.file, line: hottest.line } : NOWHERE;
+  const [top] = [...summary.functions.values()]
+    .filter(({ name }) => !RUNTIME_FUNCTION.test(name))
+    .sort((a, b) => b.self.sum - a.self.sum);
+  const [hottest] = [...summary.lines.values()]
+    .filter(({ holder }) => holder === top?.name)
+    .sort((a, b) => b.self.sum - a.self.sum);
+  const location = hottest?.location ?? { ...NOWHERE, function: top?.name ?? null };
   const place = describeLine(location);
   return [
     {
@@ -32,14 +30,14 @@ function idleThreads(evidence: Evidence, { run, notes }: ImportResult): Problem[
       severity: 'slowdown',
       certainty: 'likely',
       seen: rows.length > 0 ? rows : evidence.all('profile'),
-      cause: `${names}${percent > 0 && percent <= 100 ? ` (${percent}%)` : ''}: that is where MPI's and CUDA's helper threads sleep, and this profiler samples threads whether or not they run.${hottest ? ` ${leader}${place && ` (${place})`} leads the program's own code, with ${describeSeconds(ns / 1e9)}.` : ''}`,
-      fix: `Pass over those rows${hottest ? `, and start from ${leader}` : ''}. \`ranklens run\` samples only threads that are running.`,
+      cause: `${names}${percent > 0 && percent <= 100 ? ` (${percent}%)` : ''}: that is where MPI's and CUDA's helper threads sleep, and this profiler samples threads whether or not they run.${top ? ` ${top.name}${place && ` (${place})`} leads the program's own code, with ${describeSeconds(top.self.sum / 1e9)}.` : ''}`,
+      fix: `Pass over those rows${top ? `, and start from ${top.name}` : ''}. \`ranklens run\` samples only threads that are running.`,
       location,
     },
   ];
 }
 
-export function problemsOfProfile(evidence: Evidence, result: ImportResult): Problem[] {
+export function problemsOfProfile(evidence: Evidence, result: Result): Problem[] {
   const measured = result.findings.map(
     ({ evidence: cause, ...finding }): Problem => ({
       ...finding,

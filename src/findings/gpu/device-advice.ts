@@ -1,6 +1,6 @@
 /** How to give each rank a GPU of its own, under each launcher. */
-import type { Launcher } from '../../model/launcher.js';
-import type { GpuFacts } from '../rule.js';
+import { type Launcher, launcherOf } from '../../model/launcher.js';
+import { processesOf, type Run } from '../../model/process.js';
 
 const LOCAL_RANKS: Partial<Record<Launcher, string>> = {
   'open-mpi-4': 'OMPI_COMM_WORLD_LOCAL_RANK',
@@ -11,16 +11,16 @@ const LOCAL_RANKS: Partial<Record<Launcher, string>> = {
 };
 
 /** `devices` is how many the ranks of a node can see. */
-export function oneGpuEach(launch: GpuFacts['launch'], devices: number): string {
-  const localRank = launch && LOCAL_RANKS[launch.launcher];
+export function oneGpuEach(run: Run | undefined, devices: number): string {
+  const [process] = run ? processesOf(run) : [];
+  const launcher = process ? launcherOf(process) : 'none';
+  const localRank = LOCAL_RANKS[launcher];
   if (!localRank)
     return 'srun --gpus-per-task=1, or set CUDA_VISIBLE_DEVICES to the local rank ($OMPI_COMM_WORLD_LOCAL_RANK, $SLURM_LOCALID) in a wrapper script.';
   // A list that is already set is the job's share of the node, so each rank must pick from it.
-  const device = launch.hasDeviceList
+  const device = process?.variables.has('CUDA_VISIBLE_DEVICES')
     ? `$(echo $CUDA_VISIBLE_DEVICES | cut -d, -f$((${localRank} % ${devices} + 1)))`
     : `$((${localRank} % ${devices}))`;
   const wrapper = `put this between the launcher's options and the program:\nsh -c 'CUDA_VISIBLE_DEVICES=${device} exec "$@"' sh`;
-  return launch.launcher === 'srun'
-    ? `srun --gpus-per-task=1. With more ranks than GPUs, ${wrapper}`
-    : wrapper;
+  return launcher === 'srun' ? `srun --gpus-per-task=1. With more ranks than GPUs, ${wrapper}` : wrapper;
 }

@@ -4,7 +4,7 @@ import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { NOWHERE } from '../../model/finding.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeShare } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { describeNs, worstLoss } from './shared.js';
 
 const FEWEST_LAUNCHES = 10;
@@ -22,7 +22,7 @@ function lossOf({ uses, mpiNs }: GpuUser): { ns: Nanoseconds; steady: SteadyPart
   return ns - steady.longestGapNs >= IDLE_SHARE * (steady.ns - steady.longestGapNs) ? { ns, steady } : null;
 }
 
-export const gpuIdle: GpuRule = (facts) => {
+export const gpuIdle: Rule = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { ns, longGapNs, longestGapNs } = worst.loss.steady;

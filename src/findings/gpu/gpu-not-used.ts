@@ -4,10 +4,10 @@ import { NOWHERE } from '../../model/finding.js';
 import { isLaunchCall } from '../../model/gpu.js';
 import { processesOf } from '../../model/process.js';
 import { plural } from '../../model/wording.js';
-import type { GpuRule, Rule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { atLine, describeNs } from './shared.js';
 
-export const gpuNotUsed: GpuRule = ({ gpu: { total, users, onHost } }) => {
+export const gpuNotUsed: Rule = ({ gpu: { total, users, onHost } }) => {
   // hostFallback knows more of those.
   if (onHost.length > 0) return [];
   // Launches with no kernels mean that the trace lost them.
@@ -47,7 +47,10 @@ export const gpuNotUsed: GpuRule = ({ gpu: { total, users, onHost } }) => {
 
 /** Slurm gave the job GPUs, and no rank so much as loaded a driver: most often a build without GPU support. */
 export const unusedAllocation: Rule = (facts) => {
-  const { run, gpu } = facts;
+  const {
+    job: { run },
+    gpu,
+  } = facts;
   // The other rules for this finding know more.
   if (gpu.onHost.length > 0 || gpuNotUsed(facts).length > 0) return [];
   const processes = processesOf(run);

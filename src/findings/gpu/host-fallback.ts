@@ -8,7 +8,7 @@ import { sumKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, describeRanks, plural } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
-import type { GpuFacts, GpuRule } from '../rule.js';
+import type { Rule, RunFacts } from '../rule.js';
 import { atLine, describeNs } from './shared.js';
 
 export const LARGE_SHARE = 0.1;
@@ -40,14 +40,14 @@ function regionNs({ regions }: HostUser): number | null {
 }
 
 /** Whether so much of the run was in such regions that it says little about a run with a GPU. */
-export function isMostlyFallback({ gpu, elapsedNs }: GpuFacts): boolean {
+export function isMostlyFallback({ gpu, elapsedNs }: RunFacts): boolean {
   return (
     maxOf(gpu.onHost, (user) => regionNs(user) ?? Number.POSITIVE_INFINITY) >= LARGE_SHARE * (elapsedNs ?? 0)
   );
 }
 
 /** Whether modelled copies would be a large part of a run with a GPU, whose regions take less time than these did. */
-export function wouldMatterOnGpu({ gpu, elapsedNs }: GpuFacts, copyNs: Nanoseconds): boolean {
+export function wouldMatterOnGpu({ gpu, elapsedNs }: RunFacts, copyNs: Nanoseconds): boolean {
   const cpuRunNs = elapsedNs ?? 0;
   const inRegions = Math.min(
     cpuRunNs,
@@ -56,15 +56,15 @@ export function wouldMatterOnGpu({ gpu, elapsedNs }: GpuFacts, copyNs: Nanosecon
   return copyNs >= LARGE_SHARE * (cpuRunNs - inRegions + inRegions / GPU_SPEED_UP + copyNs);
 }
 
-function describeCopies({ gpu }: GpuFacts, { rank }: HostUser): string[] {
+function describeCopies({ gpu }: RunFacts, { rank }: HostUser): string[] {
   const user = gpu.users.find((other) => other.rank === rank && areModelled(other.activity));
   if (user === undefined) return [];
   const bytes = sumOf(transfersOf(user.activity), (copies) => copies.bytes ?? 0);
   return [`With a GPU, the directives would copy ${describeBytes(bytes)} (modelled; see --view directives).`];
 }
 
-export const hostFallback: GpuRule = (facts) => {
-  const { gpu, rankCount } = facts;
+export const hostFallback: Rule = (facts) => {
+  const { gpu, job } = facts;
   const [worst] = gpu.onHost.toSorted((a, b) => (regionNs(b) ?? 0) - (regionNs(a) ?? 0));
   if (worst === undefined) return [];
 
@@ -78,7 +78,7 @@ export const hostFallback: GpuRule = (facts) => {
     'time',
   );
   const ns = regionNs(worst);
-  const ran = `${rankCount > 1 ? `on rank ${worst.rank}, ` : ''}${kind} ran ${times} on the CPU`;
+  const ran = `${job.foundRanks > 1 ? `on rank ${worst.rank}, ` : ''}${kind} ran ${times} on the CPU`;
   const evidence = [
     capitalise(
       ns === null

@@ -4,7 +4,7 @@ import { maxOf, sumOf } from '../../model/collections.js';
 import { isLaunchCall, type Kernel } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, plural } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { atLine, describeNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
 
 const FEWEST_LAUNCHES = 500;
@@ -28,7 +28,7 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; cause: string } | null {
   return { ns: callNs - kernelNs, cause: `The host takes ${describeNs(callNs)} to launch them.` };
 }
 
-export const launchBound: GpuRule = (facts) => {
+export const launchBound: Rule = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { user, loss, where, verdict } = worst;

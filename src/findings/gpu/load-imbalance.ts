@@ -6,15 +6,15 @@ import { rangesOf } from '../../model/ranges.js';
 import { toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { describeNs } from './shared.js';
 
 /** Of the elapsed time. A smaller loss is left to the rules that judge the ranks by their time in MPI. */
 const SMALLEST_SHARE = 0.1;
 
-export const gpuLoadImbalance: GpuRule = ({ gpu, elapsedNs, isOneJob }) => {
+export const gpuLoadImbalance: Rule = ({ gpu, elapsedNs, job }) => {
   const isTimed = gpu.users.every(({ uses }) => uses.every(({ time }) => time !== null));
-  if (elapsedNs === null || !isOneJob || !isTimed) return [];
+  if (elapsedNs === null || !job.isOneJob || !isTimed) return [];
   const loads = [...groupBy(gpu.users, ({ rank }) => rank)].flatMap(([rank, users]) =>
     rank === null ? [] : [{ rank, ns: sumOf(users, ({ uses }) => maxOf(uses, busyNs)) }],
   );

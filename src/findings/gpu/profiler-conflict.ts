@@ -3,9 +3,9 @@ import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { describeRanks } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 
-export const profilerConflict: GpuRule = ({ gpu: { gaps } }) => {
+export const profilerConflict: Rule = ({ gpu: { gaps } }) => {
   const taken = gaps.filter(({ reason }) => reason === 'taken');
   const [first] = taken;
   if (first === undefined) return [];

@@ -1,11 +1,13 @@
 /** Several ranks run kernels on one device. Only UUIDs show it, as each process numbers its devices from 0. */
+
 import type { DeviceUse } from '../../analysis/gpu/summary.js';
 import { groupBy, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
+import type { Run } from '../../model/process.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
-import type { GpuFacts, GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
 import { describeNs } from './shared.js';
 
@@ -17,13 +19,13 @@ type RankUse = DeviceUse & { rank: Rank };
 const ranksIn = (uses: readonly RankUse[]): Rank[] => [...new Set(uses.map(({ rank }) => rank))];
 const kernelNsIn = (uses: readonly RankUse[]): number => sumOf(uses, ({ time }) => time?.kernelNs ?? 0);
 
-export function adviseOnSharedGpu(hasSpare: boolean, launch?: GpuFacts['launch'], devices = 1): string {
+export function adviseOnSharedGpu(hasSpare: boolean, run?: Run, devices = 1): string {
   return hasSpare
-    ? `Give each rank its own: ${oneGpuEach(launch, devices)}`
+    ? `Give each rank its own: ${oneGpuEach(run, devices)}`
     : "Start one rank for each GPU, or run NVIDIA's MPS (nvidia-cuda-mps-control -d) so that their kernels overlap rather than take turns.";
 }
 
-export const ranksShareGpu: GpuRule = ({ gpu: { users }, elapsedNs, isOneJob, launch }) => {
+export const ranksShareGpu: Rule = ({ gpu: { users }, elapsedNs, job }) => {
   const all = users.flatMap(({ rank, uses }) => (rank === null ? [] : uses.map((use) => ({ ...use, rank }))));
   const byDevice = groupBy(
     all.filter(({ launches, device }) => launches > 0 && device?.uuid),
@@ -31,7 +33,7 @@ export const ranksShareGpu: GpuRule = ({ gpu: { users }, elapsedNs, isOneJob, la
   );
   const crowds = [...byDevice.values()].filter((uses) => ranksIn(uses).length > 1);
   const [worst] = crowds.sort((a, b) => kernelNsIn(b) - kernelNsIn(a));
-  if (worst === undefined || !isOneJob) return [];
+  if (worst === undefined || !job.isOneJob) return [];
 
   const ranks = new Set(ranksIn(worst));
   const visible = users.flatMap(({ rank, activity }) => (ranks.has(rank ?? -1) ? activity.devices.rows : []));
@@ -50,7 +52,7 @@ export const ranksShareGpu: GpuRule = ({ gpu: { users }, elapsedNs, isOneJob, la
       id: 'ranks-share-gpu',
       title: 'Ranks share a GPU',
       evidence: evidence.join('\n'),
-      fix: adviseOnSharedGpu(spare.size > 0, launch, new Set(visible.map(({ uuid }) => uuid)).size),
+      fix: adviseOnSharedGpu(spare.size > 0, job.run, new Set(visible.map(({ uuid }) => uuid)).size),
       recoverableSeconds: null,
       culpritRanks: ranksIn(crowds.flat()).sort((a, b) => a - b),
       location: NOWHERE,

@@ -4,12 +4,12 @@ import { maxOf } from '../../model/collections.js';
 import type { Finding } from '../../model/finding.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { describeShare } from '../../model/wording.js';
-import type { GpuFacts } from '../rule.js';
+import type { RunFacts } from '../rule.js';
 import { describeNs } from './shared.js';
 
 const LOW_SHARE = 0.5;
 
-export function gpuRemarks({ gpu, elapsedNs }: GpuFacts, findings: readonly Finding[]): Note[] {
+export function gpuRemarks({ gpu, elapsedNs }: RunFacts, findings: readonly Finding[]): Note[] {
   const uses = gpu.users.flatMap((user) => user.uses);
   const mostNs = maxOf(uses, busyNs);
   if (findings.length > 0 || elapsedNs === null || !(mostNs > 0) || mostNs >= LOW_SHARE * elapsedNs)
@@ -23,4 +23,13 @@ export function gpuRemarks({ gpu, elapsedNs }: GpuFacts, findings: readonly Find
       : ` ${describeNs(elapsedNs - steadyNs)} of the run is before its first kernel or after its last${advice}.`;
   const message = `The GPU works for only ${describeNs(mostNs)} (${describeShare(mostNs / elapsedNs)}).${outside}`;
   return [{ id: NOTE_IDS.gpuLittleUsed, message }];
+}
+
+/** Without this, a kernel that runs on one thread would pass as healthy. */
+export function launchSizeRemarks({ gpu }: RunFacts, findings: readonly Finding[]): Note[] {
+  const timed = gpu.total.kernels.rows.filter(({ ns }) => ns !== null);
+  if (findings.length > 0 || timed.length === 0 || timed.some(({ blocks }) => blocks !== null)) return [];
+  const message =
+    "A summary has no launch sizes, so it can't show a kernel that runs on one thread. The tool's database or GPU trace can.";
+  return [{ id: NOTE_IDS.noLaunchSizes, message }];
 }

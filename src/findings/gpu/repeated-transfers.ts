@@ -6,7 +6,7 @@ import type { VariantOf } from '../../model/finding-table.js';
 import { MODELLED_GB_PER_SECOND, type TransferSite } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, plural } from '../../model/wording.js';
-import type { GpuFacts, GpuRule } from '../rule.js';
+import type { Rule, RunFacts } from '../rule.js';
 import { isMostlyFallback, LARGE_SHARE, wouldMatterOnGpu } from './host-fallback.js';
 import {
   areOfArrays,
@@ -75,7 +75,7 @@ function describeLoss({ count, copyNs, costedBytes }: RecurringCopies, user: Gpu
 
 /** Copies that were not timed may matter more than their seconds say. */
 function variantOf(
-  facts: GpuFacts,
+  facts: RunFacts,
   loss: RecurringCopies,
   user: GpuUser,
 ): VariantOf<'repeated-transfers'> | undefined {
@@ -88,7 +88,7 @@ function variantOf(
   return mayBeLarge ? 'underestimated' : undefined;
 }
 
-export const repeatedTransfers: GpuRule = (facts) => {
+export const repeatedTransfers: Rule = (facts) => {
   // Where some ranks have a GPU, theirs are the copies to go by.
   const hasKernels = facts.gpu.total.kernels.size > 0;
   const worst = worstLoss(facts, (user) => (hasKernels && areModelled(user.activity) ? null : lossOf(user)));
@@ -98,7 +98,9 @@ export const repeatedTransfers: GpuRule = (facts) => {
   const isModelled = areModelled(user.activity);
   const advice = [
     ...remedies(user, directives),
-    ...(facts.rankCount > 1 ? ['If the copies only feed MPI, give device buffers to a GPU-aware MPI.'] : []),
+    ...(facts.job.foundRanks > 1
+      ? ['If the copies only feed MPI, give device buffers to a GPU-aware MPI.']
+      : []),
   ];
   return [
     {

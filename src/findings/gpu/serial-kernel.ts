@@ -4,7 +4,7 @@ import { sumOf } from '../../model/collections.js';
 import type { Kernel } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, plural } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { atLine, describeNs, kernelNsOf, worstLoss } from './shared.js';
 
 /** Shorter launches are often meant to be small, as the last step of a reduction is. */
@@ -33,7 +33,7 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; kernels: Kernel[] } {
   return { ns: savedNs * Math.min(1, wallShare), kernels };
 }
 
-export const serialKernel: GpuRule = (facts) => {
+export const serialKernel: Rule = (facts) => {
   const worst = worstLoss(facts, lossOf);
   const kernel = worst?.loss.kernels[0];
   if (worst === null || kernel === undefined) return [];

@@ -5,7 +5,7 @@ import type { FindingLocation } from '../../model/finding.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
-import type { Claim, GpuFacts } from '../rule.js';
+import type { Claim, RunFacts } from '../rule.js';
 
 export function describeNs(ns: Nanoseconds): string {
   if (ns > 0 && ns < 100_000) return `${(ns / 1000).toFixed(1)} µs`;
@@ -37,7 +37,7 @@ export interface WorstLoss<Loss> {
 
 /** The job's gain, with the process that loses most. One that stands for all ranks has the sum of their losses. */
 export function worstLoss<Loss extends { ns: Nanoseconds }>(
-  { gpu, rankCount }: GpuFacts,
+  { gpu, job }: RunFacts,
   lossOf: (user: GpuUser) => Loss | null,
 ): WorstLoss<Loss> | null {
   const gain = jobGain(
@@ -45,7 +45,7 @@ export function worstLoss<Loss extends { ns: Nanoseconds }>(
       const { rank } = user;
       const loss = lossOf(user);
       return loss !== null && loss.ns > 0
-        ? [{ rank, user, loss, ns: loss.ns / (rank === null ? rankCount : 1) }]
+        ? [{ rank, user, loss, ns: loss.ns / (rank === null ? job.foundRanks : 1) }]
         : [];
     }),
   );
@@ -55,7 +55,7 @@ export function worstLoss<Loss extends { ns: Nanoseconds }>(
   return {
     loss,
     user,
-    where: rankCount > 1 ? scope : '',
+    where: job.foundRanks > 1 ? scope : '',
     verdict: { recoverableSeconds: toSeconds(gain.ns), culpritRanks: ranksOf(gain.culprits) },
   };
 }

@@ -2,7 +2,7 @@
 import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { NOWHERE } from '../../model/finding.js';
 import { capitalise, plural } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import {
   areOfArrays,
   describeDirectives,
@@ -21,7 +21,7 @@ function lossOf(user: GpuUser): RecurringCopies | null {
   return copies.copyNs >= SMALLEST_SHARE * kernelNsOf(user) ? copies : null;
 }
 
-export const smallTransfers: GpuRule = (facts) => {
+export const smallTransfers: Rule = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { loss, user, where, verdict } = worst;

@@ -5,7 +5,7 @@ import { NOWHERE } from '../../model/finding.js';
 import type { UnifiedEvents } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, plural } from '../../model/wording.js';
-import type { GpuRule } from '../rule.js';
+import type { Rule } from '../rule.js';
 import { describeNs, worstLoss } from './shared.js';
 
 /** Moves of the mean page to the GPU, from which it is thrashing. */
@@ -42,7 +42,7 @@ function describeMoves(events: UnifiedEvents | undefined): string {
   return events.bytes === null ? plural(events.count, 'block') : describeBytes(events.bytes);
 }
 
-export const unifiedMemory: GpuRule = (facts) => {
+export const unifiedMemory: Rule = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { events } = worst.loss;

@@ -5,7 +5,7 @@ import type { DeviceNumber, ThreadDevice } from '../../model/gpu.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
-import type { Claim, GpuRule } from '../rule.js';
+import type { Claim, Rule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
 import { atLine } from './shared.js';
 
@@ -101,7 +101,7 @@ const strayContext: Check = ({ rows, home }) => {
   };
 };
 
-export const wrongDevice: GpuRule = (facts) => {
+export const wrongDevice: Rule = (facts) => {
   const processes = facts.gpu.users.flatMap(settle);
   const homes = groupBy(processes, ({ user, home }) => uuidOf(user, home));
   for (const check of [strayThread, dataElsewhere, strayContext]) {
@@ -115,8 +115,8 @@ export const wrongDevice: GpuRule = (facts) => {
     const culpritRanks: Rank[] = [...new Set(faults.flatMap(({ user }) => user.rank ?? []))];
     const others = culpritRanks.filter((rank) => rank !== user.rank);
     const alike = others.length > 0 ? ` The same holds for ${describeRanks(rangesOf(others))}.` : '';
-    const isJob = facts.rankCount > 1;
-    const hiding = ` Or have the program use device 0, and let each rank see only its own GPU: ${oneGpuEach(facts.launch, user.activity.devices.size || 1)}`;
+    const isJob = facts.job.foundRanks > 1;
+    const hiding = ` Or have the program use device 0, and let each rank see only its own GPU: ${oneGpuEach(facts.job.run, user.activity.devices.size || 1)}`;
     return [
       {
         ...fault,

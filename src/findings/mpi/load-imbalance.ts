@@ -1,16 +1,21 @@
 /** Some ranks wait because others have more to compute. Balanced, each would finish its mean wait sooner. */
+
+import type { FunctionTime } from '../../analysis/functions.js';
 import type { OwnFunction } from '../../analysis/own-code.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
+import { meanRank, mpiSplit } from '../../analysis/rank-totals.js';
+import { hasThreadFacts } from '../../analysis/summary.js';
 import type { WaitRow } from '../../analysis/waits/summary.js';
 import { type Budget, timeOfParts, WORKING_PARTS } from '../../model/budget.js';
-import { addTo, groupBy, maxOf, sumOf } from '../../model/collections.js';
+import { addTo, groupBy, maxOf, minOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
+import { describeLoss, RECORD_IT } from '../losses.js';
 import type { Claim, Rule, RunFacts } from '../rule.js';
-import { describeNs, describePlace } from './shared.js';
+import { describeCostliestCall, describeNs, describePlace } from './shared.js';
 
 /** Ranks share cores when they wait for one this much of the time. */
 const SHARED_CORE_SHARE = 0.25;
@@ -135,7 +140,7 @@ function standsOut({ summary }: RunFacts, meanWork: Nanoseconds, mostWork: Nanos
   return mostWork >= STANDOUT_RATIO * meanWork && mostWork - meanWork > deviations * deviationNs;
 }
 
-export const loadImbalance: Rule = (facts): Claim[] => {
+const fromWaits: Rule = (facts): Claim[] => {
   const ranks = facts.summary.ranks.map((each) => withWork(each, facts.budget.byRank.get(each.rank)));
   if (ranks.length < 2 || facts.waits.waitedByRank.size + facts.waits.rows.length === 0) return [];
   const mean = (valueFor: (rank: RankWork) => number): number => sumOf(ranks, valueFor) / ranks.length;
@@ -184,4 +189,73 @@ export const loadImbalance: Rule = (facts): Claim[] => {
       location: code?.location ?? NOWHERE,
     },
   ];
+};
+
+/** The function in which a culprit spends most beyond the mean rank, if that explains half of `excessNs`. */
+function culpritCode(
+  { summary }: RunFacts,
+  culprits: Rank[],
+  excessNs: Nanoseconds,
+): FunctionTime | undefined {
+  const excess = ({ self }: FunctionTime): number => self.max.ns - self.sum / summary.rankTotals.length;
+  const theirs = [...summary.functions.values()].filter(({ self }) => culprits.includes(self.max.rank));
+  const [most] = theirs.sort((a, b) => excess(b) - excess(a));
+  return most !== undefined && excess(most) >= excessNs / 2 ? most : undefined;
+}
+
+/** Some ranks work longer than others, which spend the difference in MPI. */
+const fromRankTotals: Rule = (facts) => {
+  const split = mpiSplit(facts.summary.rankTotals);
+  if (split === null || !facts.job.isOneJob) return [];
+  const meanWorkNs = sumOf(split, ({ outsideNs }) => outsideNs) / split.length;
+  const meanMpiNs = sumOf(split, ({ mpiNs }) => mpiNs) / split.length;
+  const excessNs = balancingGainNs(split.map(({ outsideNs }) => outsideNs));
+  // A rank that only lives longer keeps nobody waiting.
+  const gainNs = Math.min(excessNs, meanMpiNs - minOf(split, ({ mpiNs }) => mpiNs));
+  if (gainNs <= 0) return [];
+
+  const busiest = split.filter(({ outsideNs }) => outsideNs - meanWorkNs >= excessNs / 2);
+  const culprits = busiest.map(({ rank }) => rank);
+  const worst = busiest.reduce((a, b) => (b.outsideNs > a.outsideNs ? b : a));
+  const code = culpritCode(facts, culprits, excessNs);
+  const who = `${capitalise(describeRanks(rangesOf(culprits)))} ${culprits.length === 1 ? 'spends' : 'spend up to'}`;
+  const evidence = [
+    `${who} ${describeNs(worst.outsideNs)} outside MPI, and the mean rank ${describeNs(meanWorkNs)}.`,
+    `The others make up the difference in MPI calls, for up to ${describeNs(maxOf(split, ({ mpiNs }) => mpiNs))}.`,
+    ...(code ? [`Most of the extra work is in ${code.name}.`] : []),
+  ];
+  return [
+    {
+      id: 'load-imbalance',
+      title: 'Load imbalance',
+      evidence: evidence.join(' '),
+      fix: `Share the work${code ? ` of ${code.name}` : ''} evenly between the ranks.`,
+      recoverableSeconds: toSeconds(gainNs),
+      culpritRanks: culprits,
+      location: { ...NOWHERE, function: code?.name ?? null },
+    },
+  ];
+};
+
+const fromMeanWait: Rule = (facts) => {
+  const { mpiImbalanceNs } = meanRank(facts.job.stated, facts.summary.rankTotals);
+  if (!mpiImbalanceNs || facts.elapsedNs === null) return [];
+  return [
+    {
+      id: 'load-imbalance',
+      title: 'Load imbalance',
+      evidence: `The mean rank waits ${describeLoss(mpiImbalanceNs, facts)} in MPI for ranks that are late.${describeCostliestCall(facts)}`,
+      fix: `Share the work evenly between the ranks. To see which are late, and in what code, ${RECORD_IT}.`,
+      recoverableSeconds: toSeconds(mpiImbalanceNs),
+      culpritRanks: [],
+      location: NOWHERE,
+    },
+  ];
+};
+
+export const loadImbalance: Rule = (facts) => {
+  if (hasThreadFacts(facts.summary)) return fromWaits(facts);
+  // The ranks' own totals say more than their mean: which are late, and in what code.
+  const claims = fromRankTotals(facts);
+  return claims.length > 0 ? claims : fromMeanWait(facts);
 };

@@ -1,5 +1,7 @@
 /** What the MPI rules share. */
+
 import type { FindingLocation } from '../../model/finding.js';
+import { isStartOrEnd } from '../../model/profile.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
 import type { RunFacts } from '../rule.js';
@@ -18,4 +20,15 @@ export function transferCost({ budget, waits }: RunFacts): { smallNs: Nanosecond
   const { smallNs, largeNs } = waits.communication;
   const scale = (budget.mean['mpi-transfer'] ?? 0) / (smallNs + largeNs || 1);
   return { smallNs: smallNs * scale, largeNs: largeNs * scale };
+}
+
+/** The MPI function with the most time, apart from starting and ending. */
+export function costliestCall({ summary }: RunFacts): string | undefined {
+  const calls = [...summary.mpi.calls.values()].filter((call) => !isStartOrEnd(call));
+  return calls.sort((a, b) => b.time.sum - a.time.sum)[0]?.name;
+}
+
+export function describeCostliestCall(facts: RunFacts): string {
+  const name = costliestCall(facts);
+  return name === undefined ? '' : ` The costliest call is ${name}.`;
 }

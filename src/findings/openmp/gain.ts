@@ -2,7 +2,7 @@
 import type { Region } from '../../analysis/openmp/regions.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { sumOf } from '../../model/collections.js';
-import type { SourceLocation } from '../../model/names.js';
+import type { FindingLocation } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, type Seconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
@@ -53,9 +53,9 @@ export function gainInRegions(
 export const describeNs = (ns: Nanoseconds): string => describeSeconds(toSeconds(ns));
 
 /** `solve (solver.f90:210)`. */
-export function describeCode(location: SourceLocation): string {
+export function describeCode(location: FindingLocation): string {
   const line = describeLine(location);
-  return line === '' ? location.function : `${location.function} (${line})`;
+  return line === '' ? `${location.function}` : `${location.function} (${line})`;
 }
 
 /** Says whose figures the evidence gives. No line in a job of one rank. */

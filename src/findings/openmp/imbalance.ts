@@ -1,7 +1,13 @@
 /** Threads wait at barriers for one that has more work. Shared evenly, each stretch would take the mean. */
+
 import { type Region, rankedWaits, regionSums, wallNs } from '../../analysis/openmp/regions.js';
+import { meanRank } from '../../analysis/rank-totals.js';
+import { hasThreadFacts } from '../../analysis/summary.js';
 import { maxOf, minOf } from '../../model/collections.js';
+import { NOWHERE } from '../../model/finding.js';
+import { toSeconds } from '../../model/units.js';
 import { describeLine, describeList, plural } from '../../model/wording.js';
+import { describeLoss, RECORD_IT } from '../losses.js';
 import type { Rule } from '../rule.js';
 import { describeCode, describeNs, gainInRegions, rankLines } from './gain.js';
 import { hasTinyTasks, idleAmongTasksNs, isMostlyJitter } from './grain.js';
@@ -35,7 +41,7 @@ function otherLines(regions: Region[]): string[] {
   return names.length === 0 ? [] : [`They also wait ${describeList(names, 2)}.`];
 }
 
-export const openMpImbalance: Rule = ({ summary: { ranks } }) => {
+const fromRegions: Rule = ({ summary: { ranks } }) => {
   const gain = gainInRegions(ranks, lossOf);
   if (gain === null) return [];
   const [region, ...others] = gain.regions;
@@ -63,3 +69,26 @@ export const openMpImbalance: Rule = ({ summary: { ranks } }) => {
     },
   ];
 };
+
+const fromMeanRank: Rule = (facts) => {
+  const { openmpImbalanceNs } = meanRank(facts.job.stated, facts.summary.rankTotals);
+  if (!openmpImbalanceNs || facts.elapsedNs === null) return [];
+  const region = facts.job.stated.culprits.openmpImbalance;
+  const where = region === null ? '' : ` It loses most in ${describeCode(region)}.`;
+  return [
+    {
+      id: 'openmp-imbalance',
+      title: 'OpenMP threads have unequal work',
+      evidence: `The mean thread is without work for ${describeLoss(openmpImbalanceNs, facts)} inside parallel regions.${where}`,
+      fix:
+        'Share the work evenly. For a loop whose iterations differ in cost, use schedule(dynamic) with a chunk ' +
+        `of several iterations.${region === null ? ` To find the region, ${RECORD_IT}.` : ''}`,
+      recoverableSeconds: toSeconds(openmpImbalanceNs),
+      culpritRanks: [],
+      location: region ?? NOWHERE,
+    },
+  ];
+};
+
+export const openMpImbalance: Rule = (facts) =>
+  hasThreadFacts(facts.summary) ? fromRegions(facts) : fromMeanRank(facts);

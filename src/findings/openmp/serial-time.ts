@@ -1,8 +1,13 @@
 /** One thread works while the rest of its rank's team has nothing to do. */
+
 import type { SerialTime } from '../../analysis/openmp/serial.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
-import type { Nanoseconds } from '../../model/units.js';
+import { meanRank } from '../../analysis/rank-totals.js';
+import { hasThreadFacts } from '../../analysis/summary.js';
+import { NOWHERE } from '../../model/finding.js';
+import { knownSeconds, type Nanoseconds } from '../../model/units.js';
 import { describeList, plural } from '../../model/wording.js';
+import { describeLoss, isLarge } from '../losses.js';
 import type { Rule } from '../rule.js';
 import { describeCode, describeNs, gainInRanks, rankLines } from './gain.js';
 
@@ -18,7 +23,7 @@ function gainOf(facts: RankFacts): Nanoseconds {
   return serial === null ? 0 : (serial.workNs * (threads - 1) - serial.otherThreadsNs) / threads;
 }
 
-export const serialTime: Rule = ({ summary: { ranks } }) => {
+const fromRegions: Rule = ({ summary: { ranks } }) => {
   const gain = gainInRanks(ranks, gainOf);
   const [first] = gain?.worst.openmp.serial?.functions ?? [];
   if (gain === null || first === undefined) return [];
@@ -52,3 +57,29 @@ export const serialTime: Rule = ({ summary: { ranks } }) => {
     },
   ];
 };
+
+/** The saving depends on the number of threads, which a summary of several ranks may lack. */
+const fromMeanRank: Rule = (facts) => {
+  const mean = meanRank(facts.job.stated, facts.summary.rankTotals);
+  const { serialNs, threads } = mean;
+  if (!serialNs || threads === 1 || facts.elapsedNs === null) return [];
+  if (threads === null && !isLarge(serialNs, facts)) return [];
+  const code = facts.job.stated.culprits.serial;
+  const others =
+    threads === null ? 'any others have' : plural(threads - 1, 'other thread has', 'other threads have');
+  const where = code === null ? '' : ` It runs longest there in ${describeCode(code)}.`;
+  return [
+    {
+      id: 'serial-time',
+      title: 'Serial code leaves OpenMP threads idle',
+      evidence: `The main thread spends ${describeLoss(serialNs, facts)} outside parallel regions, while ${others} nothing to do.${where}`,
+      fix: 'Share the serial work among the threads, or run with fewer threads and more ranks.',
+      recoverableSeconds: knownSeconds(mean.serialIdleNs),
+      culpritRanks: [],
+      location: code ?? NOWHERE,
+    },
+  ];
+};
+
+export const serialTime: Rule = (facts) =>
+  hasThreadFacts(facts.summary) ? fromRegions(facts) : fromMeanRank(facts);

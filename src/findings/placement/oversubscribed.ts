@@ -7,6 +7,7 @@ import type { JobLayout, NodeLayout } from '../../model/layout.js';
 import type { Seconds } from '../../model/units.js';
 import { capitalise, describeSeconds, describeShare, plural } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
+import type { Rule } from '../rule.js';
 import {
   describeOtherNodes,
   heldUpSeconds,
@@ -103,6 +104,35 @@ export const oversubscribed: LayoutRule = (job) => {
       culpritRanks: ranksOf(nodes.flatMap(({ ranks }) => ranks)),
       location: NOWHERE,
       explainedSeconds: heldUpSeconds(nodes),
+    },
+  ];
+};
+
+/** By another profiler's own header, which gives no layout. */
+export const statedOversubscription: Rule = ({ job }) => {
+  const { node, threadsPerRank } = job.stated;
+  const threads = threadsPerRank ?? 1;
+  if (node === null || node.ranks * threads <= node.cpus) return [];
+  const { ranks, cpus } = node;
+  const load =
+    threads === 1
+      ? `${ranks} ranks`
+      : `${plural(ranks, 'rank')} × ${threads} threads = ${ranks * threads} threads`;
+  const fewerRanks = `run at most ${plural(Math.floor(cpus / threads), 'rank')} a node`;
+  const fewerThreads = `set OMP_NUM_THREADS=${Math.floor(cpus / ranks)}`;
+  const ways = [...(ranks <= cpus ? [fewerThreads] : []), ...(threads <= cpus ? [fewerRanks] : [])];
+  return [
+    {
+      id: 'oversubscribed',
+      variant: 'reported',
+      title: `More ${threads === 1 ? 'ranks' : 'threads'} than CPUs`,
+      evidence:
+        `Each node runs ${load} on ${plural(cpus, 'logical CPU')}. ` +
+        'Waiting for a CPU shows up as imbalance and MPI time, so other findings may be only its effects.',
+      fix: `Give each a CPU: ${ways.join(', or ') || 'run fewer ranks and threads a node'}. Then profile again.`,
+      recoverableSeconds: null,
+      culpritRanks: [],
+      location: NOWHERE,
     },
   ];
 };

@@ -7,6 +7,7 @@ import type { JobLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { rangesOf } from '../../model/ranges.js';
+import { toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
 import { idleCores } from './idle-cores.js';
@@ -38,11 +39,11 @@ function fineNote({ nodes }: JobLayout): Note {
   };
 }
 
-export const placementRemark: Remark = ({ run, summary, elapsedSeconds }, findings) => {
+export const placementRemark: Remark = ({ job: { run }, summary, elapsedNs }, findings) => {
   const job = layOutJob(run, summary.ranks);
   if (job === null || (job.wallSeconds ?? 0) < SHORTEST_SECONDS) return [];
   if (hasFinding(findings, 'threads-share-core', 'oversubscribed')) return [];
-  const starved = starvationNote(job, elapsedSeconds);
+  const starved = starvationNote(job, toSeconds(elapsedNs ?? 0));
   if (starved !== null) return [starved];
   return job.nodes.some(isCrowded) || idleCores(job).length > 0 ? [] : [fineNote(job)];
 };

@@ -1,4 +1,5 @@
 /** pprof's profile.proto, before compression. Samples are labelled with their rank, thread and host. */
+import { METRICS } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
 import { toNanoseconds } from '../../model/units.js';
 import { Numbering } from './numbering.js';
@@ -29,28 +30,28 @@ class PprofWriter {
   private readonly strings = new Numbering<string>();
   private readonly mappings = new Numbering<string>(1);
   private readonly functions = new Numbering<string>(1);
-  /** Other profilers' files give times without counts. */
-  private readonly hasCounts: boolean;
 
   constructor(private readonly source: ExportSource) {
     const { out, strings } = this;
     const { run } = source.report;
     strings.of('');
-    this.hasCounts = run.source === 'ranklens';
-    if (this.hasCounts) this.addType('samples', 'count');
-    this.addType('cpu', 'nanoseconds');
+    for (const metric of source.metrics) this.addType(METRICS[metric].name, METRICS[metric].unit);
     if (source.startEpochNs !== null) out.writeVarintField(PROFILE.time, Number(source.startEpochNs));
     if (run.elapsedSeconds === null) return;
     const end = Math.min(run.filter.toSeconds ?? run.elapsedSeconds, run.elapsedSeconds);
     out.writeVarintField(PROFILE.duration, toNanoseconds(end - (run.filter.fromSeconds ?? 0)));
   }
 
-  addSample({ rank, host }: ExportProcess, { thread, stack, count, cpuNs }: StackTime): void {
+  addSample({ rank, host }: ExportProcess, time: StackTime): void {
+    const { thread, stack } = time;
     const { out } = this;
     const locations = this.source.stacks.path(stack).map((frame) => frame + 1);
     out.nest(PROFILE.sample, () => {
       out.writePackedVarint(SAMPLE.locations, locations.reverse());
-      out.writePackedVarint(SAMPLE.values, this.hasCounts ? [count ?? 0, cpuNs] : [cpuNs]);
+      out.writePackedVarint(
+        SAMPLE.values,
+        this.source.metrics.map((metric) => Math.round(time[metric] ?? 0)),
+      );
       for (const [key, value] of Object.entries({ rank, thread, host }))
         if (value !== null) this.addLabel(key, value);
     });

@@ -1,8 +1,13 @@
 /** What every export is made from, whether it was recorded or imported. Times are on the first node's clock. */
+
+import type { GpuEvent } from '../../analysis/gpu/events.js';
+import type { Metric } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
 import type { Nanoseconds, Rank, RunTime, TimeSpan } from '../../model/units.js';
 import type { Report } from '../schema.js';
 import type { StackId, StackTable } from './stacks.js';
+
+export type { GpuEvent };
 
 /** As `--thread` takes it. */
 export type ThreadNumber = number;
@@ -16,10 +21,9 @@ export interface ExportThread extends TimeSpan {
 }
 
 /** The CPU time of one thread in one stack, without its callees. It is exact, whatever the timeline kept. */
-export interface StackTime {
+export interface StackTime extends Partial<Record<Metric, number>> {
   thread: ThreadNumber | null;
   stack: StackId;
-  count: number | null;
   cpuNs: Nanoseconds;
 }
 
@@ -27,10 +31,11 @@ export interface MpiTotal {
   thread: ThreadNumber | null;
   name: string;
   location: SourceLocation | null;
-  count: number | null;
   ns: Nanoseconds;
-  bytesSent: number | null;
-  bytesFetched: number | null;
+  /** These are NaN where the source does not give them. */
+  count: number;
+  bytesSent: number;
+  bytesFetched: number;
 }
 
 export interface Sample {
@@ -65,16 +70,6 @@ export interface MpiEvent extends TimeSpan {
   received: readonly MessageEnd[];
 }
 
-export interface GpuEvent extends TimeSpan {
-  /** A `call` (one that waited for a device) and a `range` are the host's, and have no device. */
-  kind: 'kernel' | 'copy' | 'memset' | 'unified' | 'call' | 'range';
-  name: string | null;
-  device: number | null;
-  stream: number | null;
-  thread: ThreadNumber | null;
-  bytes: number | null;
-}
-
 /** The selected part of one process. A null rank stands for sums over the whole job. */
 export interface ExportProcess {
   rank: Rank | null;
@@ -92,6 +87,8 @@ export interface ExportProcess {
 
 export interface ExportSource {
   report: Report;
+  /** What its stacks' totals measure. */
+  metrics: readonly Metric[];
   /** It grows as the processes' stacks are asked for. */
   stacks: StackTable;
   /** No event is earlier. It is below 0 when a node that began first had a clock that was ahead. */

@@ -1,12 +1,16 @@
 /** Every table of `sql` and of the Parquet export. A test holds docs/exports.md to these. */
+
+import { hasUnit, METRICS, type Metric } from '../../model/metrics.js';
 import { NO_STACK } from '../../model/profile.js';
+import { known } from '../../model/units.js';
 import { REPORT_TABLES } from './report-tables.js';
-import type { ExportProcess, ExportSource, MessageEnd, MpiEvent } from './source.js';
+import type { ExportProcess, ExportSource, MessageEnd, MpiEvent, StackTime } from './source.js';
 import type { StackId } from './stacks.js';
 import {
   bigint,
   boolean,
   defineTable,
+  double,
   type ExportTable,
   integer,
   locationColumns,
@@ -16,6 +20,13 @@ import {
 } from './table.js';
 
 type Columns<Row> = Record<string, TableColumn<Row>>;
+
+/** A column for each, which is null where the profile lacks it. */
+const OTHER_METRICS: Columns<{ row: StackTime }> = Object.fromEntries(
+  (Object.keys(METRICS) as Metric[])
+    .filter((metric) => hasUnit(metric) && metric !== 'count' && metric !== 'cpuNs')
+    .map((metric) => [METRICS[metric].name, double(({ row }: { row: StackTime }) => row[metric])]),
+);
 
 const RANK = { rank: integer<unknown>((_, { rank }) => rank) };
 const THREAD: Columns<{ thread: number | null }> = { ...RANK, thread: integer(({ thread }) => thread) };
@@ -94,6 +105,7 @@ const PROCESS_TABLES = {
       function: text(({ frame }) => frame.function),
       count: bigint(({ row }) => row.count),
       cpu_seconds: nsAsSeconds(({ row }) => row.cpuNs),
+      ...OTHER_METRICS,
     },
   ),
   mpi_totals: defineTable(
@@ -105,10 +117,10 @@ const PROCESS_TABLES = {
       ...THREAD,
       name: text((total) => total.name),
       ...locationColumns((total) => total.location),
-      count: bigint((total) => total.count),
+      count: bigint((total) => known(total.count)),
       seconds: nsAsSeconds((total) => total.ns),
-      bytes_sent: bigint((total) => total.bytesSent),
-      bytes_fetched: bigint((total) => total.bytesFetched),
+      bytes_sent: bigint((total) => known(total.bytesSent)),
+      bytes_fetched: bigint((total) => known(total.bytesFetched)),
     },
   ),
 };

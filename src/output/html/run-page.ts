@@ -32,7 +32,6 @@ function buildOverview(report: Report): Overview {
   };
 }
 
-/** `ranks` is empty for another profiler's files. */
 export function buildRunPage(
   report: Report,
   { ranks, gpu }: { ranks: readonly RankFacts[]; gpu: GpuSummary },

@@ -2,7 +2,7 @@
 import { sumOf } from '../../model/collections.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import type { View } from '../views/index.js';
+import type { View } from '../views/table.js';
 import { asCount, asSeconds, type Column, type Table, tableOf } from '../views/table.js';
 
 type Row = Report['openmp']['regions'][number];

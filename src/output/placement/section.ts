@@ -2,6 +2,7 @@ import { busyThreadsOf, findCrowds } from '../../analysis/placement/crowds.js';
 import { hostOf, layOutJob } from '../../analysis/placement/layout.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import type { Result } from '../../analysis/result.js';
+import { hasThreadFacts } from '../../analysis/summary.js';
 import { groupBy } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { launcherOf, slurmCpusOnNode } from '../../model/launcher.js';
@@ -12,6 +13,14 @@ import type { Report } from '../schema.js';
 
 type Section = Report['placement'];
 type Shares = Section['threads'][number]['shares'];
+
+const NOT_MEASURED: Section = {
+  launcher: 'other',
+  nodes: [],
+  threads: [],
+  blocked: [],
+  counters: { unavailable: "they are not read from other profilers' files", ranks: [] },
+};
 
 function nodeRow(host: string, [first]: RankFacts[]): Section['nodes'][number] {
   const { topology = null, usableCpus = null } = first?.placement.machine ?? {};
@@ -88,10 +97,11 @@ function counterRows({ rank, placement: { counters } }: RankFacts): Section['cou
   ];
 }
 
-export function describePlacement({ run, summary }: Result): Section {
+export function describePlacement({ job, summary }: Result): Section {
+  if (!hasThreadFacts(summary)) return NOT_MEASURED;
   const ranks = summary.ranks.toSorted((a, b) => a.rank - b.rank);
   const process = ranks[0]?.processes[0];
-  const sharesOf = sharingFinder(layOutJob(run, ranks));
+  const sharesOf = sharingFinder(layOutJob(job.run, ranks));
   const uncounted = ranks.find(({ placement }) => placement.counters === null);
   return {
     launcher: process === undefined ? 'none' : launcherOf(process),

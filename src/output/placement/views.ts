@@ -1,7 +1,7 @@
 import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import type { View } from '../views/index.js';
+import type { View } from '../views/table.js';
 import { asCount, asSeconds, type Table, tableOf } from '../views/table.js';
 
 function asList(numbers: number[] | null): string | null {

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { ACTIVITIES } from '../../analysis/standing/threads.js';
-import { BLOCK_REASONS } from '../../model/profile.js';
+import { BLOCK_REASONS } from '../../model/standing.js';
 import { location, rank, seconds } from '../schema-parts.js';
 
 export const standingSchema = z

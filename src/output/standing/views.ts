@@ -1,10 +1,10 @@
-import type { BlockReason } from '../../model/profile.js';
 import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { isCrash, signalName } from '../../model/signals.js';
+import type { BlockReason } from '../../model/standing.js';
 import { describeLine, describeRanks, describeSeconds, plural } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import { type Style, wrap } from '../terminal.js';
-import type { View } from '../views/index.js';
+import type { View } from '../views/table.js';
 import { asSeconds, type Table, tableOf } from '../views/table.js';
 
 type Group = Report['standing'][number];

@@ -1,6 +1,6 @@
 /** Views of CPU time: by function, by line, and as trees. */
 import { sumOf } from '../../model/collections.js';
-import { UNNAMED } from '../../model/imported.js';
+import { UNNAMED } from '../../model/names.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import { asSeconds, shareColumn, spreadColumns, type Table, tableOf } from './table.js';

@@ -1,22 +1,15 @@
 import { GPU_VIEWS, kernelsTable } from '../gpu/views.js';
-import { figuresTable, IMPORT_VIEWS } from '../imported/views.js';
 import { OPENMP_VIEWS } from '../openmp/views.js';
 import { PLACEMENT_VIEWS } from '../placement/views.js';
 import type { TreeDirection } from '../report.js';
 import type { Report } from '../schema.js';
 import { STANDING_VIEWS } from '../standing/views.js';
 import { functionsTable, heaviestBranches, linesTable, treeTable } from './code.js';
+import { figuresTable } from './figures.js';
 import { callsTable, peersTable, sitesTable } from './mpi.js';
 import { ranksTable } from './ranks.js';
-import type { Table } from './table.js';
+import type { Table, View } from './table.js';
 import { efficiencyTable, waitsTable } from './waits.js';
-
-export interface View {
-  help: string;
-  tree?: TreeDirection;
-  /** It may hold more than `limit` rows, of which the first are shown. */
-  table: (report: Report, limit: number) => Table;
-}
 
 function treeView(tree: TreeDirection, help: string, title: string): View {
   const table = (report: Report, limit: number): Table => ({
@@ -59,7 +52,7 @@ export const VIEWS = {
   ...PLACEMENT_VIEWS,
   ...STANDING_VIEWS,
   ...GPU_VIEWS,
-  ...IMPORT_VIEWS,
+  figures: { help: "another profiler's own summary figures", table: figuresTable },
 } satisfies Record<string, View>;
 
 export type ViewName = keyof typeof VIEWS;

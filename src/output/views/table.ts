@@ -1,6 +1,6 @@
 /** A view is a table. Text shows some of its columns rounded, and CSV shows all of them exactly. */
 import { describeBytes } from '../../model/wording.js';
-import type { ReportSpread } from '../schema.js';
+import type { Report, ReportSpread } from '../schema.js';
 
 export type Cell = string | number | null;
 
@@ -86,4 +86,11 @@ export function spreadColumns<Row extends { spread: ReportSpread | null }>(rankC
     },
   ];
   return rankCount > 1 ? columns : columns.map((column) => ({ ...column, title: undefined }));
+}
+
+export interface View {
+  help: string;
+  tree?: 'top-down' | 'bottom-up';
+  /** It may hold more than `limit` rows, of which the first are shown. */
+  table: (report: Report, limit: number) => Table;
 }

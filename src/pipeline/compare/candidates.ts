@@ -16,7 +16,8 @@ import { findRecordingFiles, isRecording } from '../../sources/recording/find-fi
 import { isLaunchFile, readLaunches } from '../../sources/recording/launch-files.js';
 import { orNull } from '../../system/machine/host.js';
 import { mainJobs, type RunChoice } from '../choose-run.js';
-import { type AnalysisRequest, describeUnreadable, listRuns, NothingReadable } from '../open-run.js';
+import { describeUnreadable, listRuns, NothingReadable } from '../open-run.js';
+import type { AnalysisRequest } from '../source.js';
 import { readMark } from '../sweep/run-folder.js';
 
 /** A run to open, or why there is none. */

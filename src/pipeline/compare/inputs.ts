@@ -6,8 +6,8 @@ import type { Launcher } from '../../model/launcher.js';
 import type { Note } from '../../model/note.js';
 import type { Report } from '../../output/schema.js';
 import { printable } from '../../output/terminal.js';
-import type { AnalysisRequest } from '../analyse.js';
 import { openReport } from '../open.js';
+import type { AnalysisRequest } from '../source.js';
 import { candidatesAt } from './candidates.js';
 import { trialOf } from './trial.js';
 

@@ -1,6 +1,6 @@
 /** Divides a report's time into the parts that comparisons use. */
 import { meanOf } from '../../analysis/compare/noise.js';
-import { OPENMP_RUNTIME } from '../../analysis/own-code.js';
+import { codeKindOf } from '../../model/code-kinds.js';
 import { addTo, maxOf, sumOf } from '../../model/collections.js';
 import { type Measure, PARTS, type Part, type Parts, partsFrom, type Trial } from '../../model/comparison.js';
 import type { Seconds } from '../../model/units.js';
@@ -25,7 +25,7 @@ export function sharesCores(findings: Trial['findings']): boolean {
 function ownFunctions({ functions }: Report): Map<string, Seconds> {
   const times = new Map<string, Seconds>();
   for (const { name, module, selfSeconds } of functions)
-    if (selfSeconds && !/^P?MPI_/.test(name) && !OPENMP_RUNTIME.test(module)) addTo(times, name, selfSeconds);
+    if (selfSeconds && !['mpi', 'openmp'].includes(codeKindOf(module, name))) addTo(times, name, selfSeconds);
   return times;
 }
 

@@ -14,9 +14,9 @@ import { writePprof } from '../../output/export/pprof.js';
 import type { ExportSource } from '../../output/export/source.js';
 import { writeSpeedscope } from '../../output/export/speedscope.js';
 import { TABLE_NAMES } from '../../output/export/tables.js';
-import type { AnalysisRequest } from '../analyse.js';
 import { checkOutput, writeOutput } from '../destination.js';
-import { openSource } from './source.js';
+import type { AnalysisRequest } from '../source.js';
+import { openForExport } from './source.js';
 import { checkTableFolder, fillTableFolder } from './table-folder.js';
 
 const WRITERS = {
@@ -49,7 +49,7 @@ export async function exportTo(
   output: string,
 ): Promise<string[]> {
   await (format === 'parquet' ? checkTableFolder(output) : checkOutput(output, request.paths));
-  const source = await openSource(request);
+  const source = await openForExport(request);
   checkHasData(source, format, request.paths);
   const caveats = caveatsOf(source.report, EXPORT_FORMATS[format].needs !== 'stacks');
   if (format === 'parquet') {

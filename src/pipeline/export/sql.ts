@@ -13,9 +13,9 @@ import { caveatsOf } from '../../output/export/caveats.js';
 import { writeParquet } from '../../output/export/parquet.js';
 import { TABLE_NAMES, TABLES, type TableName } from '../../output/export/tables.js';
 import { withScratch } from '../../system/scratch.js';
-import type { AnalysisRequest } from '../analyse.js';
+import type { AnalysisRequest } from '../source.js';
 import { type DuckDb, loadDuckDb, withDatabase } from './database.js';
-import { openSource } from './source.js';
+import { openForExport } from './source.js';
 
 export interface Query {
   sql: string;
@@ -107,7 +107,7 @@ export async function answerQuery({ sql, memoryGigabytes, request, deliver }: Qu
   await withDatabase(duckdb, memoryGigabytes, null, (connection) => prepare(duckdb, connection, sql));
   const names = tablesNamedIn(sql);
   const usesTimeline = names.some((name) => TABLES[name].needs === 'timeline');
-  const source = await openSource(request);
+  const source = await openForExport(request);
   await withScratch(tmpdir(), async (folder) => {
     await writeParquet(source, names, folder).catch((error) => Promise.reject(noRoom(error)));
     await withDatabase(duckdb, memoryGigabytes, { names, folder }, async (connection) => {

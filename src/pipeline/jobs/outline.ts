@@ -1,6 +1,7 @@
 /** Finds which process each file is, and the addresses that need names. */
-import { kernelSymbols } from '../../model/cuda.js';
+
 import { describeFileError } from '../../model/errors.js';
+import { kernelSymbols } from '../../model/gpu-profile.js';
 import type { ProcessInfo } from '../../model/process.js';
 import { NewerFormat } from '../../sources/recording/chunks.js';
 import { Damage } from '../../sources/recording/format.js';
@@ -32,8 +33,8 @@ export function outlineFiles(_: null, paths: readonly string[]): Outlines {
   const wanted = nothingWanted();
   const files = paths.map((path) => {
     try {
-      const { info, frames, cuda } = readOutline(path);
-      addWanted(wanted, frames, kernelSymbols(cuda));
+      const { info, frames, gpu } = readOutline(path);
+      addWanted(wanted, frames, kernelSymbols(gpu));
       return info;
     } catch (error) {
       return unreadable(error);

@@ -1,10 +1,9 @@
 /** Reads some ranks one at a time, and keeps only what analyses need. */
 import { serialize } from 'node:v8';
-import type { Selection } from '../../analysis/selection.js';
+import { isRankSelected, type Selection } from '../../analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../analysis/summary.js';
 import { type Dictionary, DictionaryBuilder, describeSource } from '../../analysis/waits/source.js';
 import type { ProcessInfo } from '../../model/process.js';
-import { rangesInclude } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
 import { type NameTable, namesIn } from '../name-table.js';
 import { type Reading, readProcess } from '../read-rank.js';
@@ -40,7 +39,7 @@ export function summariseRanks(
   let row = -1;
 
   for (const [rank, outlines] of ranks) {
-    const isSelected = selection.ranks === null || rangesInclude(selection.ranks, rank);
+    const isSelected = isRankSelected(selection, rank);
     const processes = outlines.map((outline) => readProcess(outline, rank, reading));
     for (const { profile, index } of processes) {
       row++;

@@ -117,11 +117,11 @@ function unpackSource(from: Unpacker, host: string): TraceSource {
   };
 }
 
-function packIndex(to: Packer, { sizeBytes, clock, referents, threads }: TimelineIndex): void {
+function packIndex(to: Packer, { sizeBytes, clock, ids, threads }: TimelineIndex): void {
   to.numbers(sizeBytes);
   to.arrays(clock.ticks, clock.times);
-  to.numbers(referents.samplePeriodNs, referents.stackCount);
-  to.list([...referents.siteRows], (pair) => to.numbers(...pair));
+  to.numbers(ids.samplePeriodNs, ids.stackCount);
+  to.list([...ids.siteRows], (pair) => to.numbers(...pair));
   to.list([...threads], ([thread, { calls, samples }]) => {
     to.numbers(thread);
     for (const { offset, bytes, end } of [calls, samples]) to.arrays(offset, bytes, end);
@@ -134,7 +134,7 @@ function unpackIndex(from: Unpacker, path: string): TimelineIndex {
     path,
     sizeBytes: from.number(),
     clock: { ticks: from.array(), times: from.array() },
-    referents: {
+    ids: {
       samplePeriodNs: from.number(),
       stackCount: from.integer(),
       siteRows: new Map(from.list(() => [from.number(), from.integer()])),

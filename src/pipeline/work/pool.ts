@@ -6,7 +6,6 @@ import { Worker } from 'node:worker_threads';
 import { InputError } from '../../model/errors.js';
 import { ROOT } from '../../system/root.js';
 import { type JobName, runJob } from './jobs.js';
-import type { Answer, Order } from './worker.js';
 
 const ENTRY = join(ROOT, 'dist/cli/worker.js');
 
@@ -18,6 +17,14 @@ export interface Batch {
   job: JobName;
   shared: unknown;
 }
+
+export interface Order {
+  /** Null when it is the last order's. */
+  batch: Batch | null;
+  input: Uint8Array;
+}
+
+export type Answer = { output: Uint8Array } | { refusal: string };
 
 class Thread {
   private worker: Worker | null = null;

@@ -3,15 +3,7 @@ import { deserialize } from 'node:v8';
 import { type MessagePort, parentPort } from 'node:worker_threads';
 import { InputError } from '../../model/errors.js';
 import { runJob } from './jobs.js';
-import type { Batch } from './pool.js';
-
-export interface Order {
-  /** Null when it is the last order's. */
-  batch: Batch | null;
-  input: Uint8Array;
-}
-
-export type Answer = { output: Uint8Array } | { refusal: string };
+import type { Answer, Batch, Order } from './pool.js';
 
 const port = parentPort as MessagePort;
 let batch: Batch;

@@ -1,10 +1,9 @@
 /** What NVIDIA's and PGI's OpenACC runtime prints at exit under `NVCOMPILER_ACC_TIME=1` or `PGI_ACC_TIME=1`. */
 import { sumOf } from '../../model/collections.js';
 import type { GpuBuilder } from '../../model/gpu-builder.js';
-import type { ImportedProfile } from '../../model/imported.js';
 import { demangleCxx, isCxxSymbol } from '../../system/names/cxx.js';
 import type { TextFile, TextFormat } from '../format.js';
-import { fillActivities, gpuOf } from '../gpu-bridge.js';
+import type { ImportedProfile } from '../imported.js';
 import { Gaps, noteMixedRanks, noteRepeatedRanks } from '../text/gaps.js';
 import { isAccTimeLandmark, isKernel, type Listing, parseListings, type Routine } from './parse.js';
 
@@ -115,7 +114,7 @@ async function read(file: TextFile, profile: ImportedProfile): Promise<void> {
   const names = await demangleCxx([...new Set(routines.map(({ name }) => name ?? ''))].filter(isCxxSymbol));
   for (const listing of listings) {
     const isShared = isMixed && listing.rank === null;
-    const gpu = gpuOf(isShared ? profile.job : profile.addProcess({ rank: listing.rank }));
+    const { gpu } = isShared ? profile.job : profile.addProcess({ rank: listing.rank });
     for (const routine of listing.routines)
       addRoutine(gpu, routine, names?.get(routine.name ?? '') ?? routine.name);
     for (const number of listing.brokenLines) gaps.addBadRow(number);
@@ -129,7 +128,6 @@ async function read(file: TextFile, profile: ImportedProfile): Promise<void> {
   addNotes(profile, listings);
   noteRepeatedRanks(profile, file.path);
   gaps.report(profile);
-  fillActivities(profile);
 }
 
 export const ACC_TIME: TextFormat = {

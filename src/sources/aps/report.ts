@@ -1,10 +1,11 @@
 /** What Intel's Application Performance Snapshot prints. The times of its summary are those of the mean rank. */
 import { sumOf } from '../../model/collections.js';
-import type { ImportedProfile } from '../../model/imported.js';
+import { BrokenInput } from '../../model/errors.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { countIn, markedLines, quantityIn, timeIn } from '../cpu/cells.js';
 import { noteCutShort } from '../cpu/notes.js';
-import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
+import type { TextFile, TextFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { ApsTables, FUNCTIONS_TITLE, METRIC_ROW, mpiName, RANKS_HEADER } from './tables.js';
 
 const TITLE = /^\s*\|\s*Summary information\s*$/i;
@@ -53,21 +54,21 @@ function addSummary({ metrics, topCalls }: Summary, profile: ImportedProfile): v
   profile.program = value('application')?.split(/\s/)[0] || null;
   profile.elapsedNs = timeIn(value('elapsed time'));
   profile.rankCount = countIn(value('number of ranks'));
-  profile.threadsPerRank = countIn(value('openmp threads number per rank') ?? value('openmp threads'));
+  profile.stated.threadsPerRank = countIn(value('openmp threads number per rank') ?? value('openmp threads'));
   const [ranks, cpus] = [countIn(value('ranks per node')), countIn(value('logical core count per node'))];
-  if (ranks && cpus) profile.node = { ranks, cpus };
+  if (ranks && cpus) profile.stated.node = { ranks, cpus };
 
   const mpiNs = timeIn(value('mpi time'));
   const startNs = sumOf(topCalls, ([name, ns]) => (name.startsWith('MPI_Init') ? ns : 0));
-  profile.meanTimes.mpiNs = mpiNs === null ? null : Math.max(0, mpiNs - startNs);
-  profile.meanTimes.mpiImbalanceNs = timeIn(value('mpi imbalance'));
-  profile.meanTimes.openmpImbalanceNs = timeIn(value('openmp imbalance'));
-  profile.meanTimes.serialNs = timeIn(value('serial time'));
+  profile.stated.meanTimes.mpiNs = mpiNs === null ? null : Math.max(0, mpiNs - startNs);
+  profile.stated.meanTimes.mpiImbalanceNs = timeIn(value('mpi imbalance'));
+  profile.stated.meanTimes.openmpImbalanceNs = timeIn(value('openmp imbalance'));
+  profile.stated.meanTimes.serialNs = timeIn(value('serial time'));
   for (const { name, value: text } of metrics.values()) {
     const quantity = FIGURES.test(name) ? quantityIn(text) : null;
-    if (quantity !== null) profile.figures.push({ name, ...quantity });
+    if (quantity !== null) profile.stated.figures.push({ name, ...quantity });
   }
-  if (mpiNs !== null && profile.meanTimes.mpiImbalanceNs === null)
+  if (mpiNs !== null && profile.stated.meanTimes.mpiImbalanceNs === null)
     profile.note(
       'imbalance-unmeasured',
       "APS did not measure how much of the MPI time is waiting. Set APS_IMBALANCE_TYPE=1, or record with 'ranklens run'.",
@@ -75,9 +76,9 @@ function addSummary({ metrics, topCalls }: Summary, profile: ImportedProfile): v
 }
 
 function addCalls({ topCalls }: Summary, { calls }: ApsTables, profile: ImportedProfile): void {
-  for (const call of calls.values()) profile.job.mpiCalls.add(call);
+  for (const call of calls.values()) profile.job.addMpiCalls(call);
   if (calls.size > 0 || topCalls.size === 0 || profile.rankCount === null) return;
-  for (const [name, meanNs] of topCalls) profile.job.mpiCalls.add({ name, ns: meanNs * profile.rankCount });
+  for (const [name, meanNs] of topCalls) profile.job.addMpiCalls({ name, ns: meanNs * profile.rankCount });
   profile.note(
     'top-calls-only',
     "The summary has the mean rank's times and only the top MPI functions. For each rank and all of them, add the output of 'aps-report -t -f RESULT'.",

@@ -1,7 +1,8 @@
 /** The tables of `aps-report -t`, `-f` and `--metrics`, lined up with spaces or parted by semicolons. */
 import { getOrCreate } from '../../model/collections.js';
-import type { ImportedCall, ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import { countIn, timeIn } from '../cpu/cells.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
+import type { ImportedCall } from '../profile-builder.js';
 
 export const RANKS_HEADER = /^\|\s*Rank[\s;]+LifeTime\(sec\)[\s;]+MPI ?Time\(sec\)/i;
 export const FUNCTIONS_TITLE = /^\|\s*Function summary for all ranks/i;

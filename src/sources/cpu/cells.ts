@@ -1,8 +1,9 @@
 /** The cells of CPU profilers' reports. These mix tables with other text, so they are read a line at a time. */
 import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { CsvError, parse } from 'csv-parse/sync';
+import { BrokenInput } from '../../model/errors.js';
 import { type Nanoseconds, toNanoseconds } from '../../model/units.js';
-import { BrokenInput, type TextFile } from '../format.js';
+import type { TextFile } from '../format.js';
 import { parseFraction, parseWhole } from '../text/numbers.js';
 
 /** A line with a quote that never closes is one cell. Text may follow a closing quote. */

@@ -1,12 +1,12 @@
 /** CPU profilers' names for code, brought into line with a recording's. */
 import { codeKindOf, MPI_MODULE, mpiCallOf } from '../../model/code-kinds.js';
-import type { ImportedFrame } from '../../model/imported.js';
 import { demangleFortran } from '../../system/names/fortran.js';
 import { findOrigin } from '../../system/names/generated.js';
+import type { ImportedFrame } from '../profile-builder.js';
 
 const NO_EVIDENCE = { declared: new Map<string, string>(), joinsWithUnderscore: false };
 
-export type Frame = Required<ImportedFrame>;
+export type Frame = Required<Pick<ImportedFrame, 'name' | 'module'>>;
 
 /** The last part of a Linux or Windows path. */
 export function fileName(path: string): string {

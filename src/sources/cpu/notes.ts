@@ -1,6 +1,7 @@
 /** Notes on reports that were not whole. */
-import type { ImportedProfile } from '../../model/imported.js';
+
 import { describeList } from '../../model/wording.js';
+import type { ImportedProfile } from '../imported.js';
 
 export function noteCutShort(path: string, profile: ImportedProfile): void {
   profile.isComplete = false;

@@ -2,9 +2,8 @@
 import { getOrCreate } from '../../model/collections.js';
 import { type FindingLocation, NOWHERE } from '../../model/finding.js';
 import type { UnifiedEvents } from '../../model/gpu.js';
-import type { ImportedProcess } from '../../model/imported.js';
 import { Column } from '../../model/table.js';
-import { gpuOf } from '../gpu-bridge.js';
+import type { ImportedProcess } from '../imported.js';
 import type { Known } from '../scan.js';
 import { CUPTI_DIRECTIONS } from './numbers.js';
 import { cuptiTable, type Trace, type TraceEvent } from './trace.js';
@@ -51,7 +50,7 @@ export class UnifiedMemory {
         (count, address, row) => count + Number(address !== sorted[row - 1]),
         0,
       );
-      gpuOf(process).addTotal({ kind: 'unified', name: 'HtoD', addresses });
+      process.gpu.addTotal({ kind: 'unified', name: 'HtoD', addresses });
     }
   }
 }

@@ -1,6 +1,5 @@
 /** OpenACC's events: the host's time in each directive, and the lines of kernels and copies. */
 import type { FindingLocation } from '../../model/finding.js';
-import { gpuOf } from '../gpu-bridge.js';
 import { cuptiTable, type Trace } from './trace.js';
 
 /** By CUPTI's eventKind, as nvprof names them. */
@@ -41,7 +40,7 @@ export function readOpenAcc(trace: Trace): Map<string, FindingLocation> {
       const { process, kind, bytes, start, ns, thread } = event;
       const location = directiveOf(trace, event);
       const name = `acc_${EVENT_NAMES[kind ?? 0] ?? 'unknown'}`;
-      gpuOf(process).addEvent({ kind: 'construct', name, location }, { start, ns: ns ?? 0, stream: thread });
+      process.gpu.addEvent({ kind: 'construct', name, location }, { start, ns: ns ?? 0, stream: thread });
       const kernel = trace.text(event.kernel);
       if (kernel !== null) directives.set(kernel, location);
       const direction = COPY_EVENTS[kind ?? 0];
@@ -49,7 +48,7 @@ export function readOpenAcc(trace: Trace): Map<string, FindingLocation> {
       if (direction === undefined || bytes === null) continue;
       const variable = trace.text(event.variable);
       const implicit = event.implicit === null ? null : event.implicit !== 0;
-      gpuOf(process).addEvent(
+      process.gpu.addEvent(
         { kind: 'directive-copy', name: direction, location, variable, implicit },
         { start, ns: null, bytes },
       );

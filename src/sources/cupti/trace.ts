@@ -1,10 +1,9 @@
 /** nvprof and Nsight Systems both store CUPTI's records, with small differences. This is what their readers share. */
 import { getOrCreate } from '../../model/collections.js';
 import type { GpuRow } from '../../model/gpu-builder.js';
-import { ImportedProcess, type ImportedProfile } from '../../model/imported.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
-import { gpuOf } from '../gpu-bridge.js';
+import { ImportedProcess, type ImportedProfile } from '../imported.js';
 import { type Known, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 
@@ -93,7 +92,7 @@ export class Trace {
   addDeviceWork(row: GpuRow, event: TraceEvent<{ device: Known; stream?: Known; bytes?: Known }>): void {
     const { process, span, device } = event;
     if (span === null) this.untimedWork++;
-    gpuOf(process).addEvent({ device: device ?? 0, isDeviceGuessed: device === null, ...row }, event);
+    process.gpu.addEvent({ device: device ?? 0, isDeviceGuessed: device === null, ...row }, event);
   }
 
   /** `epochNs` is the real time of the dialect's origin, where known. */
@@ -103,7 +102,7 @@ export class Trace {
       process.elapsedNs = lifetime === undefined ? null : lifetime.end - lifetime.start;
       if (lifetime !== undefined && epochNs !== null)
         process.startEpochNs = epochNs + BigInt(Math.round(lifetime.start));
-      gpuOf(process).startAt(lifetime?.start ?? 0);
+      process.gpu.startAt(lifetime?.start ?? 0);
       this.profile.processes.push(process);
     }
     if (this.untimedWork === 0) return;

@@ -1,9 +1,10 @@
 /** The tables that `nsys stats` and `nsys profile --stats=true` print. */
-import type { ImportedProfile } from '../../model/imported.js';
+
+import { BrokenInput } from '../../model/errors.js';
 import { toSeconds } from '../../model/units.js';
 import { describeList } from '../../model/wording.js';
-import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
-import { fillActivities, gpuOf } from '../gpu-bridge.js';
+import type { TextFile, TextFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { Gaps, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
 import { noteInclusiveConstructs } from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
@@ -27,7 +28,7 @@ function explainNothing({ unread, statistics }: Log): string {
 function addStatistics(statistics: Statistics, profile: ImportedProfile, isOneOfSeveral: boolean): void {
   const { imported, tables, trace, systemCalls } = statistics;
   tables.addTo(imported);
-  const gpu = gpuOf(imported);
+  const { gpu } = imported;
   gpu.profile.wasTraced = lacksKernels(statistics) && (statistics.isFromProfile || gpu.has('call'));
   if (lacksKernels(statistics) && !gpu.profile.wasTraced)
     profile.note(
@@ -39,7 +40,11 @@ function addStatistics(statistics: Statistics, profile: ImportedProfile, isOneOf
   const owner = isOneOfSeveral ? ` (rank ${imported.rank ?? profile.processes.length})` : '';
   // Beside GPU work these only distract: they are mostly the driver's threads asleep.
   for (const [name, ns] of gpu.has('kernel') ? [] : systemCalls)
-    profile.figures.push({ name: `All threads' time in ${name}${owner}`, value: toSeconds(ns), unit: 's' });
+    profile.stated.figures.push({
+      name: `All threads' time in ${name}${owner}`,
+      value: toSeconds(ns),
+      unit: 's',
+    });
   profile.processes.push(imported);
 }
 
@@ -70,7 +75,6 @@ export function readStatistics(files: readonly TextFile[], profile: ImportedProf
     noteRepeatedRanks(profile, path);
   }
   for (const gaps of allGaps) gaps.report(profile);
-  fillActivities(profile);
   if (log.tableCount === 1) profile.part = [...(found[0]?.seen ?? [])][0] ?? null;
 }
 

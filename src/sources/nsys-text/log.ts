@@ -1,8 +1,8 @@
 /** Follows the titles and headers of `nsys stats` and `nsys profile --stats=true` through a log. */
 import { addTo, getOrCreate } from '../../model/collections.js';
-import { ImportedProcess } from '../../model/imported.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
 import type { TextFile } from '../format.js';
+import { ImportedProcess } from '../imported.js';
 import { type Gaps, Shares } from '../text/gaps.js';
 import { GpuTables } from '../text/gpu-tables.js';
 import { GpuTrace } from '../text/gpu-trace.js';

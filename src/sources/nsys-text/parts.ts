@@ -1,9 +1,9 @@
 /** `nsys stats --output` writes each report to a file of its own. Such files are one recording, not several ranks. */
 import { groupBy } from '../../model/collections.js';
 import { InputError } from '../../model/errors.js';
-import { ImportedProfile } from '../../model/imported.js';
 import { describeList } from '../../model/wording.js';
 import { byPath, type ImportedFile } from '../import.js';
+import { ImportedProfile } from '../imported.js';
 import { readLines } from '../lines.js';
 import { readStatistics } from './index.js';
 

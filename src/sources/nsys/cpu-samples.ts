@@ -1,10 +1,12 @@
 /** CPU samples. Nsight Systems takes one every so many cycles, so their length in time is estimated. */
 import { addTo } from '../../model/collections.js';
-import { type ImportedFrame, type ImportedProcess, UNNAMED } from '../../model/imported.js';
+import { UNNAMED } from '../../model/names.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
 import { foldMpi, nameMpiCall } from '../cpu/frames.js';
 import type { Trace } from '../cupti/trace.js';
+import type { ImportedProcess } from '../imported.js';
+import type { ImportedFrame, Stamp } from '../profile-builder.js';
 import { type Known, scan } from '../scan.js';
 
 /** Rows with no cycles are the stacks of threads that were going to sleep. */
@@ -29,6 +31,7 @@ function samplingPeriod(trace: Trace): Nanoseconds | null {
 interface Sample {
   id: Known;
   process: ImportedProcess;
+  stamp: Stamp;
   /** The innermost has depth 0. */
   frames: (ImportedFrame & { depth: number })[];
 }
@@ -37,19 +40,24 @@ interface Sample {
 function* samplesOf(trace: Trace): Generator<Sample> {
   const { database } = trace;
   const isSample = database.has('COMPOSITE_EVENTS', 'cpuCycles') ? 'AND e.cpuCycles > 0' : '';
+  const ofEvent = (value: string): string =>
+    `(SELECT ${value} FROM COMPOSITE_EVENTS e WHERE e.id = $id ${isSample})`;
   const fields = {
     id: '$id',
     depth: '$stackDepth',
     symbol: 'CASE WHEN NOT coalesce($unresolved, 0) THEN $symbol END',
     module: '$module',
-    key: `(SELECT e.globalTid >> 24 FROM COMPOSITE_EVENTS e WHERE e.id = $id ${isSample})`,
+    thread: trace.profile.wantsEvents ? ofEvent('e.globalTid & 0xffffff') : 'NULL',
+    time:
+      trace.profile.wantsEvents && database.has('COMPOSITE_EVENTS', 'start') ? ofEvent('e.start') : 'NULL',
+    key: ofEvent('e.globalTid >> 24'),
   };
   let sample: Sample | undefined;
   for (const row of scan<Record<keyof typeof fields, Known>>(database, 'SAMPLING_CALLCHAINS', fields)) {
     if (row.key === null) continue;
     if (sample?.id !== row.id) {
       if (sample !== undefined) yield sample;
-      sample = { id: row.id, process: trace.process(row.key), frames: [] };
+      sample = { id: row.id, process: trace.process(row.key), stamp: row, frames: [] };
     }
     const [name, path] = [trace.text(row.symbol) ?? UNNAMED, trace.text(row.module) ?? ''];
     sample.frames.push({ name, module: path === name ? '' : baseName(path), depth: row.depth ?? 0 });
@@ -62,8 +70,9 @@ export function readCpuSamples(trace: Trace): Map<ImportedProcess, number> {
   const counts = new Map<ImportedProcess, number>();
   const periodNs = samplingPeriod(trace);
   if (periodNs === null || !trace.database.has('COMPOSITE_EVENTS', 'id', 'globalTid')) return counts;
-  for (const { process, frames } of samplesOf(trace)) {
-    process.calls.addStack(foldMpi(frames.sort((a, b) => b.depth - a.depth).map(nameMpiCall)), periodNs);
+  for (const { process, stamp, frames } of samplesOf(trace)) {
+    const stack = foldMpi(frames.sort((a, b) => b.depth - a.depth).map(nameMpiCall));
+    process.addSamples(stack, { cpuNs: periodNs }, stamp);
     addTo(counts, process, 1);
   }
   if (counts.size > 0)

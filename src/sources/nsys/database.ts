@@ -4,7 +4,6 @@
  */
 import { getOrCreate, groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { isDeviceWork } from '../../model/gpu-profile.js';
-import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import { baseName, plural } from '../../model/wording.js';
 import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
@@ -12,7 +11,7 @@ import { formatUuid } from '../cupti/numbers.js';
 import { readOpenAcc } from '../cupti/openacc.js';
 import { callName, cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
-import { fillActivities, gpuOf } from '../gpu-bridge.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
 import { type Known, readStrings, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 import { readCpuSamples } from './cpu-samples.js';
@@ -28,12 +27,12 @@ const THREAD_NAME_EVENT = 39;
 
 function readNvtx(trace: Trace): void {
   const hasMpiTables = MPI_TABLES.some((table) => trace.database.tables.has(table));
-  type Row = { type: Known; text: string | null; textId: Known };
-  const fields = { type: '$eventType', text: 'CAST($text AS TEXT)', textId: '$textId' };
-  for (const { process, type, text, textId, span } of trace.events<Row>('NVTX_EVENTS', fields)) {
+  type Row = { type: Known; text: string | null; textId: Known; thread: Known };
+  const fields = { thread: THREAD, type: '$eventType', text: 'CAST($text AS TEXT)', textId: '$textId' };
+  for (const { process, thread, type, text, textId, span } of trace.events<Row>('NVTX_EVENTS', fields)) {
     const name = text ?? trace.text(textId) ?? '[unnamed range]';
     if (type === THREAD_NAME_EVENT) process.rank ??= rankInName(name);
-    else if (span !== null) addRange(process, name, span, !hasMpiTables);
+    else if (span !== null) addRange(trace, { process, thread }, name, span, !hasMpiTables);
   }
 }
 
@@ -44,15 +43,15 @@ function readApiCalls(trace: Trace): void {
     id: '$nameId',
   })) {
     const name = getOrCreate(names, id, () => callName(trace.text(id) ?? '[unnamed call]'));
-    gpuOf(process).addEvent({ kind: 'call', name }, { start, ns });
+    process.gpu.addEvent({ kind: 'call', name }, { start, ns });
   }
 }
 
 function readPageFaults(trace: Trace): void {
   for (const { process, start } of trace.events('CUDA_UM_CPU_PAGE_FAULT_EVENTS', {}))
-    gpuOf(process).addEvent({ kind: 'unified', name: 'cpu-fault' }, { start, ns: null });
+    process.gpu.addEvent({ kind: 'unified', name: 'cpu-fault' }, { start, ns: null });
   for (const event of trace.events('CUDA_UM_GPU_PAGE_FAULT_EVENTS', {}))
-    gpuOf(event.process).addEvent({ kind: 'unified', name: 'gpu-fault' }, event);
+    event.process.gpu.addEvent({ kind: 'unified', name: 'gpu-fault' }, event);
 }
 
 /** By default a CUDA graph is traced as a whole, without its kernels. */
@@ -107,7 +106,7 @@ function readDevices({ database, processes }: Trace, chosen: readonly ImportedPr
     for (const { id, number } of own ?? gpus) {
       const { name = null, uuid = null, multiprocessors = null } = gpus.find((gpu) => gpu.id === id) ?? {};
       const device = { name, multiprocessors, uuid: own || isSure ? formatUuid(uuid) : null };
-      if (number !== null && number >= 0) gpuOf(process).addDevice({ ...device, number });
+      if (number !== null && number >= 0) process.gpu.addDevice({ ...device, number });
     }
   }
 }
@@ -139,10 +138,8 @@ function readIdentities({ database, processes }: Trace): void {
 function chooseProcesses(trace: Trace): ImportedProcess[] {
   const all = [...trace.processes].sort(([a], [b]) => (a ?? 0) - (b ?? 0)).map(([, process]) => process);
   const hasWork = (process: ImportedProcess): boolean =>
-    gpuOf(process).profile.entries.some((entry) => isDeviceWork(entry) || entry.kind === 'construct');
-  const main = all.filter(
-    (process) => process.rank !== null || process.mpiCalls.size > 0 || hasWork(process),
-  );
+    process.gpu.profile.entries.some((entry) => isDeviceWork(entry) || entry.kind === 'construct');
+  const main = all.filter((process) => process.rank !== null || process.hasMpiCalls || hasWork(process));
   if (main.length === 0) return all.length > 0 ? all : [trace.process(null)];
   const others = all.length - main.length;
   if (others > 0)
@@ -172,7 +169,7 @@ function read(database: Database, profile: ImportedProfile): void {
     '$utcEpochNs > 0',
   );
   trace.finish(processes, start === undefined ? null : BigInt(start.ns));
-  if (samples.size > 0) profile.sampleCount = sumOf(processes, (process) => samples.get(process) ?? 0);
+  if (samples.size > 0) profile.stated.sampleCount = sumOf(processes, (process) => samples.get(process) ?? 0);
 
   // Timestamps count from the start of the session.
   const [session] = scan<{ ns: number }>(database, 'ANALYSIS_DETAILS', { ns: '$duration' }, '$duration > 0');
@@ -180,9 +177,8 @@ function read(database: Database, profile: ImportedProfile): void {
   profile.elapsedNs = Math.max(session?.ns ?? 0, lastNs) || null;
 
   const { sawNoCuda, hasFailed } = readDiagnostics(database, profile);
-  for (const gpu of processes.map(gpuOf))
+  for (const { gpu } of processes)
     gpu.profile.wasTraced = !hasFailed && !isEmpty && (sawNoCuda || gpu.has('call'));
-  fillActivities(profile, true);
   if (isEmpty)
     profile.note(
       'nothing-recorded',

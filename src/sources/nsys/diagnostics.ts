@@ -1,7 +1,6 @@
 /** What Nsight Systems said of its own tracing, which explains a profile that is empty or partial. */
 import { excerptOf } from '../../model/excerpt.js';
-import type { ImportedProfile } from '../../model/imported.js';
-import { gpuOf } from '../gpu-bridge.js';
+import type { ImportedProfile } from '../imported.js';
 import { scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 
@@ -31,7 +30,7 @@ export function readDiagnostics(
     ...new Set(Array.from(rows, ({ text }) => (text ?? '').slice(0, LONGEST_QUOTE).split('\n')[0] ?? '')),
   ];
   // Of a launcher or a shell beside the program, it is no news that they used no CUDA.
-  const usedCuda = profile.processes.some((process) => gpuOf(process).has('call', 'kernel'));
+  const usedCuda = profile.processes.some((process) => process.gpu.has('call', 'kernel'));
   const sawNoCuda = warnings.some((text) => NO_CUDA.test(text));
   const failures = warnings.filter((text) => CUDA_FAILED.test(text) || EVENTS_LOST.test(text));
   const quoted = [...failures, ...warnings.filter((text) => !usedCuda && NO_CUDA.test(text))];

@@ -29,7 +29,8 @@ function readCalls(trace: Trace, table: string): void {
     if (span === null || lastStarts.get(thread) === span.start) continue;
     lastStarts.set(thread, span.start);
     const name = trace.text(event.name) ?? '[unnamed MPI call]';
-    process.mpiCalls.add({ name, count: 1, ns: span.end - span.start, bytesSent: bytesSent(name, size) });
+    const call = { name, count: 1, ns: span.end - span.start, bytesSent: bytesSent(name, size) };
+    process.addMpiCalls(call, trace.profile.wantsEvents ? { thread, time: span.start } : {});
   }
 }
 

@@ -1,8 +1,8 @@
 /** `--cpu-profiling on`: a flat list, or a tree drawn with bars and spaces. */
 import { sumOf } from '../../model/collections.js';
-import type { Measurements } from '../../model/imported.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { type Frame, foldMpi, nameMpiCall } from '../cpu/frames.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import { NANOSECONDS_IN } from '../text/cells.js';
 import { Shares } from '../text/gaps.js';
 import { parseUngrouped } from '../text/numbers.js';
@@ -102,7 +102,7 @@ function stackOf(branch: Branch, mode: CpuMode): CpuRow[] {
   return mode === 'top down' ? rows.reverse() : rows;
 }
 
-function addBranches(into: Measurements, branches: readonly Branch[], mode: CpuMode): void {
+function addBranches(into: ProfileBuilder, branches: readonly Branch[], mode: CpuMode): void {
   for (const branch of branches) {
     const part = ownPart(branch);
     if (part === 0) continue;
@@ -111,14 +111,11 @@ function addBranches(into: Measurements, branches: readonly Branch[], mode: CpuM
     const { file, line, ns } = rows[stack.length - 1] as CpuRow;
     const leaf = stack.at(-1) as Frame;
     if (ns === null) {
-      into.untimedFunctions.add({ ...leaf, weight: part });
+      into.addSamples([leaf], { weight: part });
       continue;
     }
-    into.functions.add({ ...leaf, file, line, selfNs: part });
-    if (mode === 'flat') continue;
-    into.calls.addStack(stack, part);
-    for (const caller of new Map(stack.map((frame) => [frame.name, frame])).values())
-      into.functions.add({ ...caller, selfNs: 0, totalNs: part });
+    if (mode === 'flat') into.functions.add({ ...leaf, file, line, selfNs: part });
+    else into.addSamples([...stack.slice(0, -1), { ...leaf, file, line }], { cpuNs: part });
   }
 }
 
@@ -136,7 +133,7 @@ export interface CpuOutcome {
   lostIndentation: boolean;
 }
 
-export function addCpuProfile(into: Measurements, { mode, rows }: CpuProfile): CpuOutcome {
+export function addCpuProfile(into: ProfileBuilder, { mode, rows }: CpuProfile): CpuOutcome {
   const branches = linkRows(rows, mode === 'flat');
   const shares = sharesOfRoots(branches);
   if (mode === 'flat' || (!shares.isOver && branches.every(holdsItsChildren))) {

@@ -1,13 +1,14 @@
 /** What nvprof and pgprof print, as text or CSV, alone or inside a job's log. */
 
 import { sumOf } from '../../model/collections.js';
+import { BrokenInput } from '../../model/errors.js';
 import { excerptOf } from '../../model/excerpt.js';
-import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { addKnown } from '../../model/tally.js';
 import { describeList, plural } from '../../model/wording.js';
 import { qualifiedName } from '../../system/names/cxx.js';
-import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
-import { fillActivities, gpuOf } from '../gpu-bridge.js';
+import type { TextFile, TextFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import { Gaps, noteMixedRanks, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
 import { noteInclusiveConstructs } from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
@@ -44,7 +45,7 @@ function unreadCsv(lineNumber: number): BrokenInput {
   );
 }
 
-function addCpu(logged: LoggedProcess, into: Measurements, profile: ImportedProfile, gaps: Gaps): void {
+function addCpu(logged: LoggedProcess, into: ProfileBuilder, profile: ImportedProfile, gaps: Gaps): void {
   // Modes are views of the same samples, and a tree says more than a list.
   const { mode } =
     logged.cpu.find((cpu) => cpu.mode !== 'flat' && cpu.rows.length > 0) ?? logged.cpu[0] ?? {};
@@ -62,11 +63,11 @@ function addCpu(logged: LoggedProcess, into: Measurements, profile: ImportedProf
     }
     if (shares.isShort && chosen.length === 1) {
       gaps.addShortTable(cpu.lineNumber, shares.describeShortfall());
-      profile.unlistedCpuNs = addKnown(profile.unlistedCpuNs, unlistedNs(cpu));
+      profile.stated.unlistedCpuNs = addKnown(profile.stated.unlistedCpuNs, unlistedNs(cpu));
     } else if (!cpu.isEnded)
       gaps.addShortTable(cpu.lineNumber, 'stops before its last line, "Data collected"');
   }
-  if (into.untimedFunctions.size > 0)
+  if (into.hasWeights)
     profile.note(
       'no-cpu-seconds',
       'This release of nvprof gives each function a share of the samples, but no time.',
@@ -88,7 +89,8 @@ function noteSleepingThreads(profile: ImportedProfile): void {
 function addMetrics(logged: LoggedProcess, profile: ImportedProfile, isOneOfSeveral: boolean): void {
   const owner = isOneOfSeveral ? ` (process ${logged.imported.pid ?? 'unknown'})` : '';
   for (const { kernel, name, mean } of logged.metrics)
-    if (mean !== null) profile.figures.push({ name: `${name} of ${qualifiedName(kernel)}${owner}`, ...mean });
+    if (mean !== null)
+      profile.stated.figures.push({ name: `${name} of ${qualifiedName(kernel)}${owner}`, ...mean });
   const launches = new Map(logged.metrics.map((row) => [`${row.device}\n${row.kernel}`, row]));
   for (const { kernel, launches: count } of launches.values())
     logged.tables.add('metrics', { category: 'kernel', name: kernel, count });
@@ -127,7 +129,7 @@ function read(file: TextFile, profile: ImportedProfile): void {
     logged.tables.addTo(into);
     addCpu(logged, into, profile, gaps);
     // A warning may say why nvprof could not trace.
-    gpuOf(into).profile.wasTraced ||= logged.saidNoKernels && log.warnings.size === 0;
+    into.gpu.profile.wasTraced ||= logged.saidNoKernels && log.warnings.size === 0;
     if (isShared) continue;
     profile.processes.push(logged.imported);
     if (logged.trace.finish()) noteTraceSpan(profile);
@@ -147,7 +149,6 @@ function read(file: TextFile, profile: ImportedProfile): void {
     noteInclusiveConstructs(profile);
   if (log.warnings.size > 0) profile.note('profiler-warning', `nvprof said: ${describeWarnings(log)}`);
   gaps.report(profile);
-  fillActivities(profile);
 }
 
 function noteSilentProcesses(log: Log, isMixed: boolean, profile: ImportedProfile): void {

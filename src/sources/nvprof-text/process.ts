@@ -1,7 +1,7 @@
 /** What a log says of one profiled process, gathered until the log ends. */
 import type { DeviceNumber } from '../../model/gpu.js';
-import { ImportedProcess } from '../../model/imported.js';
 import type { Nanoseconds } from '../../model/units.js';
+import { ImportedProcess } from '../imported.js';
 import { GpuTables } from '../text/gpu-tables.js';
 import { GpuTrace } from '../text/gpu-trace.js';
 import type { CpuProfile } from './cpu.js';

@@ -1,9 +1,12 @@
 /** The call stacks that `--cpu-profiling on` samples. */
-import { addTo } from '../../model/collections.js';
-import { type CallNode, type ImportedProcess, type ImportedProfile, UNNAMED } from '../../model/imported.js';
+import { getOrCreate } from '../../model/collections.js';
+import { BrokenInput } from '../../model/errors.js';
+import { UNNAMED } from '../../model/names.js';
+import { NO_STACK, type StackIndex } from '../../model/profile.js';
+import type { StackBuilder } from '../../model/stack-builder.js';
 import { baseName } from '../../model/wording.js';
 import { isMpiCall, nameMpiCall } from '../cpu/frames.js';
-import { BrokenInput } from '../format.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
 import { readStrings, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 
@@ -33,11 +36,11 @@ class CallGraph {
   private readonly functions;
   private readonly libraries;
   private readonly positions;
-  private readonly nodes = new Map<Id, CallNode>();
+  private readonly nodes = new Map<Id, { stack: StackIndex; isInMpi: boolean }>();
 
   constructor(
     database: Database,
-    private readonly root: CallNode,
+    private readonly stacks: StackBuilder,
   ) {
     this.strings = readStrings(database, 'profStringTable', 'id');
     this.calls = byId(database, 'profCall', 'id', 'instruction');
@@ -48,7 +51,7 @@ class CallGraph {
     this.positions = byId(database, 'collSourcePos', 'id', 'fileName', 'lineNo');
   }
 
-  placeOf(call: Id): { name: string; module: string; file: string | null; line: number | null } {
+  private placeOf(call: Id): { name: string; module: string; file: string | null; line: number | null } {
     const instruction = this.instructions.get(this.calls.get(call)?.instruction ?? null);
     const holder = this.functions.get(instruction?.function ?? null);
     const position = this.positions.get(instruction?.sourcePos ?? null);
@@ -60,19 +63,24 @@ class CallGraph {
     };
   }
 
-  nodeOf(call: Id): CallNode {
+  stackOf(call: Id): StackIndex {
     const path: Id[] = [];
     let at = call;
     for (; at !== null && !this.nodes.has(at); at = this.callers.get(at)?.caller ?? null) {
       if (path.push(at) > this.callers.size + 1)
         throw new BrokenInput('has a call tree with a loop in it, so it is damaged. Copy it again.');
     }
-    let node = this.nodes.get(at) ?? this.root;
+    let node = this.nodes.get(at) ?? { stack: NO_STACK, isInMpi: false };
     for (const inner of path.reverse()) {
-      if (!isMpiCall(node)) node = node.child(nameMpiCall(this.placeOf(inner)));
+      if (!node.isInMpi) {
+        const { file, line, ...place } = this.placeOf(inner);
+        const { name, module } = nameMpiCall(place);
+        const frame = this.stacks.frame({ function: name, module, ...(file !== null && { file, line }) });
+        node = { stack: this.stacks.child(node.stack, frame), isInMpi: isMpiCall({ name, module }) };
+      }
       this.nodes.set(inner, node);
     }
-    return node;
+    return node.stack;
   }
 }
 
@@ -82,23 +90,7 @@ export function readCpuSamples(
   process: ImportedProcess,
   profile: ImportedProfile,
 ): number {
-  const hits = new Map<Id, number>();
-  const threads = new Set<Id>();
-  let [count, lastMicroseconds] = [0, 0];
-  const fields = { call: '$call', time: '$time', thread: '$tid' };
-  for (const { call, time, thread } of scan<Record<keyof typeof fields, Id>>(
-    database,
-    'collHit',
-    fields,
-    '$call',
-  )) {
-    addTo(hits, call, 1);
-    threads.add(thread);
-    count++;
-    lastMicroseconds = Math.max(lastMicroseconds, time ?? 0);
-  }
-  if (count === 0) return 0;
-
+  if (!database.has('collHit', 'call')) return 0;
   const [graph] = scan<{ period: Id }>(
     database,
     'profGraph',
@@ -106,18 +98,36 @@ export function readCpuSamples(
     '$samplingPeriod > 0',
   );
   const periodNs = 1000 * (graph?.period ?? USUAL_PERIOD_MICROSECONDS);
-  const calls = new CallGraph(database, process.calls);
-  for (const [call, samples] of hits) {
-    const selfNs = Math.round(samples * periodNs);
-    calls.nodeOf(call).selfNs += selfNs;
-    const place = calls.placeOf(call);
-    if (place.file !== null) process.lines.add({ ...place, selfNs });
+  const calls = new CallGraph(database, process.stacks);
+  const hits = new Map<Id, number>();
+  // The tool's ids for threads are in no order, so they are numbered as they appear.
+  const threads = new Map<Id, number>();
+  let [count, lastMicroseconds] = [0, 0];
+  const fields = { call: '$call', time: '$time', tid: '$tid' };
+  for (const { call, time, tid } of scan<Record<keyof typeof fields, Id>>(
+    database,
+    'collHit',
+    fields,
+    '$call',
+  )) {
+    const thread = getOrCreate(threads, tid, () => threads.size + 1);
+    const stamp = profile.wantsEvents
+      ? { thread, time: time === null ? null : process.gpu.start + 1000 * time }
+      : {};
+    // The period is no whole number of nanoseconds. Rounding the running sum keeps a call's total true to it.
+    const before = hits.get(call) ?? 0;
+    const cpuNs = Math.round((before + 1) * periodNs) - Math.round(before * periodNs);
+    hits.set(call, before + 1);
+    process.addSamples(calls.stackOf(call), { cpuNs }, stamp);
+    count++;
+    lastMicroseconds = Math.max(lastMicroseconds, time ?? 0);
   }
+  if (count === 0) return 0;
 
   const [index] = scan<{ pid: Id }>(database, 'profIndex', { pid: '$pid' });
   process.pid ??= index?.pid ?? null;
   process.threads = threads.size;
   if (lastMicroseconds > 0) process.elapsedNs = Math.max(process.elapsedNs ?? 0, 1000 * lastMicroseconds);
-  profile.sampleCount = (profile.sampleCount ?? 0) + count;
+  profile.stated.sampleCount = (profile.stated.sampleCount ?? 0) + count;
   return count;
 }

@@ -1,6 +1,5 @@
 /** The SQLite file of `nvprof -o` or `pgprof -o`. It holds one process. Versions only added tables and columns. */
 
-import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import { baseName } from '../../model/wording.js';
 import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
@@ -8,7 +7,7 @@ import { CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
 import { COPY_EVENTS, type DirectiveFields, directiveOf, readOpenAcc } from '../cupti/openacc.js';
 import { cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
-import { fillActivities, gpuOf } from '../gpu-bridge.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
 import { type Known, readStrings, scan } from '../scan.js';
 import { type Database, quoteName } from '../sqlite.js';
 import { DRIVER_CALLS, RUNTIME_CALLS } from './call-names.js';
@@ -55,7 +54,7 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
     cuptiTable('DEVICE'),
     device,
   ))
-    gpuOf(process).addDevice({
+    process.gpu.addDevice({
       number: number ?? 0,
       name: trace.text(name),
       uuid: formatUuid(uuid),
@@ -66,7 +65,7 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
 function readApiCalls(trace: Trace, kind: string, names: readonly (string | null)[]): void {
   for (const event of trace.events<{ id: Known }>(cuptiTable(kind), { id: '$cbid' })) {
     const name = names[event.id ?? 0] ?? `[${kind.toLowerCase()} call ${event.id}]`;
-    gpuOf(event.process).addEvent({ kind: 'call', name }, event);
+    event.process.gpu.addEvent({ kind: 'call', name }, event);
   }
 }
 
@@ -82,7 +81,7 @@ function readRanges(trace: Trace): void {
     const range = flags & MARKER.end ? open.get(id) : undefined;
     if (range === undefined) continue;
     open.delete(id);
-    addRange(process, range.name, { start: range.start, end: span.end });
+    addRange(trace, { process, thread: null }, range.name, { start: range.start, end: span.end });
   }
 }
 
@@ -95,7 +94,7 @@ function readUnifiedMemory(trace: Trace, unified: UnifiedMemory): void {
     const kind = CUPTI_UNIFIED_KINDS[event.kind ?? 0];
     if (kind === 'HtoD' || kind === 'DtoH' || kind === 'DtoD') unified.addMigration(kind, event);
     else if (kind !== undefined)
-      gpuOf(event.process).addEvent({ kind: 'unified', name: kind }, { start: event.start, ns: event.ns });
+      event.process.gpu.addEvent({ kind: 'unified', name: kind }, { start: event.start, ns: event.ns });
   }
 }
 
@@ -122,7 +121,7 @@ function readTransferSites(trace: Trace, process: ImportedProcess): void {
     WHERE event.eventKind IN (${Object.keys(COPY_EVENTS).join()}) ORDER BY 1, 2, 3, 4, 5`;
   for (const row of database.rows<Row>(sql)) {
     const site = { location: directiveOf(trace, row), implicit: row.implicit !== 0 };
-    gpuOf(process).addEvent({ kind: 'directive-copy', name: COPY_EVENTS[row.kind ?? 0] ?? '', ...site }, row);
+    process.gpu.addEvent({ kind: 'directive-copy', name: COPY_EVENTS[row.kind ?? 0] ?? '', ...site }, row);
   }
 }
 
@@ -140,7 +139,7 @@ function readActivity(trace: Trace, process: ImportedProcess): void {
   readUnifiedMemory(trace, unified);
   unified.finish();
   readMemsets(trace);
-  if (!gpuOf(process).has('directive-copy')) readTransferSites(trace, process);
+  if (!process.gpu.has('directive-copy')) readTransferSites(trace, process);
   readApiCalls(trace, 'RUNTIME', RUNTIME_CALLS);
   readApiCalls(trace, 'DRIVER', DRIVER_CALLS);
   readRanges(trace);
@@ -157,7 +156,7 @@ export function readNvprofDatabase(database: Database, profile: ImportedProfile)
   trace.finish([process], origin >= EARLIEST_EPOCH_NS ? origin : null);
   const samples = readCpuSamples(database, process, profile);
 
-  const gpu = gpuOf(process);
+  const { gpu } = process;
   gpu.profile.wasTraced = gpu.has('call', 'construct');
   if (
     ['METRIC', 'EVENT', 'METRIC_INSTANCE', 'EVENT_INSTANCE'].some((kind) =>
@@ -176,7 +175,6 @@ export function readNvprofDatabase(database: Database, profile: ImportedProfile)
       'A profile holds no activity: its program made no CUDA call, or was killed before nvprof could save any.',
     );
   }
-  fillActivities(profile, true);
 }
 
 export const nvprofDatabase: DatabaseFormat = {

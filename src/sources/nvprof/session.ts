@@ -6,9 +6,9 @@ import { appendFileSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileS
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { describeFileError } from '../../model/errors.js';
-import type { ImportedProfile } from '../../model/imported.js';
-import { BrokenInput, type FileFormat } from '../format.js';
+import { BrokenInput, describeFileError } from '../../model/errors.js';
+import type { FileFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { readHead, SQLITE_MAGIC, withDatabase } from '../sqlite.js';
 import { readNvprofDatabase } from './database.js';
 

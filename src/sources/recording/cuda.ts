@@ -1,11 +1,11 @@
 /** Reads the records of collector/cuda, which docs/cuda.md describes. */
-import type { CudaProfile, RecordedKind } from '../../model/cuda.js';
 import type { GpuGap } from '../../model/gpu.js';
 import {
   type CollectorFacts,
   ENTRY_DEFAULTS,
   emptyGpu,
   type GpuEntry,
+  type GpuProfile,
   NO_STREAM,
 } from '../../model/gpu-profile.js';
 import type { FrameIndex } from '../../model/profile.js';
@@ -14,7 +14,7 @@ import type { TimeSpan } from '../../model/units.js';
 import { CUPTI_DIRECTIONS, CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
-import type { RawFrame } from './facts.js';
+import type { RawFrame } from './fields.js';
 import { Fields } from './fields.js';
 import { ChunkKind, Damage, RecordKind } from './format.js';
 import { atMost, LIMITS } from './limits.js';
@@ -85,7 +85,7 @@ function isFault({ kind, device }: GpuEntry): boolean {
 }
 
 /** Threads and devices are stored plus 1, and 0 is unknown. */
-function readEntry(fields: Fields, kind: RecordedKind) {
+function readEntry(fields: Fields, kind: GpuEntry['kind']) {
   const entry = {
     kind,
     name: fields.number(),
@@ -105,7 +105,7 @@ function readEntry(fields: Fields, kind: RecordedKind) {
 /** Its methods are called in this order, and ignore kinds that they don't know. */
 export class CudaReader {
   private readonly collector: CollectorFacts = { drivers: [], status: null };
-  readonly profile: CudaProfile = { ...emptyGpu(), entries: [], collector: this.collector };
+  readonly profile: GpuProfile = { ...emptyGpu(), collector: this.collector };
 
   // By the file's ids.
   private readonly names = new Map<number, string>();
@@ -160,7 +160,6 @@ export class CudaReader {
         ...ENTRY_DEFAULTS,
         kind,
         name,
-        detail: name,
         thread: threadRows.get(thread) ?? cause?.thread ?? null,
         device: device < 0 ? null : device,
         call: cause,

@@ -141,7 +141,7 @@ export function define(path: string, facts: Facts): Definitions {
   const profile: Profile = {
     info,
     machine: facts.machine,
-    cuda: facts.cuda.profile,
+    gpu: facts.cuda.profile,
     frames: [],
     stacks: createTable('parent', 'frame'),
     threads: [],

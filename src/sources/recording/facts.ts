@@ -17,8 +17,6 @@ import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
 
-export type { RawFrame };
-
 interface RawThread {
   tid: number;
   start: number;

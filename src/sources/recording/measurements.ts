@@ -1,6 +1,7 @@
 /** Adds a file's totals and timeline to its profile. */
 
-import { BLOCK_REASONS, type Thread } from '../../model/profile.js';
+import type { Thread } from '../../model/profile.js';
+import { BLOCK_REASONS } from '../../model/standing.js';
 import { addRow } from '../../model/table.js';
 import { PeriodRows, TotalsBuilder } from '../../model/totals-builder.js';
 import { MAX_RANKS, type TimeSpan } from '../../model/units.js';

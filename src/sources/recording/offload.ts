@@ -9,8 +9,7 @@ import type { FrameIndex } from '../../model/profile.js';
 import { addRow } from '../../model/table.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import type { TickClock } from './clock.js';
-import type { RawFrame } from './facts.js';
-import type { Fields } from './fields.js';
+import type { Fields, RawFrame } from './fields.js';
 import { RecordKind, SpecialModule } from './format.js';
 import { LIMITS } from './limits.js';
 

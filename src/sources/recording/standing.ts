@@ -1,7 +1,7 @@
 /** Reads the records that say where a thread stands. Each period's replace those of the period before. */
 
-import { BLOCK_REASONS, NO_STACK, type Thread } from '../../model/profile.js';
-import { AWAITED_KINDS, type ChannelCount, type Progress } from '../../model/standing.js';
+import { NO_STACK, type Thread } from '../../model/profile.js';
+import { AWAITED_KINDS, BLOCK_REASONS, type ChannelCount, type Progress } from '../../model/standing.js';
 import { MAX_RANKS } from '../../model/units.js';
 import type { Definitions } from './definitions.js';
 import type { Fields } from './fields.js';

@@ -21,7 +21,7 @@ export interface TimelineIndex {
   path: string;
   sizeBytes: number;
   clock: ClockPoints;
-  referents: IdTables;
+  ids: IdTables;
   /** By row of the profile's threads. Only threads with calls are listed. */
   threads: Map<number, { calls: ChunkList; samples: ChunkList }>;
 }
@@ -49,13 +49,13 @@ export class TimelineIndexer {
     list.end.push(Math.max(before, this.clock.time(end)));
   }
 
-  finish(path: string, { sizeBytes }: FileView, referents: IdTables): TimelineIndex {
+  finish(path: string, { sizeBytes }: FileView, ids: IdTables): TimelineIndex {
     const threads: TimelineIndex['threads'] = new Map();
     for (const [thread, calls] of this.calls) {
       const samples = this.samples.get(thread) ?? emptyList();
       threads.set(thread, { calls: finishList(calls), samples: finishList(samples) });
     }
-    return { path, sizeBytes, clock: this.clock.points, referents, threads };
+    return { path, sizeBytes, clock: this.clock.points, ids, threads };
   }
 }
 
@@ -91,7 +91,7 @@ export class StretchReader {
       ...(kinds.endsWith('samples') ? [lists.samples] : []),
     ];
     const wanted = chosen.map((list) => ({ list, rows: chunksOver(list, span) }));
-    const reader = new TimelineReader(index.referents, new TickClock(index.clock), timeline);
+    const reader = new TimelineReader(index.ids, new TickClock(index.clock), timeline);
     reader.from = span.start;
     reader.to = span.end;
     reader.withParts = kinds !== 'calls without parts';

@@ -1,7 +1,8 @@
 /** What a text report lacks: rows that can't be read, and tables that stop early. */
-import type { ImportedProfile } from '../../model/imported.js';
+
+import { BrokenInput } from '../../model/errors.js';
 import { describeList, plural } from '../../model/wording.js';
-import { BrokenInput } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 
 /** A table's percentages. They add up to 100 unless rows were lost or another table's were mixed in. */
 export class Shares {

@@ -4,10 +4,10 @@ import type { FindingLocation } from '../../model/finding.js';
 import type { DeviceNumber, UnifiedEvents } from '../../model/gpu.js';
 import type { GpuBuilder } from '../../model/gpu-builder.js';
 import type { GpuKind } from '../../model/gpu-profile.js';
-import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { addKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { gpuOf } from '../gpu-bridge.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 
 /** Nsight Systems gives the sizes of copies and migrations in one table, and their times in another. */
 type MemoryCategory = 'copy' | 'copy-size' | 'unified' | 'unified-size';
@@ -161,8 +161,8 @@ export class GpuTables {
     return sumOf(this.rowsOf(category), ({ count }) => count);
   }
 
-  addTo(measured: Measurements): void {
-    const gpu = gpuOf(measured);
+  addTo(measured: ProfileBuilder): void {
+    const { gpu } = measured;
     for (const row of [...this.withSizes('copy'), ...this.withSizes('unified')])
       gpu.addTotal({ ...row, kind: kindOfWork(row) });
     const launchSites = addConstructs(gpu, this.rowsOf('construct'));
@@ -171,6 +171,6 @@ export class GpuTables {
     // A trace's kernels get their lines too.
     for (const entry of gpu.profile.entries)
       if (entry.kind === 'kernel') entry.location = launchSites.get(entry.name) ?? entry.location;
-    for (const { name, count, ns } of this.rowsOf('mpi')) measured.mpiCalls.add({ name, count, ns: ns ?? 0 });
+    for (const { name, count, ns } of this.rowsOf('mpi')) measured.addMpiCalls({ name, count, ns: ns ?? 0 });
   }
 }

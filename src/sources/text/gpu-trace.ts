@@ -1,8 +1,7 @@
 /** The rows of a GPU or API trace, from nvprof or Nsight Systems: sums for the tables, and events for the timeline. */
 import type { DeviceNumber } from '../../model/gpu.js';
-import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { gpuOf } from '../gpu-bridge.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
 import { classifyActivity, type GpuTables, kindOfWork, type WorkRow } from './gpu-tables.js';
 
 export interface TraceRow extends Pick<WorkRow, 'name' | 'ns' | 'bytes' | 'blocks' | 'threadsPerBlock'> {
@@ -44,7 +43,7 @@ export class GpuTrace {
       return { number: this.unnumberedDevices.get(key) ?? 0, isStated: false };
     }
     const number = Number(stated[1]);
-    gpuOf(this.process).addDevice({ number, name: device.slice(0, stated.index).trim() });
+    this.process.gpu.addDevice({ number, name: device.slice(0, stated.index).trim() });
     return { number, isStated: true };
   }
 
@@ -72,7 +71,7 @@ export class GpuTrace {
     if (name === 'HtoD' && row.address?.startsWith('0x')) this.addressesMovedIn.add(row.address);
     if (ns === null && category !== 'unified') return;
 
-    const gpu = gpuOf(this.process);
+    const { gpu } = this.process;
     const work = { kind: kindOfWork(activity), name, blocks, threadsPerBlock };
     // A page fault does not keep a device busy.
     if (ns === null || name === 'gpu-fault') {
@@ -96,7 +95,7 @@ export class GpuTrace {
 
   /** `table` is the API trace that lists it. */
   addCall(table: string, { name, start, ns }: Pick<TraceRow, 'name' | 'start' | 'ns'>): void {
-    const gpu = gpuOf(this.process);
+    const { gpu } = this.process;
     this.tables.add(table, { category: 'api', name, count: 1, ns });
     gpu.addToTimeline(gpu.addTotal({ kind: 'call', name }), { start, ns });
     this.callCount++;
@@ -105,7 +104,7 @@ export class GpuTrace {
 
   /** Call it once the tables are in the process. It returns whether the trace gave the elapsed time. */
   finish(): boolean {
-    const gpu = gpuOf(this.process);
+    const { gpu } = this.process;
     const addresses = this.addressesMovedIn.size;
     if (addresses > 0) gpu.addTotal({ kind: 'unified', name: 'HtoD', addresses });
     // A trace that has less than the summary beside it is an excerpt, and its gaps are not idle time.

@@ -1,6 +1,6 @@
 /** What the readers of uProf's report and databases share. */
 import { getOrCreate, maxOf } from '../../model/collections.js';
-import type { ImportedProcess, ImportedProfile } from '../../model/imported.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
 
 /** A thread with less than this share of the busiest one's samples is some runtime's helper. */
 const HELPER_SHARE = 0.01;

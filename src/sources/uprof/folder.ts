@@ -1,10 +1,11 @@
 /** A uProf result folder. Its databases hold all the data, and its report adds names and OpenMP figures. */
 import { existsSync, readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
-import type { ImportedProfile } from '../../model/imported.js';
+import { BrokenInput } from '../../model/errors.js';
 import { quotePath } from '../../model/shell.js';
 import { describeList } from '../../model/wording.js';
-import { BrokenInput, type Folder } from '../format.js';
+import type { Folder } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { readLines } from '../lines.js';
 import { type Database, readHead, SQLITE_MAGIC, withDatabase } from '../sqlite.js';
 import { Processes } from './common.js';

@@ -1,8 +1,9 @@
 /** Everything of AMD uProf's that a user might name. */
 import { dirname } from 'node:path';
-import type { ImportedProfile } from '../../model/imported.js';
+import { BrokenInput } from '../../model/errors.js';
 import { quotePath } from '../../model/shell.js';
-import { BrokenInput, type Format, type TextFile, type TextFormat } from '../format.js';
+import type { Format, TextFile, TextFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { parseLaunch } from '../logs/shell/launch.js';
 import type { Database } from '../sqlite.js';
 import { Processes } from './common.js';

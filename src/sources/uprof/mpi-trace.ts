@@ -1,8 +1,9 @@
 /** uProf's mpitrace.db: a row for each MPI call. */
 import { getOrCreate } from '../../model/collections.js';
-import type { ImportedCall, ImportedProfile } from '../../model/imported.js';
 import { describeList } from '../../model/wording.js';
 import { countIn } from '../cpu/cells.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ImportedCall } from '../profile-builder.js';
 import type { Database } from '../sqlite.js';
 import { type Processes, shortLibraryName } from './common.js';
 
@@ -26,6 +27,9 @@ const KINDS = new Map([
   [4, 'receive'],
 ]);
 
+const KEYS = `rankId AS rank, apiId AS id, type, iif(type = ${SEND}, destRankId, -1) AS peer`;
+const BYTES = 'max(outDataSize, 0)';
+
 /** The report rounds each call's time to a few digits before it sums them. */
 const SAME_TIME = 0.005;
 
@@ -37,6 +41,8 @@ interface CallRow {
   count: number;
   ns: number;
   bytes: number;
+  /** Of a single call. */
+  time?: number;
 }
 
 export function isMpiTrace(database: Database): boolean {
@@ -82,8 +88,7 @@ export function readMpiTrace(
   profile: ImportedProfile,
 ): boolean {
   const rows = database.all<CallRow>(`
-    SELECT rankId AS rank, apiId AS id, type, iif(type = ${SEND}, destRankId, -1) AS peer,
-      count(*) AS count, total(elapsedTime) AS ns, total(max(outDataSize, 0)) AS bytes
+    SELECT ${KEYS}, count(*) AS count, total(elapsedTime) AS ns, total(${BYTES}) AS bytes
     FROM EventInfo GROUP BY rank, id, peer`);
   if (rows.length === 0) return false;
 
@@ -99,14 +104,11 @@ export function readMpiTrace(
   }
 
   const names = nameFunctions(rows, reported, profile);
-  const peers = new Map<string, ImportedProfile['peers'][number]>();
-  for (const { rank, id, peer, count, ns, bytes } of rows) {
-    processes.withRank(rank, null).mpiCalls.add({ name: names.get(id) ?? '', count, ns, bytesSent: bytes });
-    if (peer < 0) continue;
-    const pair = getOrCreate(peers, `${rank} ${peer}`, () => ({ from: rank, to: peer, count: 0, bytes: 0 }));
-    pair.count += count;
-    pair.bytes += bytes;
+  const isTimed = profile.wantsEvents && database.has('EventInfo', 'startTS');
+  const single = `SELECT ${KEYS}, 1 AS count, coalesce(elapsedTime, 0) AS ns, coalesce(${BYTES}, 0) AS bytes, startTS AS time FROM EventInfo`;
+  for (const { rank, id, peer, count, ns, bytes, time } of isTimed ? database.rows<CallRow>(single) : rows) {
+    const call = { name: names.get(id) ?? '', count, ns, bytesSent: bytes };
+    processes.withRank(rank, null).addMpiCalls(call, { time, peer: peer < 0 ? null : peer });
   }
-  for (const pair of peers.values()) profile.peers.push(pair);
   return true;
 }

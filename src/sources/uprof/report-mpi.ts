@@ -1,8 +1,9 @@
 /** The MPI tracing tables of uProf's report.csv. */
 import { sumOf } from '../../model/collections.js';
-import type { ImportedCall, ImportedProfile } from '../../model/imported.js';
 import { plural } from '../../model/wording.js';
 import { countIn, timeIn } from '../cpu/cells.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ImportedCall } from '../profile-builder.js';
 import { type Processes, shortLibraryName } from './common.js';
 import type { ReportTable, ReportTables } from './report-tables.js';
 
@@ -73,7 +74,7 @@ export function addMpiTrace(report: ReportTables, processes: Processes, profile:
   const [ranks, matrix] = [rankTable(report), report.table(/^COMMUNICATION MATRIX/i, /^Rank/i)];
   if (ranks !== undefined) addRanks(report, ranks, processes);
   if (matrix !== undefined) addPeers(matrix, profile);
-  for (const call of mpiCallsIn(report)) profile.job.mpiCalls.add(call);
+  for (const call of mpiCallsIn(report)) profile.job.addMpiCalls(call);
   const unlisted = unlistedCalls(report);
   if (unlisted > 0)
     profile.note(

@@ -1,10 +1,10 @@
 /** The OpenMP tracing tables of uProf's report.csv. It has one set for each process. */
 import { maxOf, sumOf } from '../../model/collections.js';
 import type { FindingLocation } from '../../model/finding.js';
-import type { ImportedProfile } from '../../model/imported.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { frameOf } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
 import type { Processes } from './common.js';
 import { pidIn, type ReportTable, type ReportTables } from './report-tables.js';
 
@@ -46,7 +46,7 @@ export function addOpenMpTrace(report: ReportTables, processes: Processes, profi
     process.threads = maxOf(regions, ({ threads }) => threads) || process.threads;
     for (const region of regions) if (region.idleNs > (worst?.idleNs ?? 0)) worst = region;
   }
-  if (worst !== undefined) profile.culprits.openmpImbalance = locationOf(worst);
+  if (worst !== undefined) profile.stated.culprits.openmpImbalance = locationOf(worst);
 
   const overviews = report.sections.filter(({ title }) => /^OpenMP OVERVIEW/i.test(title));
   const isOneProcess = overviews.length === 1 && (profile.rankCount ?? 1) === 1;

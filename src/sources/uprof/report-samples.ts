@@ -1,10 +1,11 @@
 /** The hottest functions, processes and threads of uProf's report.csv. */
 import { getOrCreate, sumOf } from '../../model/collections.js';
-import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { type Nanoseconds, toNanoseconds } from '../../model/units.js';
 import { describeShare, plural } from '../../model/wording.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { frameOf } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import { parseFraction } from '../text/numbers.js';
 import { noteCountsOnly, workingThreads } from './common.js';
 import { pidIn, type ReportTable, type ReportTables } from './report-tables.js';
@@ -73,7 +74,7 @@ function sourceLines(report: ReportTables): Map<string, SourceLine[]> {
   return byFunction;
 }
 
-function addTimedFunctions(report: ReportTables, table: ReportTable, into: Measurements): void {
+function addTimedFunctions(report: ReportTables, table: ReportTable, into: ProfileBuilder): void {
   const [self, total, module] = [
     table.column(SECONDS),
     table.column(TOTAL_SECONDS),
@@ -100,7 +101,8 @@ function noteUnlisted(report: ReportTables, functions: ReportTable, profile: Imp
   const total = processes !== undefined && listsAll(processes) ? sumOf(amountsOf(processes), Number) : 0;
   const share = total > 0 ? sumOf(listed, Number) / total : 0;
   if (share > 0 ? share >= MOST_SAMPLES : listsAll(functions)) return;
-  if (share > 0 && functions.column(SECONDS) > 0) profile.unlistedCpuNs = toNanoseconds((1 - share) * total);
+  if (share > 0 && functions.column(SECONDS) > 0)
+    profile.stated.unlistedCpuNs = toNanoseconds((1 - share) * total);
   const part = share > 0 ? `, with ${describeShare(share)} of the samples` : '';
   profile.note(
     'top-functions-only',
@@ -108,7 +110,7 @@ function noteUnlisted(report: ReportTables, functions: ReportTable, profile: Imp
   );
 }
 
-export function addFunctions(report: ReportTables, into: Measurements, profile: ImportedProfile): void {
+export function addFunctions(report: ReportTables, into: ProfileBuilder, profile: ImportedProfile): void {
   const table = hottest(report, 'FUNCTION');
   if (table === undefined) return;
   noteUnlisted(report, table, profile);
@@ -119,10 +121,7 @@ export function addFunctions(report: ReportTables, into: Measurements, profile: 
   }
   const module = table.column(/^Module$/i);
   for (const cells of table.rowsWith(column))
-    into.untimedFunctions.add({
-      ...frameOf(cells[0] ?? '', cells[module] ?? ''),
-      weight: countIn(cells[column]) ?? 0,
-    });
+    into.addSamples([frameOf(cells[0] ?? '', cells[module] ?? '')], { weight: countIn(cells[column]) ?? 0 });
   noteCountsOnly(table.header[column] ?? 'events', profile);
 }
 
@@ -149,6 +148,6 @@ export function addCounterRatios(report: ReportTables, profile: ImportedProfile)
   if (table === undefined || cells === undefined || another !== undefined) return;
   for (const [column, name] of table.header.entries()) {
     const value = parseFraction(cells[column]);
-    if (value !== null && RATIOS.test(name)) profile.figures.push({ name, value, unit: '' });
+    if (value !== null && RATIOS.test(name)) profile.stated.figures.push({ name, value, unit: '' });
   }
 }

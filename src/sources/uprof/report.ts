@@ -1,10 +1,13 @@
 /** uProf's report.csv, of versions 3 to 5. */
-import type { ImportedProfile } from '../../model/imported.js';
+
+import { BrokenInput } from '../../model/errors.js';
+import { hasAnyTime } from '../../model/job.js';
 import { toSeconds } from '../../model/units.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { fileName } from '../cpu/frames.js';
 import { noteCutShort, noteUnreadRows } from '../cpu/notes.js';
-import { BrokenInput, type TextFile } from '../format.js';
+import type { TextFile } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
 import { Processes } from './common.js';
 import { addMpiTrace, unlistedCalls } from './report-mpi.js';
 import { addOpenMpTrace } from './report-openmp.js';
@@ -47,7 +50,7 @@ export function addRunFacts(report: ReportTables, profile: ImportedProfile): voi
   const snapshot = report.sections.find(({ title }) => /SNAPSHOT$/i.test(title));
   for (const name of SUMMARY_TIMES) {
     const ns = timeIn(snapshot?.facts.get(name.toLowerCase()));
-    if (ns !== null) profile.figures.push({ name, value: toSeconds(ns), unit: 's' });
+    if (ns !== null) profile.stated.figures.push({ name, value: toSeconds(ns), unit: 's' });
   }
   addCounterRatios(report, profile);
 }
@@ -81,9 +84,8 @@ export function noteDamage(report: ReportTables, path: string, profile: Imported
 export function hasFigures(profile: ImportedProfile): boolean {
   return (
     [profile.job, ...profile.processes].some(
-      ({ functions, untimedFunctions, mpiCalls, calls }) =>
-        functions.size + untimedFunctions.size + mpiCalls.size + calls.children.size > 0,
-    ) || profile.processes.some(({ times }) => Object.values(times).some((ns) => ns !== null))
+      ({ functions, hasSamples, hasMpiCalls }) => functions.size > 0 || hasSamples || hasMpiCalls,
+    ) || profile.processes.some(({ times }) => hasAnyTime(times))
   );
 }
 

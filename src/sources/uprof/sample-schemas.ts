@@ -12,7 +12,7 @@ const CYCLES_COLUMN = /^event#0x20\w{5}076$/;
 const STEPS_TO_MEASURE = 2000;
 
 export interface SampleSource {
-  /** Gives processId, threadId, moduleId, functionId, stackId and weight. */
+  /** Gives processId, threadId, moduleId, functionId, stackId, windowId (a millisecond, or null) and weight. */
   sql: string;
   /** Null for the timer. */
   event: string | null;
@@ -54,7 +54,7 @@ function contextSource(database: Database): SampleSource | null {
   if (counter === undefined) return null;
   const isTimer = counter.id === OLD_TIMER;
   return {
-    sql: `SELECT thread.processId, threadId, moduleId, functionId, 0 AS stackId, count AS weight
+    sql: `SELECT thread.processId, threadId, moduleId, functionId, 0 AS stackId, NULL AS windowId, count AS weight
       FROM SampleContext
       JOIN ProcessThread thread ON thread.id = processThreadId
       LEFT JOIN ModuleInstance instance ON instance.id = moduleInstanceId

@@ -1,9 +1,10 @@
 /** uProf's cpu.db: samples by process, function and call stack. */
 import { addTo, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
-import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { type Nanoseconds, NS_PER_SECOND } from '../../model/units.js';
 import { describeSeconds } from '../../model/wording.js';
 import { type Frame, fileName, foldMpi, frameOf, isInsideMpi } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import type { Database } from '../sqlite.js';
 import { noteCountsOnly, type Processes, workingThreads } from './common.js';
 import { measureInterval, type SampleSource, sampleSource } from './sample-schemas.js';
@@ -25,6 +26,9 @@ interface StackRow {
   callers: string | null;
   weight: number;
   mainThreadWeight: number;
+  /** These two are null unless a filter needs them. */
+  thread: number | null;
+  time: Nanoseconds | null;
 }
 
 /** Code without a symbol gets its module's name, as `[libgomp.so.1]`. */
@@ -42,12 +46,17 @@ function frameFinder(database: Database): (functionId: number | null, moduleId: 
   };
 }
 
-function stackRows(database: Database, { sql, hasStacks }: SampleSource): Iterable<StackRow> {
+function stackRows(
+  database: Database,
+  { sql, hasStacks }: SampleSource,
+  wantsEvents: boolean,
+): Iterable<StackRow> {
   const sums = `
-    SELECT processId, stackId, samples.moduleId, Function.id AS functionId, total(weight) AS weight,
-      total(iif(threadId = processId, weight, 0)) AS mainThreadWeight
+    SELECT processId, stackId, samples.moduleId, Function.id AS functionId,
+      ${wantsEvents ? 'threadId AS thread, windowId * 1000000 AS time' : 'NULL AS thread, NULL AS time'},
+      total(weight) AS weight, total(iif(threadId = processId, weight, 0)) AS mainThreadWeight
     FROM (${sql}) samples LEFT JOIN Function ON Function.id = samples.functionId
-    GROUP BY 1, 2, 3, 4`;
+    GROUP BY 1, 2, 3, 4${wantsEvents ? ', 5, 6' : ''}`;
   if (!hasStacks) return database.rows(`SELECT *, NULL AS callers FROM (${sums})`);
   return database.rows(`
     SELECT * FROM (${sums}) LEFT JOIN (
@@ -62,12 +71,12 @@ function addProcesses(
   threads: ThreadRow[],
   processes: Processes,
   profile: ImportedProfile,
-): Map<number, Measurements> {
+): Map<number, ProfileBuilder> {
   const threadsByPid = groupBy(threads, ({ processId }) => processId);
   const listed = database.all<{ id: number; mpiRank?: number }>('SELECT * FROM Process');
   for (const { id, mpiRank = -1 } of listed)
     if (mpiRank !== null && mpiRank >= 0 && threadsByPid.has(id)) processes.withRank(mpiRank, id);
-  const owners = new Map<number, Measurements>();
+  const owners = new Map<number, ProfileBuilder>();
   for (const [pid, own] of threadsByPid) {
     const process = processes.hasRanks && !processes.knows(pid) ? undefined : processes.withPid(pid);
     if (process !== undefined) process.threads = workingThreads(own.map(({ weight }) => weight));
@@ -117,7 +126,7 @@ function guessInterval(
 /** MPI libraries spin while they wait, so a main thread's samples in them come near its wall time there. */
 function estimateMpiTimes(sampledNs: Map<number, Nanoseconds>, profile: ImportedProfile): void {
   const ranks = profile.processes.filter(
-    ({ rank, mpiCalls, times }) => rank !== null && mpiCalls.size === 0 && times.mpiNs === null,
+    ({ rank, hasMpiCalls, times }) => rank !== null && !hasMpiCalls && times.mpiNs === null,
   );
   if (ranks.length < 2 || sumOf(sampledNs.values(), Number) === 0) return;
   for (const { pid, times } of ranks) times.mpiNs = sampledNs.get(pid ?? -1) ?? 0;
@@ -152,7 +161,7 @@ export function readSamples(
   const owners = addProcesses(database, threads, processes, profile);
   const findFrame = frameFinder(database);
   const sampledMpiNs = new Map<number, Nanoseconds>();
-  for (const row of stackRows(database, source)) {
+  for (const row of stackRows(database, source, profile.wantsEvents)) {
     const callers = (JSON.parse(row.callers ?? '[]') as [number, number][]).sort(([a], [b]) => b - a);
     const stack = foldMpi([
       ...callers.map(([, id]) => findFrame(id, Math.floor(id / IDS_IN_MODULE))),
@@ -160,14 +169,14 @@ export function readSamples(
     ]);
     const leaf = stack.at(-1) as Frame;
     const into = getOrCreate(owners, row.processId, () => profile.job);
-    if (intervalNs === null) into.untimedFunctions.add({ ...leaf, weight: row.weight });
-    else if (source.hasStacks) into.calls.addStack(stack, Math.round(row.weight * intervalNs));
-    else into.functions.add({ ...leaf, selfNs: Math.round(row.weight * intervalNs) });
+    into.hasCallers = source.hasStacks;
+    if (intervalNs === null) into.addSamples([leaf], { weight: row.weight }, row);
+    else into.addSamples(stack, { cpuNs: Math.round(row.weight * intervalNs) }, row);
     if (isInsideMpi(leaf) && !/^MPI_(?:Init|Finalize)/.test(leaf.name))
       addTo(sampledMpiNs, row.processId, Math.round(row.mainThreadWeight * (intervalNs ?? 0)));
   }
 
-  if (source.event === null) profile.sampleCount = Math.round(sumOf(threads, ({ weight }) => weight));
+  if (source.event === null) profile.stated.sampleCount = Math.round(sumOf(threads, ({ weight }) => weight));
   if (intervalNs === null) noteCountsOnly(source.event ?? 'samples', profile);
   estimateMpiTimes(sampledMpiNs, profile);
   addSessionTable(database, profile);

@@ -2,10 +2,10 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod';
-import type { ImportedProfile } from '../../model/imported.js';
 import { quotePath } from '../../model/shell.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { fileName } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
 
 export const SESSION_FILE = 'session.uprof';
 

@@ -1,10 +1,13 @@
 /** VTune's hotspots, hardware-event and top-down tables. */
+
 import { sumOf } from '../../model/collections.js';
-import type { CallNode, ImportedProfile, Measurements } from '../../model/imported.js';
+import { NO_STACK, type StackIndex } from '../../model/profile.js';
 import { addKnown } from '../../model/tally.js';
 import { type Nanoseconds, NS_PER_SECOND, toSeconds } from '../../model/units.js';
 import { describeSeconds, plural } from '../../model/wording.js';
 import { isMpiCall } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import type { FunctionRow, FunctionTable } from './function-table.js';
 
 const FULL_REPORT = "'vtune -report hotspots -r RESULT'";
@@ -38,29 +41,34 @@ function isRoot({ row, parent }: TreeRow): boolean {
   return parent === undefined && row.frame.name === 'Total';
 }
 
-function addTopDown(table: FunctionTable, cpuNs: Nanoseconds | null, into: Measurements): void {
+function addTopDown(table: FunctionTable, cpuNs: Nanoseconds | null, into: ProfileBuilder): void {
   const unitNs = nsInUnitOfTotal(table.rows, cpuNs);
   const rows = nest(table.rows);
   if (!table.hasTimes && unitNs === null) {
     for (const { row, ownTotal } of rows.filter((nested) => !isRoot(nested)))
-      into.untimedFunctions.add({ ...row.frame, weight: row.events ?? Math.max(0, ownTotal) });
+      into.addSamples([row.frame], { weight: row.events ?? Math.max(0, ownTotal) });
     return;
   }
-  const nodes = new Map<TreeRow | undefined, CallNode>();
-  for (const nested of rows) {
+  const nodes = new Map<TreeRow | undefined, { stack: StackIndex; frame: FunctionRow['frame'] }>();
+  for (const nested of rows.filter((each) => !isRoot(each))) {
     const { row, parent, ownTotal } = nested;
-    const caller = nodes.get(parent) ?? into.calls;
+    let node = nodes.get(parent);
     // A loop, or a parallel region, has a row of its own under its function.
-    const isPart = parent !== undefined && row.isPart && caller.name === row.frame.name;
-    const node = isRoot(nested) || isMpiCall(caller) || isPart ? caller : caller.child(row.frame);
-    if (!isRoot(nested)) node.selfNs += row.ns ?? Math.round(Math.max(0, ownTotal) * (unitNs ?? 0));
+    if (
+      node === undefined ||
+      !(isMpiCall(node.frame) || (row.isPart && node.frame.name === row.frame.name))
+    ) {
+      const frame = into.stacks.frame({ function: row.frame.name, module: row.frame.module });
+      node = { stack: into.stacks.child(node?.stack ?? NO_STACK, frame), frame: row.frame };
+    }
+    into.addSamples(node.stack, { cpuNs: row.ns ?? Math.round(Math.max(0, ownTotal) * (unitNs ?? 0)) });
     nodes.set(nested, node);
   }
 }
 
-function addFlat({ rows, hasTimes }: FunctionTable, into: Measurements): void {
+function addFlat({ rows, hasTimes }: FunctionTable, into: ProfileBuilder): void {
   for (const { frame, file, line, ns, events } of rows) {
-    if (!hasTimes) into.untimedFunctions.add({ ...frame, weight: events ?? 0 });
+    if (!hasTimes) into.addSamples([frame], { weight: events ?? 0 });
     else into.functions.add({ ...frame, selfNs: ns ?? 0, ...(line === null ? {} : { file, line }) });
   }
 }
@@ -79,7 +87,7 @@ function addGroups(table: FunctionTable, profile: ImportedProfile): void {
   const grouping = table.header[0] ?? '';
   for (const { frame, ns, events } of table.rows) {
     const figure = ns === null ? { value: events ?? 0, unit: '' } : { value: toSeconds(ns), unit: 's' };
-    profile.figures.push({
+    profile.stated.figures.push({
       name: `${frame.name}: ${ns === null ? table.eventName : table.timeName}`,
       ...figure,
     });
@@ -94,7 +102,7 @@ function addGroups(table: FunctionTable, profile: ImportedProfile): void {
 export function addFunctions(
   tables: readonly FunctionTable[],
   cpuNs: Nanoseconds | null,
-  into: Measurements,
+  into: ProfileBuilder,
   profile: ImportedProfile,
 ): boolean {
   const table = bestTable(tables);
@@ -106,13 +114,13 @@ export function addFunctions(
   }
   if (table.kind === 'top-down') addTopDown(table, cpuNs, into);
   else addFlat(table, into);
-  if (into.untimedFunctions.size > 0)
+  if (into.hasWeights)
     profile.note(
       'no-function-times',
       `Functions are ranked by ${table.eventName || 'their share'}, as the report has no seconds for them. For those, run ${FULL_REPORT}.`,
     );
   if (table.othersNs !== null) {
-    profile.unlistedCpuNs = addKnown(profile.unlistedCpuNs, table.othersNs);
+    profile.stated.unlistedCpuNs = addKnown(profile.stated.unlistedCpuNs, table.othersNs);
     const totalNs = table.othersNs + sumOf(table.rows, ({ ns }) => ns ?? 0);
     profile.note(
       'top-functions-only',

@@ -1,12 +1,14 @@
 /** What `vtune -report` and `amplxe-cl -report` print, as text or CSV. */
 
 import { maxOf } from '../../model/collections.js';
+import { BrokenInput } from '../../model/errors.js';
 import { excerptOf } from '../../model/excerpt.js';
-import type { ImportedProfile, Measurements } from '../../model/imported.js';
 import { plural } from '../../model/wording.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { noteCutShort, noteUnreadRows } from '../cpu/notes.js';
-import { BrokenInput, type TextFile, type TextFormat } from '../format.js';
+import type { TextFile, TextFormat } from '../format.js';
+import type { ImportedProfile } from '../imported.js';
+import type { ProfileBuilder } from '../profile-builder.js';
 import { addFunctions } from './functions.js';
 import { isHeader, type Scanned, type Summary, scan } from './scan.js';
 import { addFigures, addLosses, isVtuneSummary, mpiRankOf, programOf } from './summary.js';
@@ -50,9 +52,9 @@ function summariesOfOneRun(all: Summary[], profile: ImportedProfile): Summary[] 
 }
 
 /** VTune sums all the ranks of a node, and names just one of them. */
-function addMpiJob(summaries: Summary[], profile: ImportedProfile): Measurements {
+function addMpiJob(summaries: Summary[], profile: ImportedProfile): ProfileBuilder {
   profile.rankCount = Math.max(summaries.length, 1 + maxOf(summaries, (summary) => mpiRankOf(summary) ?? 0));
-  addLosses(summaries[0] as Summary, profile.meanTimes, profile);
+  addLosses(summaries[0] as Summary, profile.stated.meanTimes, profile);
   const others =
     summaries.length > 1
       ? ` Functions are summed over ${summaries.length} nodes; other figures are the first one's.`
@@ -64,7 +66,7 @@ function addMpiJob(summaries: Summary[], profile: ImportedProfile): Measurements
   return profile.job;
 }
 
-function addProcess(summary: Summary | undefined, profile: ImportedProfile): Measurements {
+function addProcess(summary: Summary | undefined, profile: ImportedProfile): ProfileBuilder {
   const process = profile.addProcess({ host: summary?.value('computer name') || null });
   if (summary === undefined) return process;
   process.elapsedNs = profile.elapsedNs;

@@ -1,17 +1,19 @@
 /** The metrics of VTune's summary, and the losses that they measure. */
+import { type CodeKind, codeKindOf } from '../../model/code-kinds.js';
 import type { FindingLocation } from '../../model/finding.js';
-import type { ImportedProfile, RankTimes } from '../../model/imported.js';
+import type { RankTimes } from '../../model/job.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { describeShare } from '../../model/wording.js';
 import { countIn, quantityIn, timeIn } from '../cpu/cells.js';
 import { fileName, frameOf, isInsideMpi } from '../cpu/frames.js';
+import type { ImportedProfile } from '../imported.js';
 import type { Summary } from './scan.js';
 
 /** Those whose name says what they are without the ones above them. */
 const FIGURES =
   /^(?:(?:CPU|Effective|Spin|Overhead|Wait|MPI Busy Wait|Spin and Overhead|Parallel Region|Estimated Ideal|GPU Accumulated|Paused) Time|Serial Time.*|Imbalance or Serial Spinning|Lock Contention|MPI Imbalance|OpenMP Potential Gain|Thread Oversubscription|Total Thread Count|[SD]P GFLOPS|CPI Rate|Average CPU (?:Frequency|Usage)|(?:Effective )?(?:CPU|Physical Core|Logical Core|GPU|GPU Stack) Utilization|(?:Memory|Cache|DRAM|Front-End|Back-End|Core) Bound|Retiring|Bad Speculation|Vectorization|Logical CPU Count|Allocation Size)$/i;
 
-const RUNTIME = /^(?:lib[ig]?omp|libc[.-]|ld-|vmlinu|libtpss|libpin)/;
+const RUNTIMES: CodeKind[] = ['openmp', 'system', 'loader', 'profiler'];
 const NOTABLE_SHARE = 0.1;
 
 /** A program may print an "Elapsed Time" of its own. */
@@ -36,7 +38,7 @@ export function addFigures({ metrics }: Summary, profile: ImportedProfile): void
     if (quantity === null) continue;
     const unit =
       quantity.unit === '' && /Time|Imbalance|Gain|Contention|Oversub/i.test(name) ? 's' : quantity.unit;
-    profile.figures.push({ name, value: quantity.value, unit: unit === 'out' ? '' : unit });
+    profile.stated.figures.push({ name, value: quantity.value, unit: unit === 'out' ? '' : unit });
   }
 }
 
@@ -45,9 +47,9 @@ function serialCulprit({ tables }: Summary): FindingLocation | null {
   const rows =
     tables.find(({ kind }) => kind === 'serial')?.rows.filter(({ frame }) => !isInsideMpi(frame)) ?? [];
   const own = rows.find(
-    ({ frame, ns }) => !RUNTIME.test(frame.module) && 2 * (ns ?? 0) >= (rows[0]?.ns ?? 0),
+    ({ frame, ns }) => !RUNTIMES.includes(codeKindOf(frame.module)) && 2 * (ns ?? 0) >= (rows[0]?.ns ?? 0),
   );
-  const row = own ?? rows.find(({ frame }) => !/^lib[ig]?omp/.test(frame.module));
+  const row = own ?? rows.find(({ frame }) => codeKindOf(frame.module) !== 'openmp');
   return row === undefined ? null : { function: row.frame.name, file: row.file, line: row.line };
 }
 
@@ -100,8 +102,8 @@ export function addLosses(summary: Summary, times: RankTimes, profile: ImportedP
   const waitNs =
     (onCriticalPath ? timeIn(summary.value('mpi busy wait time')) : null) ?? times.mpiImbalanceNs ?? 0;
   times.serialNs = outsideNs === null ? null : Math.max(0, outsideNs - waitNs);
-  profile.culprits.serial = serialCulprit(summary);
-  profile.culprits.openmpImbalance = regionCulprit(summary);
+  profile.stated.culprits.serial = serialCulprit(summary);
+  profile.stated.culprits.openmpImbalance = regionCulprit(summary);
 
   if (times.openmpImbalanceNs === null) noteSpinning(summary, profile);
   else if (times.openmpImbalanceNs >= NOTABLE_SHARE * (profile.elapsedNs ?? 0))

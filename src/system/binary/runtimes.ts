@@ -56,6 +56,6 @@ export function openMpRuntimesAmong(libraries: readonly Library[]): OpenMpRuntim
   return libraries.flatMap((library) => {
     const file = basename(library.path === null ? library.name : realPath(library.path));
     const [vendor] = OPENMP_VENDORS.find(([, pattern]) => pattern.test(file)) ?? [];
-    return vendor === undefined || vendor === 'Cray' ? [] : [{ ...library, vendor }];
+    return vendor === undefined ? [] : [{ ...library, vendor }];
   });
 }

@@ -2,8 +2,8 @@
 import { existsSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
 import type { MpiLibrary } from '../../model/binary.js';
-import type { MpiFamily } from '../../model/facts.js';
 import type { Mpi, MpiLauncher } from '../../model/inventory.js';
+import type { MpiFamily } from '../../model/mpi-family.js';
 import { Loader } from '../binary/loader.js';
 import { isMpiLibrary, mpiLibrariesAmong } from '../binary/runtimes.js';
 import { readDynamic } from '../elf/dynamic.js';

@@ -1,4 +1,4 @@
-import { asGiven } from '../../../src/output/imported/views.js';
+import { asGiven } from '../../../src/output/views/figures.js';
 import { amountColumn } from './columns.js';
 import { tableTab, tableView } from './table-view.js';
 

@@ -1,5 +1,5 @@
 /** ldd, versions, and settings that runtimes print. */
-import type { MpiFamily } from '../../../model/facts.js';
+import type { MpiFamily } from '../../../model/mpi-family.js';
 import { showValue } from '../../../model/quoting.js';
 import type { Follower, LinePattern } from '../line-pattern.js';
 

@@ -1,21 +1,18 @@
-/** A recorded process, as the exports see it. */
+/** A process's profile, as the exports see it. */
 import { type CodePlace, innermostLocation } from '../../analysis/code-places.js';
-import { selectedEntries } from '../../analysis/gpu/cuda/amounts.js';
+import { type GpuEvent, gpuEvents } from '../../analysis/gpu/events.js';
 import { MessageEnds } from '../../analysis/messages.js';
 import { forEachCallTotal, placeOfSite, siteKey } from '../../analysis/mpi-calls.js';
 import type { SelectedProfile } from '../../analysis/selection.js';
 import { getOrCreate } from '../../model/collections.js';
-import { type CudaEntry, NO_STREAM } from '../../model/cuda.js';
-import { CUPTI_DIRECTIONS, CUPTI_UNIFIED_KINDS } from '../../model/cupti.js';
+import { hasUnit } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
-import { type CallSite, fetchesBytes, firstPart, NO_STACK, Part } from '../../model/profile.js';
-import { addKnown } from '../../model/tally.js';
-import type { ProcessTime, RunTime, TimeSpan } from '../../model/units.js';
+import { type CallSite, fetchesBytes, firstPart, NO_RANK, NO_STACK, Part } from '../../model/profile.js';
+import type { ProcessTime, Rank, RunTime, TimeSpan } from '../../model/units.js';
 import type { Numbering } from './numbering.js';
 import type {
   ExportProcess,
   ExportThread,
-  GpuEvent,
   MpiEvent,
   MpiTotal,
   Sample,
@@ -34,18 +31,11 @@ export interface Shared {
 /** From a time by a node's own clock to the first node's. */
 export type Correction = (time: RunTime) => RunTime;
 
-function describeEntry({ kind, name, detail }: CudaEntry): Pick<GpuEvent, 'kind' | 'name'> | null {
-  if (kind === 'copy') return { kind, name: CUPTI_DIRECTIONS[detail] ?? 'unknown' };
-  if (kind === 'set') return { kind: 'memset', name: 'memset' };
-  if (kind === 'unified') return { kind, name: CUPTI_UNIFIED_KINDS[detail] ?? null };
-  return kind === 'allocation' || kind === 'context' ? null : { kind, name };
-}
-
-export class RecordedProcess implements ExportProcess {
-  readonly rank: number;
-  readonly host: string;
-  readonly program: string;
-  readonly pid: number;
+export class ProfileExport implements ExportProcess {
+  readonly rank: Rank | null;
+  readonly host: string | null;
+  readonly program: string | null;
+  readonly pid: number | null;
   readonly threads: ExportThread[];
   /** By the profile's row; null for a thread that is not selected. */
   private readonly numbers: (ThreadNumber | null)[];
@@ -59,10 +49,10 @@ export class RecordedProcess implements ExportProcess {
     private readonly shared: Shared,
   ) {
     const { info, threads, isThreadSelected } = profile;
-    this.rank = profile.rank;
-    this.host = info.host;
-    this.program = info.program;
-    this.pid = info.pid;
+    this.rank = profile.rank === NO_RANK ? null : profile.rank;
+    this.host = info.host || null;
+    this.program = info.program || null;
+    this.pid = info.pid || null;
     this.knowsBytes = info.world?.abi !== null;
     this.numbers = threads.map(({ number }, row) => (isThreadSelected[row] ? number : null));
     this.locations = profile.sites.map((site) => innermostLocation(placeOfSite(profile, site)));
@@ -76,16 +66,16 @@ export class RecordedProcess implements ExportProcess {
 
   stackTimes(): Iterable<StackTime> {
     const { samples } = this.profile.totals;
-    const times = new Map<number, StackTime & { count: number }>();
+    const metrics = this.profile.totals.metrics.filter(hasUnit);
+    const times = new Map<number, StackTime>();
     for (let row = 0; row < samples.stack.length; row++) {
-      const thread = this.numbers[samples.thread.get(row)] ?? 0;
+      const thread = this.numbers[samples.thread.get(row)] ?? null;
       const stack = this.stackId(samples.stack.get(row));
-      const key = stack * this.numbers.length + thread;
-      const time = getOrCreate(times, key, () => ({ thread, stack, count: 0, cpuNs: 0 }));
-      time.count += samples.count.get(row);
-      time.cpuNs += samples.cpuNs.get(row);
+      const key = stack * (this.numbers.length + 1) + (thread ?? this.numbers.length);
+      const time = getOrCreate(times, key, (): StackTime => ({ thread, stack, cpuNs: 0 }));
+      for (const metric of metrics) time[metric] = (time[metric] ?? 0) + samples[metric].get(row);
     }
-    return [...times.values()].filter(({ cpuNs }) => cpuNs > 0);
+    return [...times.values()].filter((time) => metrics.some((metric) => metric !== 'count' && time[metric]));
   }
 
   mpiTotals(): Iterable<MpiTotal> {
@@ -94,19 +84,19 @@ export class RecordedProcess implements ExportProcess {
     const totals = new Map<string, MpiTotal>();
     forEachCallTotal(profile, (row, site, count, ns, bytes) => {
       const key = getOrCreate(keys, site, () => siteKey(profile, site));
-      const total = getOrCreate(totals, `${row} ${key}`, () => ({
-        thread: this.numbers[row] ?? null,
+      const thread = this.numbers[row] ?? null;
+      const total = getOrCreate(totals, `${thread} ${key}`, () => ({
+        thread,
         name: site.name,
-        location: innermostLocation(placeOfSite(profile, site)),
+        location: profile.stated ? null : innermostLocation(placeOfSite(profile, site)),
         count: 0,
         ns: 0,
-        bytesSent: this.knowsBytes ? 0 : null,
-        bytesFetched: this.knowsBytes ? 0 : null,
+        bytesSent: this.knowsBytes ? 0 : Number.NaN,
+        bytesFetched: this.knowsBytes && !profile.stated ? 0 : Number.NaN,
       }));
-      const field = fetchesBytes(site) ? 'bytesFetched' : 'bytesSent';
-      total.count = addKnown(total.count, count);
+      total.count += count;
       total.ns += ns;
-      if (this.knowsBytes) total[field] = addKnown(total[field], bytes);
+      total[fetchesBytes(site) ? 'bytesFetched' : 'bytesSent'] += bytes;
     });
     return totals.values();
   }
@@ -156,29 +146,8 @@ export class RecordedProcess implements ExportProcess {
     }
   }
 
-  *gpuEvents(): Generator<GpuEvent> {
-    const { timeline, entries } = this.profile.cuda;
-    const isSelected = selectedEntries(this.profile);
-    const described = entries.map(describeEntry);
-    for (let row = 0; row < timeline.entry.length; row++) {
-      const index = timeline.entry.get(row);
-      const what = described[index];
-      const began = timeline.start.get(row);
-      const times = this.clipped(began, began + timeline.ns.get(row));
-      if (!what || !isSelected[index] || times === null) continue;
-      const { device, thread } = entries[index] as CudaEntry;
-      const stream = timeline.stream.get(row);
-      yield {
-        kind: what.kind,
-        name: what.name,
-        start: times.start,
-        end: times.end,
-        device,
-        stream: device === null || stream === NO_STREAM ? null : stream,
-        thread: this.numbers[thread ?? -1] ?? null,
-        bytes: timeline.bytes.get(row) || null,
-      };
-    }
+  gpuEvents(): Iterable<GpuEvent> {
+    return gpuEvents(this.profile, (time) => this.moved(time));
   }
 
   private mpiEvent(row: number, site: number, enter: ProcessTime, exit: ProcessTime): MpiEvent | null {

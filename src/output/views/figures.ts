@@ -1,6 +1,5 @@
 import type { Report } from '../schema.js';
-import type { View } from '../views/index.js';
-import { type Table, tableOf } from '../views/table.js';
+import { type Table, tableOf } from './table.js';
 
 export const asGiven = (value: number): string =>
   value.toLocaleString('en-US', { maximumSignificantDigits: 15 });
@@ -16,7 +15,3 @@ export function figuresTable({ figures, run }: Report): Table {
     { title: 'unit', field: 'unit', value: (row) => row.unit },
   ]);
 }
-
-export const IMPORT_VIEWS = {
-  figures: { help: "another profiler's own summary figures", table: figuresTable },
-} satisfies Record<string, View>;

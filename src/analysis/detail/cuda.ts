@@ -1,1 +1,0 @@
-export { deviceWork as cudaWork } from './device-work.js';

@@ -1,1 +1,0 @@
-export { selectedEntries } from '../events.js';

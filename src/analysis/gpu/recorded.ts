@@ -1,1 +1,0 @@
-export { summariseRankGpu } from './activity.js';

@@ -1,0 +1,90 @@
+/** A recording as a Source. Its ranks are read in shards, in threads or tasks, and their summaries are cached. */
+
+import { endingNotes } from '../analysis/endings.js';
+import { completenessNotes, qualityNotes, unsampledNotes } from '../analysis/notes.js';
+import { isFiltered, isRankSelected } from '../analysis/selection.js';
+import { samplingNotes } from '../findings/mpi/remarks.js';
+import { sumOf } from '../model/collections.js';
+import { describeFileError, InputError } from '../model/errors.js';
+import { type Job, nothingStated } from '../model/job.js';
+import { elapsedSeconds, processesOf, type Run } from '../model/process.js';
+import { toNanoseconds } from '../model/units.js';
+import { measure, rankShards } from './measure.js';
+import type { OpenRun } from './open-run.js';
+import { type Reading, readProcess } from './read-rank.js';
+import type { AnalysisRequest, Source } from './source.js';
+import type { Step } from './work/runner.js';
+
+export function recordedJob(run: Run): Job {
+  const processes = processesOf(run);
+  return {
+    source: 'ranklens',
+    run,
+    programs: [...new Set(processes.map(({ program }) => program))],
+    mpiLibrary: processes.find(({ world }) => world?.library)?.world?.library ?? null,
+    elapsedNs: toNanoseconds(elapsedSeconds(processes)),
+    startEpochNs: run.startEpochNs,
+    foundRanks: run.ranks.size,
+    isOneJob: true,
+    hasOneClock: true,
+    collectorCpuNs: sumOf(processes, ({ collectorCpuNs }) => collectorCpuNs),
+    stated: nothingStated(),
+  };
+}
+
+export function recordingSource(
+  opened: OpenRun,
+  { selection, allMessages = false }: Pick<AnalysisRequest, 'selection' | 'allMessages'>,
+): Source {
+  const { run, names, table, runner } = opened;
+  const { startEpochNs } = run;
+  const ranks = new Map([...run.ranks].filter(([rank]) => isRankSelected(selection, rank)));
+  const slot = isFiltered(selection) ? 'part' : 'whole';
+  return {
+    job: recordedJob(run),
+    selection,
+    ranks: [...ranks.keys()].sort((a, b) => a - b),
+    measure: (part) =>
+      measure(opened, part ?? selection, { allMessages, slot: part ? `${slot}-judged` : slot }),
+
+    caveats({ summary, waits }) {
+      const gaps = [...completenessNotes(run, summary)];
+      const notesOn = (id: string) => opened.notes.filter((note) => note.id === id);
+      return {
+        isComplete: gaps.length === 0,
+        leading: [...endingNotes(run), ...notesOn('unreadable-file'), ...gaps, ...notesOn('other-runs')],
+        trailing: [
+          ...samplingNotes(waits.slices),
+          ...qualityNotes(run, summary, names),
+          ...(isFiltered(selection) ? [] : unsampledNotes(run, summary)),
+          ...notesOn('names-not-saved'),
+        ],
+      };
+    },
+
+    profiles(rank, wanted) {
+      const depth = selection.from === null && selection.to === null ? wanted : 'timeline';
+      const reading: Reading = { names, startEpochNs, selection, depth };
+      try {
+        return (ranks.get(rank) ?? []).map((info) => readProcess(info, rank, reading).profile);
+      } catch (error) {
+        // Without this, a file that has gone would read as a failure to write the export.
+        throw new InputError(
+          `can't read rank ${rank} again: ${describeFileError(error)}. Was the recording moved?`,
+        );
+      }
+    },
+
+    async details(plan, use) {
+      const step: Step<'detail'> = {
+        job: 'detail',
+        slot: null,
+        doing: 'drawing ranks',
+        shared: { table, startEpochNs, selection, plan },
+        shards: rankShards({ ...opened, run: { ...run, ranks } }),
+      };
+      await runner.forEach(step, (details) => details.forEach(use));
+      await runner.rest();
+    },
+  };
+}

@@ -1,0 +1,42 @@
+/** What reports, pages and exports are made from. A recording is one source, and other profilers' files another. */
+import type { DetailPlan } from '../analysis/detail/plan.js';
+import type { RankDetail } from '../analysis/detail/rank-detail.js';
+import type { Measured } from '../analysis/result.js';
+import type { SelectedProfile, Selection } from '../analysis/selection.js';
+import type { Job } from '../model/job.js';
+import type { Note } from '../model/note.js';
+import type { Rank } from '../model/units.js';
+import type { RunChoice } from './choose-run.js';
+
+export interface AnalysisRequest {
+  paths: readonly string[];
+  run: RunChoice;
+  selection: Selection;
+  onProgress: (step: string) => void;
+  /** Match every message of a long run, and not a sample. */
+  allMessages?: boolean;
+}
+
+/** What a source lacks or only estimates. */
+export interface Caveats {
+  /** False when a rank is missing, damaged or did not end normally. */
+  isComplete: boolean;
+  /** These come before the verdict's own notes, and those after. */
+  leading: Note[];
+  trailing: Note[];
+}
+
+/** It is opened for one selection, which is all that it gives. */
+export interface Source {
+  job: Job;
+  selection: Selection;
+  /** The selected ones that have profiles, in order. NO_RANK has the sums of a tool that does not say which rank. */
+  ranks: Rank[];
+  /** `part` is the earlier part of the selection, when the rest can't be judged. */
+  measure(part?: Selection): Promise<Measured>;
+  caveats(measured: Measured): Caveats;
+  /** Of one rank's processes. `sums` is quicker, and may leave out the timeline. */
+  profiles(rank: Rank, wanted: 'sums' | 'timeline'): SelectedProfile[];
+  /** Gives `use` the page's data of each selected rank. */
+  details(plan: DetailPlan, use: (detail: RankDetail) => void): Promise<void>;
+}
