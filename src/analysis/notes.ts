@@ -3,7 +3,7 @@ import { codeKindOf } from '../model/code-kinds.js';
 import { groupBy, sumOf } from '../model/collections.js';
 import { wasMpiMissed } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
-import type { Note } from '../model/note.js';
+import { NOTE_IDS, type Note } from '../model/note.js';
 import { type ProcessInfo, type Run, withoutReplaced } from '../model/process.js';
 import { rangesOf, subtractRanges } from '../model/ranges.js';
 import { describeSignal } from '../model/signals.js';
@@ -162,7 +162,7 @@ function* samplingNotes(run: Run, { coverage }: Summary): Generator<Note> {
         ? 'was thinned to fit its budget (--budget)'
         : 'has gaps where the disk or the CPU fell behind';
     yield {
-      id: 'timeline-thinned',
+      id: NOTE_IDS.timelineThinned,
       message: `The timeline ${cause}. Counts, bytes and times are still exact.`,
     };
   }

@@ -22,6 +22,14 @@ export const NOTE_IDS = {
   clocksCorrected: 'clocks-corrected',
   gpuLittleUsed: 'gpu-little-used',
   noLaunchSizes: 'no-launch-sizes',
+  unreadableFile: 'unreadable-file',
+  otherRuns: 'other-runs',
+  namesNotSaved: 'names-not-saved',
+  namesMangled: 'names-mangled',
+  severalRuns: 'several-runs',
+  runLeftOut: 'run-left-out',
+  timelineThinned: 'timeline-thinned',
+  idleThreads: 'idle-threads',
 } as const;
 
 export type SteeringNoteId = (typeof NOTE_IDS)[keyof typeof NOTE_IDS];

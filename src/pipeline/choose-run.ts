@@ -1,5 +1,5 @@
 import { InputError } from '../model/errors.js';
-import type { Note } from '../model/note.js';
+import { NOTE_IDS, type Note } from '../model/note.js';
 import {
   describeDate,
   elapsedSeconds,
@@ -71,7 +71,10 @@ export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice):
     choice === null
       ? emptyLaunches.findLast(({ startEpochNs }) => startEpochNs > launchedEpochNs(run))
       : undefined;
-  return { run: { ...run, laterLaunch }, notes: others.length === 0 ? [] : [{ id: 'other-runs', message }] };
+  return {
+    run: { ...run, laterLaunch },
+    notes: others.length === 0 ? [] : [{ id: NOTE_IDS.otherRuns, message }],
+  };
 }
 
 export class NothingRecorded extends InputError {

@@ -14,7 +14,7 @@ import { NO_WAITS } from '../analysis/waits/summary.js';
 import { maxOf } from '../model/collections.js';
 import { InputError, UsageError } from '../model/errors.js';
 import type { Names } from '../model/names.js';
-import type { Note } from '../model/note.js';
+import { NOTE_IDS, type Note } from '../model/note.js';
 import { emptyTimeline, NO_RANK, NO_THREAD_ID, type Profile } from '../model/profile.js';
 import { formatRanges, rangesInclude } from '../model/ranges.js';
 import { type Rank, toSeconds } from '../model/units.js';
@@ -53,7 +53,7 @@ async function findNames(profiles: readonly Profile[]): Promise<{ names: Names; 
   const message = 'C++ names are left mangled, as c++filt was not found. Install binutils.';
   return {
     names: namesIn({ known: new Map(), problems: new Map(), spellings }),
-    notes: demangled === null ? [{ id: 'names-mangled', message }] : [],
+    notes: demangled === null ? [{ id: NOTE_IDS.namesMangled, message }] : [],
   };
 }
 

@@ -15,7 +15,7 @@ import { toNanoseconds, toSeconds } from '../model/units.js';
 import { describeSeconds } from '../model/wording.js';
 import { unpackSummary } from './jobs/packing.js';
 import type { RankShard } from './jobs/summarise.js';
-import { inSharedMemory, type PackedTraceable, unpack } from './jobs/traceables.js';
+import { inSharedMemory, type PackedTraceIndex, unpack } from './jobs/trace-index.js';
 import type { OpenRun } from './open-run.js';
 import { type Matching, planWaits } from './plan-waits.js';
 import { fingerprint } from './work/cache.js';
@@ -68,13 +68,13 @@ export async function summariseAll(
     shards: rankShards(opened, selection),
   };
   const builder = new DictionaryBuilder();
-  const processes: PackedTraceable[] = [];
+  const processes: PackedTraceIndex[] = [];
   await runner.forEach(step, (output, { input }) => {
     use(output);
     const outlines = input.flatMap(([, ofRank]) => ofRank);
     const renumbering = builder.adopt(output.dictionary);
-    const shared = inSharedMemory(output.traceables.map(({ numbers }) => numbers));
-    for (const [index, { row }] of output.traceables.entries()) {
+    const shared = inSharedMemory(output.traceIndexes.map(({ numbers }) => numbers));
+    for (const [index, { row }] of output.traceIndexes.entries()) {
       const { host, path } = outlines[row] as ProcessInfo;
       const packed = { numbers: shared[index] as Float64Array, host, path };
       renumber(unpack(packed).source, renumbering);
@@ -124,7 +124,8 @@ export async function measure(
   const damageByPath = new Map<string, string>();
   await runner.forEach(plan.step, ({ sums, damage }) => {
     tally.add(sums);
-    for (const [row, why] of damage) damageByPath.set((matching.processes[row] as PackedTraceable).path, why);
+    for (const [row, why] of damage)
+      damageByPath.set((matching.processes[row] as PackedTraceIndex).path, why);
   });
   await runner.rest();
 

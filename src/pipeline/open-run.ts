@@ -3,7 +3,7 @@ import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { InputError } from '../model/errors.js';
 import type { Names } from '../model/names.js';
-import type { Note } from '../model/note.js';
+import { NOTE_IDS, type Note } from '../model/note.js';
 import type { ProcessInfo, Run } from '../model/process.js';
 import { describeList } from '../model/wording.js';
 import { findRecordingFiles } from '../sources/recording/find-files.js';
@@ -126,7 +126,7 @@ export function withNames(found: Outlined, choice: RunChoice, table: NameTable, 
   const { run, notes } = chooseRun(attemptsIn(found), choice);
   if (found.unreadable.length > 0) {
     const message = `Nothing could be read from ${describeUnreadable(found)}.`;
-    notes.unshift({ id: 'unreadable-file', message });
+    notes.unshift({ id: NOTE_IDS.unreadableFile, message });
   }
   const namesKey = fingerprintOfNames(table, found.wanted);
   return { run, names: namesIn(table), notes, runner, files: found.files, table, namesKey };
@@ -143,7 +143,7 @@ export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
   if (request.paths.some((path) => found.files.has(path))) opened.run.laterLaunch = undefined;
   if (whyNotSaved !== null) {
     const message = `Names could not be saved in the recording (${whyNotSaved}), so it still needs its binaries to open.`;
-    opened.notes.push({ id: 'names-not-saved', message });
+    opened.notes.push({ id: NOTE_IDS.namesNotSaved, message });
   }
   return opened;
 }

@@ -7,6 +7,7 @@ import { samplingNotes } from '../findings/mpi/remarks.js';
 import { sumOf } from '../model/collections.js';
 import { describeFileError, InputError } from '../model/errors.js';
 import { type Job, nothingStated } from '../model/job.js';
+import { NOTE_IDS } from '../model/note.js';
 import { elapsedSeconds, processesOf, type Run } from '../model/process.js';
 import { toNanoseconds } from '../model/units.js';
 import { measure, rankShards } from './measure.js';
@@ -52,12 +53,17 @@ export function recordingSource(
       const notesOn = (id: string) => opened.notes.filter((note) => note.id === id);
       return {
         isComplete: gaps.length === 0,
-        leading: [...endingNotes(run), ...notesOn('unreadable-file'), ...gaps, ...notesOn('other-runs')],
+        leading: [
+          ...endingNotes(run),
+          ...notesOn(NOTE_IDS.unreadableFile),
+          ...gaps,
+          ...notesOn(NOTE_IDS.otherRuns),
+        ],
         trailing: [
           ...samplingNotes(waits.slices),
           ...qualityNotes(run, summary, names),
           ...(isFiltered(selection) ? [] : unsampledNotes(run, summary)),
-          ...notesOn('names-not-saved'),
+          ...notesOn(NOTE_IDS.namesNotSaved),
         ],
       };
     },

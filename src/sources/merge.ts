@@ -2,7 +2,7 @@
 import { getOrCreate, groupBy, maxOf, minOf } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
 import { hasAnyTime, type Job, type StatedJob } from '../model/job.js';
-import type { Note } from '../model/note.js';
+import { NOTE_IDS, type Note } from '../model/note.js';
 import type { ProcessInfo } from '../model/process.js';
 import { NO_RANK, type Profile } from '../model/profile.js';
 import { rangesOf, subtractRanges } from '../model/ranges.js';
@@ -234,7 +234,8 @@ export function mergeFiles(given: readonly ImportedFile[]): ImportedJob {
     elapsedNs: statedNs < 0 ? elapsedOf(starts) : statedNs,
     startEpochNs: null,
     foundRanks: isWholeJob ? expectedRanks : ranks.length,
-    isOneJob: together !== false && !(ranks.length > 1 && notes.some(({ id }) => id === 'several-runs')),
+    isOneJob:
+      together !== false && !(ranks.length > 1 && notes.some(({ id }) => id === NOTE_IDS.severalRuns)),
     hasOneClock: together === true || processes.length <= 1,
     collectorCpuNs: null,
     stated,

@@ -1,7 +1,9 @@
 /** From the paths that a user names to one job: read each file, and merge them. */
+
 import { readdirSync, statSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { InputError } from '../model/errors.js';
+import { NOTE_IDS } from '../model/note.js';
 import { describeList } from '../model/wording.js';
 import { ClosedFormat, refusalByName } from './closed-formats.js';
 import { type ImportedFile, importPath } from './import.js';
@@ -92,5 +94,5 @@ export async function readJob(
     loaded.failures.map((error) => error.message),
     2,
   )}`;
-  return { ...run, isComplete: false, notes: [{ id: 'unreadable-file', message }, ...run.notes] };
+  return { ...run, isComplete: false, notes: [{ id: NOTE_IDS.unreadableFile, message }, ...run.notes] };
 }

@@ -13,10 +13,6 @@ export interface ArrowEnd {
   segment: number;
 }
 
-export function emptyEnds(): ArrowEnd[] {
-  return [];
-}
-
 /** `calls` are those of a lane's segments, which count from `firstSegment`. False when not all ends had room. */
 export function addEnds(
   ends: ArrowEnd[],

@@ -1,8 +1,10 @@
 /** `report`'s verdict on a profile in a log, as problems to rank with the others. */
+
 import type { Result } from '../../analysis/result.js';
 import { sumOf } from '../../model/collections.js';
 import type { Evidence } from '../../model/evidence.js';
 import { NOWHERE } from '../../model/finding.js';
+import { NOTE_IDS } from '../../model/note.js';
 import { describeLine, describeList, describeSeconds } from '../../model/wording.js';
 import type { Problem } from './problem.js';
 
@@ -11,7 +13,7 @@ const RUNTIME_FUNCTION =
 
 /** A profile that is led by sleeping threads sends its reader after the wrong function. */
 function idleThreads(evidence: Evidence, { summary, notes }: Result): Problem[] {
-  if (!notes.some(({ id }) => id === 'idle-threads')) return [];
+  if (!notes.some(({ id }) => id === NOTE_IDS.idleThreads)) return [];
   const rows = evidence.messages('sleeping-call');
   const names = describeList([...new Set(rows.map(({ values }) => values.name ?? ''))]) || 'Calls that sleep';
   const percent = Math.round(sumOf(rows, ({ values }) => Number(values.percent)));

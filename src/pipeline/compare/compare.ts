@@ -4,7 +4,7 @@ import { middleOf } from '../../analysis/compare/noise.js';
 import { bindingFlags } from '../../findings/placement/binding-advice.js';
 import type { Measure, Split } from '../../model/comparison.js';
 import { InputError } from '../../model/errors.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { quoteForShell, quotePath } from '../../model/shell.js';
 import { describeList } from '../../model/wording.js';
 import { buildComparisonReport, type RunDetails } from '../../output/compare/report.js';
@@ -113,7 +113,7 @@ async function readRows(
   }
   // A regression check must not pass because a run crashed.
   if (rows.length >= (tolerance === null ? leastEntries : entries.length)) return rows;
-  const cause = notes.findLast(({ id }) => id === 'run-left-out') ?? notes.at(-1);
+  const cause = notes.findLast(({ id }) => id === NOTE_IDS.runLeftOut) ?? notes.at(-1);
   throw new InputError(`there are too few whole runs to compare. ${cause?.message ?? 'Record them again.'}`);
 }
 

@@ -3,7 +3,7 @@ import { EVERYTHING } from '../../analysis/selection.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import type { Measure, Trial } from '../../model/comparison.js';
 import type { Launcher } from '../../model/launcher.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import type { Report } from '../../output/schema.js';
 import { printable } from '../../output/terminal.js';
 import { openReport } from '../open.js';
@@ -98,6 +98,6 @@ export async function readRepeats(path: string, { allMessages, onProgress }: Rea
     leftOut.push(`${name}: its program, ranks or threads differ from those of the last run there.`);
     return [];
   });
-  const notes = leftOut.map((why) => ({ id: 'run-left-out', message: `Left out ${why}` }));
+  const notes = leftOut.map((why) => ({ id: NOTE_IDS.runLeftOut, message: `Left out ${why}` }));
   return { repeats, notes, hasFailures, newestFailure };
 }

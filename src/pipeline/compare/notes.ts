@@ -1,6 +1,6 @@
 /** What the reports of the runs say that bears on a comparison of them. */
 import { getOrCreate } from '../../model/collections.js';
-import type { Note } from '../../model/note.js';
+import { NOTE_IDS, type Note } from '../../model/note.js';
 import { baseName, describeList } from '../../model/wording.js';
 import type { Repeat } from './inputs.js';
 
@@ -10,17 +10,17 @@ interface Row {
 }
 
 /** These change no figure of a comparison. Any other note is kept, so that a new one is never lost. */
-const BESIDE_THE_POINT = new Set([
-  'other-runs',
-  'placement-fine',
-  'names-not-saved',
+const BESIDE_THE_POINT = new Set<string>([
+  NOTE_IDS.otherRuns,
+  NOTE_IDS.placementFine,
+  NOTE_IDS.namesNotSaved,
   'no-debug-info',
   'no-symbolizer',
   'no-demangler',
-  'names-mangled',
-  'clocks-corrected',
-  'gpu-little-used',
-  'no-launch-sizes',
+  NOTE_IDS.namesMangled,
+  NOTE_IDS.clocksCorrected,
+  NOTE_IDS.gpuLittleUsed,
+  NOTE_IDS.noLaunchSizes,
 ]);
 
 const MAX_LABELS = 6;

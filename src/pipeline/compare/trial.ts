@@ -1,12 +1,12 @@
 /** Divides a report's time into the parts that comparisons use. */
+
 import { meanOf } from '../../analysis/compare/noise.js';
 import { codeKindOf } from '../../model/code-kinds.js';
 import { addTo, maxOf, sumOf } from '../../model/collections.js';
 import { type Measure, PARTS, type Part, type Parts, partsFrom, type Trial } from '../../model/comparison.js';
+import { hasFinding } from '../../model/finding-table.js';
 import type { Seconds } from '../../model/units.js';
 import type { Report } from '../../output/schema.js';
-
-const SHARING_FINDINGS = ['threads-share-core', 'oversubscribed'];
 
 /** Threads that have no core make the others wait in all these ways. */
 const CONSEQUENCES_OF_SHARING: Part[] = [
@@ -19,7 +19,7 @@ const CONSEQUENCES_OF_SHARING: Part[] = [
 
 /** Whether a run's report found that its own threads had too few cores. */
 export function sharesCores(findings: Trial['findings']): boolean {
-  return findings.some(({ id }) => SHARING_FINDINGS.includes(id));
+  return hasFinding(findings, 'threads-share-core', 'oversubscribed');
 }
 
 function ownFunctions({ functions }: Report): Map<string, Seconds> {

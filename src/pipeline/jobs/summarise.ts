@@ -8,7 +8,7 @@ import type { Rank } from '../../model/units.js';
 import { type NameTable, namesIn } from '../name-table.js';
 import { type Reading, readProcess } from '../read-rank.js';
 import { packSummary } from './packing.js';
-import { pack } from './traceables.js';
+import { pack } from './trace-index.js';
 
 export interface Summarising {
   table: NameTable;
@@ -22,7 +22,7 @@ export interface RankShard {
   hasSelectedThread: boolean;
   dictionary: Dictionary;
   /** Of the processes whose place in MPI is known. `row` counts through all of the shard's. */
-  traceables: { row: number; numbers: Float64Array }[];
+  traceIndexes: { row: number; numbers: Float64Array }[];
 }
 
 /** Every rank is read whatever the selection, since any of them may have kept a selected one waiting. */
@@ -34,7 +34,7 @@ export function summariseRanks(
   const reading: Reading = { names: namesIn(table), startEpochNs, selection, depth };
   const summary = emptySummary();
   const builder = new DictionaryBuilder();
-  const traceables: RankShard['traceables'] = [];
+  const traceIndexes: RankShard['traceIndexes'] = [];
   let hasSelectedThread = false;
   let row = -1;
 
@@ -45,7 +45,7 @@ export function summariseRanks(
       row++;
       if (!profile.info.world?.place) continue;
       const source = describeSource(profile, index.threads.keys(), isSelected, builder);
-      traceables.push({ row, numbers: pack({ source, index }) });
+      traceIndexes.push({ row, numbers: pack({ source, index }) });
     }
     if (!isSelected) continue;
     const profiles = processes.map(({ profile }) => profile);
@@ -56,6 +56,6 @@ export function summariseRanks(
     summary: serialize(packSummary(summary)),
     hasSelectedThread,
     dictionary: builder.dictionary,
-    traceables,
+    traceIndexes,
   };
 }

@@ -1,6 +1,8 @@
 /** What Intel's Application Performance Snapshot prints. The times of its summary are those of the mean rank. */
+
 import { sumOf } from '../../model/collections.js';
 import { BrokenInput } from '../../model/errors.js';
+import { NOTE_IDS } from '../../model/note.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { countIn, markedLines, quantityIn, timeIn } from '../cpu/cells.js';
 import { noteCutShort } from '../cpu/notes.js';
@@ -98,7 +100,7 @@ function readApsReport(file: TextFile, profile: ImportedProfile): void {
   profile.note('no-functions', "APS does not sample the program's functions. 'ranklens run' does.");
   if (summary.count > 1)
     profile.note(
-      'several-runs',
+      NOTE_IDS.severalRuns,
       `The file holds ${summary.count} summaries, and this is the first. To see another, put it in a file of its own.`,
     );
   if (tables.isOpen || (hasSummary && !summary.isWhole)) noteCutShort(file.path, profile);

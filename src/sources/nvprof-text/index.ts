@@ -3,6 +3,7 @@
 import { sumOf } from '../../model/collections.js';
 import { BrokenInput } from '../../model/errors.js';
 import { excerptOf } from '../../model/excerpt.js';
+import { NOTE_IDS } from '../../model/note.js';
 import { addKnown } from '../../model/tally.js';
 import { describeList, plural } from '../../model/wording.js';
 import { qualifiedName } from '../../system/names/cxx.js';
@@ -79,7 +80,7 @@ function noteSleepingThreads(profile: ImportedProfile): void {
   const asleep = rows.filter(({ name, selfNs }) => selfNs > 0 && SLEEPING_CALL.test(name));
   if (sumOf(asleep, ({ selfNs }) => selfNs) <= NOTEWORTHY_SHARE * sumOf(rows, ({ selfNs }) => selfNs)) return;
   profile.note(
-    'idle-threads',
+    NOTE_IDS.idleThreads,
     `The time in ${describeList([...new Set(asleep.map(({ name }) => name))])} is likely that of idle helper ` +
       "threads, MPI's or CUDA's, and not a hot spot: nvprof samples threads that are asleep too.",
   );

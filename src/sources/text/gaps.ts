@@ -1,6 +1,7 @@
 /** What a text report lacks: rows that can't be read, and tables that stop early. */
 
 import { BrokenInput } from '../../model/errors.js';
+import { NOTE_IDS } from '../../model/note.js';
 import { describeList, plural } from '../../model/wording.js';
 import type { ImportedProfile } from '../imported.js';
 
@@ -95,7 +96,7 @@ export function noteMixedRanks(profile: ImportedProfile, path: string, consequen
 
 export function noteSeveralRuns(profile: ImportedProfile, path: string): void {
   profile.note(
-    'several-runs',
+    NOTE_IDS.severalRuns,
     `${path} holds runs made one after another, and they are added up. To see one, put it in a file of its own.`,
   );
 }

@@ -3,6 +3,7 @@
 import { maxOf } from '../../model/collections.js';
 import { BrokenInput } from '../../model/errors.js';
 import { excerptOf } from '../../model/excerpt.js';
+import { NOTE_IDS } from '../../model/note.js';
 import { plural } from '../../model/wording.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { noteCutShort, noteUnreadRows } from '../cpu/notes.js';
@@ -45,7 +46,7 @@ function summariesOfOneRun(all: Summary[], profile: ImportedProfile): Summary[] 
   )
     return distinct;
   profile.note(
-    'several-runs',
+    NOTE_IDS.severalRuns,
     `The file holds the summaries of ${distinct.length} runs, and this is the first. To see another, put it in a file of its own.`,
   );
   return distinct.slice(0, 1);

@@ -1,1 +1,0 @@
-export { inSharedMemory, type PackedTraceIndex as PackedTraceable, pack, unpack } from './trace-index.js';
