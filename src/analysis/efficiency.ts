@@ -4,6 +4,7 @@ import type { Job } from '../model/job.js';
 import { wasMpiMissed } from '../model/launcher.js';
 import { processesOf } from '../model/process.js';
 import type { Nanoseconds } from '../model/units.js';
+import type { GpuSummary } from './gpu/summary.js';
 import type { RankTime } from './rank-time.js';
 import { meanRank, mpiSplit } from './rank-totals.js';
 import { hasThreadFacts, type Summary } from './summary.js';
@@ -109,4 +110,30 @@ export function efficiencyOf(job: Job, summary: Summary, elapsedNs: Nanoseconds 
     summary.ranks.map(({ time }) => time),
     hasMpi,
   );
+}
+
+export type GpuEfficiency = Record<
+  'total' | 'loadBalance' | 'communication' | 'orchestration',
+  number | null
+>;
+
+export const NO_GPU_EFFICIENCY: GpuEfficiency = {
+  total: null,
+  loadBalance: null,
+  communication: null,
+  orchestration: null,
+};
+
+/** The GPUs' branch of the efficiency tree. A device that two ranks use counts once for each. */
+export function gpuEfficiency({ users }: GpuSummary, elapsedNs: Nanoseconds | null): GpuEfficiency {
+  const uses = users.flatMap((user) => user.uses);
+  const times = uses.flatMap(({ time }) => time ?? []);
+  const mostKernelNs = maxOf(times, ({ kernelNs }) => kernelNs);
+  if (times.length < uses.length || !(mostKernelNs > 0)) return NO_GPU_EFFICIENCY;
+  const mostBusyNs = maxOf(times, ({ kernelNs, copyNs }) => kernelNs + copyNs);
+  const loadBalance = Math.min(1, sumOf(times, ({ kernelNs }) => kernelNs) / times.length / mostKernelNs);
+  const communication = mostKernelNs / mostBusyNs;
+  const orchestration = elapsedNs ? Math.min(1, mostBusyNs / elapsedNs) : null;
+  const total = orchestration === null ? null : loadBalance * communication * orchestration;
+  return { total, loadBalance, communication, orchestration };
 }

@@ -55,7 +55,7 @@ export async function renderComparison(
   isToFile: boolean,
 ): Promise<string> {
   if (format === 'json') return printableJson(report);
-  if (format === 'html') return (await import('../output/html/pages.js')).renderComparisonPage(report);
+  if (format === 'html') return (await import('../output/html/document.js')).renderComparisonPage(report);
   if (format === 'text') return renderComparisonText(report, styleFor(isToFile ? null : process.stdout));
   for (const { message } of report.notes) warn(message);
   return tableCsv(wholeTable(report));

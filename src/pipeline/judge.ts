@@ -1,7 +1,6 @@
 /** Works out the budget, and the efficiency and the findings, over the part of the run in which ranks can be compared. */
 import { budgetOf, cutOffTime, NO_BUDGET } from '../analysis/budget.js';
-import { efficiencyOf, NO_EFFICIENCY } from '../analysis/efficiency.js';
-import { gpuEfficiency, NO_GPU_EFFICIENCY } from '../analysis/gpu/efficiency.js';
+import { efficiencyOf, gpuEfficiency, NO_EFFICIENCY, NO_GPU_EFFICIENCY } from '../analysis/efficiency.js';
 import type { Result, Verdict } from '../analysis/result.js';
 import { type Selection, selectedNs } from '../analysis/selection.js';
 import { findDeadlock } from '../analysis/standing/deadlock.js';

@@ -1,7 +1,7 @@
 import { createCipheriv } from 'node:crypto';
 import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
-import { LIMITS } from '../../src/analysis/detail/limits.js';
+import { LIMITS } from '../../src/analysis/detail/plan.js';
 import { MEASURES } from '../../src/model/detail.js';
 import { pack } from '../../src/model/packed.js';
 

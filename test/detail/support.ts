@@ -1,6 +1,5 @@
-import { LIMITS } from '../../src/analysis/detail/limits.js';
 import { DetailMerger } from '../../src/analysis/detail/merge.js';
-import { planDetail } from '../../src/analysis/detail/plan.js';
+import { LIMITS, planDetail } from '../../src/analysis/detail/plan.js';
 import { detailOfRank } from '../../src/analysis/detail/rank.js';
 import { type Detail, FULL_SHARE, LANE_STATES, NO_SHARE } from '../../src/model/detail.js';
 import type { PathNode } from '../../src/model/detail-query.js';

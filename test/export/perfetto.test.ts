@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { generateRecording } from '../../bench/generate/generate.js';
-import { assignLanes } from '../../src/output/export/lanes.js';
+import { assignLanes } from '../../src/output/export/perfetto.js';
 import { buildScenarios, hasToolkits, recordOn } from '../cuda/support.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { needsShared, sharedPath } from '../support/needs.js';

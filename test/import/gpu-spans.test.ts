@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { deviceWork } from '../../src/analysis/detail/device-work.js';
+import { deviceWork } from '../../src/analysis/detail/gpu.js';
 import { ProcessClock } from '../../src/analysis/detail/plan.js';
 import { Activities } from '../../src/analysis/detail/track.js';
 import { gpuActivity } from '../../src/analysis/gpu/activity.js';

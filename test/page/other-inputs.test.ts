@@ -1,12 +1,11 @@
 /** Pages of other profilers' files, of comparisons, and of runs that are too large to list. */
 import { describe, expect, it } from 'vitest';
 import { compare } from '../../src/analysis/compare/compare.js';
-import { NO_EFFICIENCY } from '../../src/analysis/efficiency.js';
-import { NO_GPU_EFFICIENCY } from '../../src/analysis/gpu/efficiency.js';
+import { NO_EFFICIENCY, NO_GPU_EFFICIENCY } from '../../src/analysis/efficiency.js';
 import { summariseGpu } from '../../src/analysis/gpu/summary.js';
 import { partsFrom } from '../../src/model/comparison.js';
 import { buildComparisonReport } from '../../src/output/compare/report.js';
-import { renderComparisonPage, renderRunPage } from '../../src/output/html/pages.js';
+import { renderComparisonPage, renderRunPage } from '../../src/output/html/document.js';
 import { buildRunPage } from '../../src/output/html/run-page.js';
 import type { Report } from '../../src/output/schema.js';
 import { nvprofSql, times } from '../import/drawn-gpu.js';

@@ -1,12 +1,17 @@
-/** The tracks of a process's GPUs and how busy they were, whether it was recorded or imported. */
+/** A process's work on each of its GPUs: the tracks, and how busy they were. */
 import { getOrCreate, minOf, sumOf } from '../../model/collections.js';
 import { LANE_STATES, type TimeAxis } from '../../model/detail.js';
 import type { DeviceNumber } from '../../model/gpu.js';
-import { NO_STREAM } from '../../model/gpu-profile.js';
+import { DEVICE_WORK, type GpuEntry, isDeviceWork, NO_STREAM } from '../../model/gpu-profile.js';
 import { createTable, type Table } from '../../model/table.js';
 import type { Nanoseconds, RunTime, TimeSpan } from '../../model/units.js';
+import { describeLine } from '../../model/wording.js';
+import { callLocation } from '../gpu/call-sites.js';
+import { selectedEntries } from '../gpu/events.js';
+import type { SelectedProfile } from '../selection.js';
+import type { ProcessClock } from './plan.js';
 import { Series } from './series.js';
-import { type Activities, addSpan, Events, type Track, WITHIN_A_WINDOW_NS } from './track.js';
+import { type Activities, addSpan, Events, lifeOn, type Track, WITHIN_A_WINDOW_NS } from './track.js';
 
 export type GpuState = (typeof LANE_STATES.gpu)[number];
 
@@ -136,4 +141,56 @@ export function busyShares(devices: readonly Device[], axis: TimeAxis): { gpu?: 
 /** At most `most`, so the last devices may have none. */
 export function deviceTracks(devices: readonly Device[], most: number): Track[] {
   return devices.slice(0, most).flatMap((device) => device.tracks(Math.floor(most / devices.length)));
+}
+
+function nameOf({ kind, name }: GpuEntry): string {
+  if (kind === 'copy') return `copy ${name}`;
+  return kind === 'unified' ? `migration ${name}` : name;
+}
+
+export function deviceWork(
+  profile: SelectedProfile,
+  clock: ProcessClock,
+  axis: TimeAxis,
+  activities: Activities,
+): DeviceWork[] {
+  const { gpu, span, info, timeline } = profile;
+  const { wholeUntil } = gpu.losses;
+  const devices = new Map<number, DeviceWork>();
+  const isSelected = selectedEntries(profile);
+  const entries = gpu.entries.map((entry, row) => {
+    if (!isDeviceWork(entry) || !isSelected[row]) return null;
+    const { device } = entry;
+    const state = DEVICE_WORK[entry.kind];
+    const location = callLocation(profile, entry);
+    const place =
+      location.function === null ? '' : `from ${location.function} ${describeLine(location)}`.trim();
+    const work = getOrCreate(devices, device, () => ({
+      ...emptyWork(device, lifeOn(axis, clock.span(0, info.duration, span))),
+      wholeUntil: clock.time(wholeUntil),
+      hasWindows: timeline.thinning.windows.length > 0,
+    }));
+    return { work, state, activity: activities.row(state, nameOf(entry), place) };
+  });
+
+  for (let row = 0; row < gpu.timeline.entry.length; row++) {
+    const entry = entries[gpu.timeline.entry.get(row)];
+    if (!entry || Number.isNaN(gpu.timeline.ns.get(row))) continue;
+    const { events } = entry.work;
+    const start = gpu.timeline.start.get(row);
+    events.start.push(clock.time(start));
+    events.end.push(clock.time(start + gpu.timeline.ns.get(row)));
+    events.activity.push(entry.activity);
+    events.stream.push(gpu.timeline.stream.get(row));
+  }
+
+  const { totals } = gpu;
+  for (let row = 0; wholeUntil < span.end && row < totals.entry.length; row++) {
+    const entry = entries[totals.entry.get(row)];
+    const period = { start: clock.time(totals.start.get(row)), end: clock.time(totals.end.get(row)) };
+    entry?.work.sums.push({ ...period, state: entry.state, ns: totals.ns.get(row) || 0 });
+  }
+  return [...devices.values()]
+    .filter(({ events, sums }) => events.start.length + sums.length > 0)
+    .sort((a, b) => a.device - b.device);
 }

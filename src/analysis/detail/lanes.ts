@@ -1,10 +1,125 @@
 /** Cuts a rank's tracks down to lanes that fit its part of the timeline's limits. */
 import { type Activity, FULL_SHARE, LANE_STATES, type Lane, type State } from '../../model/detail.js';
-import type { RunTime, TimeSpan } from '../../model/units.js';
-import { SpanChooser } from './kept-spans.js';
+import type { Nanoseconds, RunTime, TimeSpan } from '../../model/units.js';
 import type { DetailPlan } from './plan.js';
 import { Series } from './series.js';
-import { ABSENT, IDLE, NO_CALL, SUMMED, type Track } from './track.js';
+import { ABSENT, addSpan, IDLE, NO_CALL, SUMMED, type Track } from './track.js';
+
+/** The events that lie in one whole span, from row `first` to before row `stop`. */
+interface Run extends TimeSpan {
+  first: number;
+  stop: number;
+}
+
+function runsOf({ whole, events, life }: Track): Run[] {
+  const { start, end } = events.table;
+  const runs: Run[] = [];
+  let first = 0;
+  for (const span of whole) {
+    const [from, to] = [Math.max(span.start, life.start), Math.min(span.end, life.end)];
+    if (to <= from) continue;
+    while (first < events.length && end.get(first) <= from) first++;
+    let stop = first;
+    while (stop < events.length && start.get(stop) < to) stop++;
+    runs.push({ start: from, end: to, first, stop });
+  }
+  return runs;
+}
+
+/** The most segments that a run can make: its events, the gaps between them and at its ends, and what follows it. */
+function segmentsIn({ events }: Track, { first, stop }: Run): number {
+  const { start, end } = events.table;
+  let segments = 3 + stop - first;
+  for (let row = first + 1; row < stop; row++) segments += Number(start.get(row) > end.get(row - 1));
+  return segments;
+}
+
+/** For the time before and after a track's life, and before its first kept stretch. */
+const OUTER_SEGMENTS = 3;
+/** Of a lane's segments: for its longest events, wherever they are. */
+const LONG_EVENT_SHARE = 0.2;
+/** With fewer events, a run is a long call that was kept alone, or the stub of a window. */
+const FEWEST_IN_A_CLOSE_UP = 3;
+
+class SpanChooser {
+  private readonly runs: Run[];
+  /** How many segments all of its events would take. */
+  readonly wanted: number;
+
+  constructor(private readonly track: Track) {
+    this.runs = runsOf(track);
+    this.wanted = this.runs.reduce((sum, run) => sum + segmentsIn(track, run), OUTER_SEGMENTS);
+  }
+
+  /** `kept` makes at most `most` segments. `closeUps` has a stretch for each anchor, or none. */
+  choose(
+    most: number,
+    anchors: readonly RunTime[],
+    longNs: Nanoseconds,
+  ): { kept: TimeSpan[]; closeUps: TimeSpan[] } {
+    const busy = this.runs.filter(({ first, stop }) => stop - first >= FEWEST_IN_A_CLOSE_UP);
+    const room = most - OUTER_SEGMENTS;
+    if (this.wanted <= most)
+      return { kept: this.runs, closeUps: anchors.flatMap((anchor) => nearest(busy, anchor)[0] ?? []) };
+
+    const long = this.longEvents(longNs, Math.floor((room * LONG_EVENT_SHARE) / 2));
+    const around = anchors.map((anchor) =>
+      this.around(busy, anchor, (room - 2 * long.length) / anchors.length),
+    );
+    const kept: TimeSpan[] = [];
+    for (const { start, end } of [...long, ...around.flat()].sort((a, b) => a.start - b.start))
+      addSpan(kept, start, end);
+    return { kept, closeUps: around.flatMap((spans) => spans[0] ?? []) };
+  }
+
+  private longEvents(longNs: Nanoseconds, most: number): TimeSpan[] {
+    const { start, end } = this.track.events.table;
+    const long: TimeSpan[] = [];
+    for (const run of this.runs) {
+      for (let row = run.first; row < run.stop; row++) {
+        if (end.get(row) - start.get(row) < longNs) continue;
+        long.push({ start: Math.max(run.start, start.get(row)), end: Math.min(run.end, end.get(row)) });
+      }
+    }
+    return long.sort((a, b) => b.end - b.start - (a.end - a.start)).slice(0, Math.max(0, most));
+  }
+
+  /** Nearest first. */
+  private around(runs: readonly Run[], anchor: RunTime, room: number): TimeSpan[] {
+    const spans: TimeSpan[] = [];
+    let left = room;
+    for (const run of nearest(runs, anchor)) {
+      const segments = segmentsIn(this.track, run);
+      if (segments > left) return [...spans, ...this.partOf(run, anchor, left)];
+      spans.push(run);
+      left -= segments;
+    }
+    return spans;
+  }
+
+  /** Grows from the anchor by whichever event is nearer, so that all lanes' stretches have the same middle. */
+  private partOf(run: Run, anchor: RunTime, room: number): TimeSpan[] {
+    const { start, end } = this.track.events.table;
+    let first = run.first;
+    while (first < run.stop - 1 && end.get(first) < anchor) first++;
+    let stop = first + 1;
+    let left = room - 2;
+    if (left < 0) return [];
+    while (left >= 2 && (first > run.first || stop < run.stop)) {
+      const goesBack =
+        stop === run.stop || (first > run.first && anchor - start.get(first) < end.get(stop - 1) - anchor);
+      const later = goesBack ? first-- : stop++;
+      left -= 1 + Number(start.get(later) > end.get(later - 1));
+    }
+    return [{ start: Math.max(run.start, start.get(first)), end: Math.min(run.end, end.get(stop - 1)) }];
+  }
+}
+
+/** Chooses the stretches of a track that keep their events. */
+function nearest(runs: readonly Run[], anchor: RunTime): Run[] {
+  const distance = ({ start, end }: Run): number => Math.max(start - anchor, anchor - end, 0);
+  return runs.toSorted((a, b) => distance(a) - distance(b));
+}
 
 export interface LaneData extends Pick<Lane, 'kind' | 'name'> {
   start: number[];

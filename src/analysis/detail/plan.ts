@@ -1,8 +1,29 @@
-/** What all ranks must agree on before their details are worked out apart. It is small, plain data. */
+/** What bounds a Detail, and what all ranks must agree on before theirs are worked out apart. It is plain data. */
 import type { RankRows, TimeAxis } from '../../model/detail.js';
 import type { Nanoseconds, Rank, RunTime, TimeSpan } from '../../model/units.js';
 import { type ClockError, corrected, TRUE_CLOCK } from '../waits/clock-fit.js';
-import { LIMITS, type Limits } from './limits.js';
+
+/** What bounds a Detail. Together they keep it under 12 MB of the page, which test/detail/size.test.ts checks. */
+export const LIMITS = {
+  bins: 512,
+  /** Up to this many ranks have a row and lanes each. */
+  singleRanks: 256,
+  /** Past it: the number of rows, and of ranks that have lanes. */
+  binnedRows: 128,
+  paths: 16_000,
+  pathCells: 160_000,
+  /** Of bytes, and of messages. It gives every pair of rows a cell. */
+  trafficCells: 65_536,
+  lanes: 640,
+  segments: 300_000,
+  messageEnds: 150_000,
+  activities: 10_000,
+  /** Of the paths' names, and of the activities'. */
+  pathCharacters: 450_000,
+  activityCharacters: 200_000,
+};
+
+export type Limits = typeof LIMITS;
 
 /** A node's clock against the first node's. */
 export interface NodeClock extends ClockError {

@@ -1,27 +1,41 @@
 /** Works out one recorded rank's detail. */
-
 import { memoised } from '../../model/collections.js';
 import { LANE_STATES } from '../../model/detail.js';
 import type { Rank } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
 import { MessageEnds } from '../messages.js';
 import type { SelectedProfile } from '../selection.js';
-import { deviceWork } from './device-work.js';
-import { busyShares, Device, deviceTracks } from './gpu.js';
+import { busyShares, Device, deviceTracks, deviceWork } from './gpu.js';
 import { type CutLane, cutLanes } from './lanes.js';
 import { type ArrowEnd, addEnds } from './messages.js';
 import { PathTable } from './path-table.js';
 import { addPathTimes } from './paths.js';
 import { loosely, Pieces } from './pieces.js';
-import { type DetailPlan, laneBudget, ProcessClock, rowBudget } from './plan.js';
+import { type DetailPlan, laneBudget, ProcessClock, rowBudget, rowOf } from './plan.js';
 import type { RankDetail, RankTimeline, Shortfall } from './rank-detail.js';
-import { threadEvents, wholeSpans } from './thread-events.js';
+import { binOf, lastBinOf } from './series.js';
+import { commonSpans, pickSteps, threadEvents, wholeSpans } from './thread-events.js';
 import { callsMpi, programThreads, type ThreadRows } from './thread-rows.js';
-import { commonSpans, pickSteps } from './thread-steps.js';
-import { joinedTrack, ThreadHeat } from './thread-sums.js';
-import { addTimes, emptyTimes } from './thread-times.js';
+import { addTimes, emptyTimes, joinedTrack, ThreadHeat } from './thread-times.js';
 import { Activities, type Track } from './track.js';
-import { addTraffic } from './traffic.js';
+
+/** What a process sent, by the row that received it and the period of the totals. */
+function addTraffic(
+  into: Record<'bytes' | 'messages', Pieces>,
+  profile: SelectedProfile,
+  plan: DetailPlan,
+  clock: ProcessClock,
+): void {
+  const { peers } = profile.totals;
+  for (let row = 0; row < peers.peer.length; row++) {
+    const to = rowOf(plan, peers.peer.get(row));
+    if (to < 0) continue;
+    const period = clock.span(peers.start.get(row), peers.end.get(row), profile.span);
+    const [first, last] = [binOf(plan.axis, period.start), lastBinOf(plan.axis, period)];
+    into.bytes.add(to, first, last, peers.bytes.get(row));
+    into.messages.add(to, first, last, peers.count.get(row));
+  }
+}
 
 /** Those that call MPI come first, then the busiest. One of `lanes` is kept for the rest, if there are any. */
 function threadsWithLanes(threads: readonly ThreadRows[], lanes: number): Set<ThreadRows> {

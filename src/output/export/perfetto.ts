@@ -1,7 +1,6 @@
 /** A Perfetto trace: a process for each rank, with its threads' MPI calls and samples, and its GPUs' work. */
 import { groupBy } from '../../model/collections.js';
-import type { RunTime } from '../../model/units.js';
-import { assignLanes } from './lanes.js';
+import type { RunTime, TimeSpan } from '../../model/units.js';
 import { Sequence, type Slice, type TrackId } from './perfetto-packets.js';
 import { ProtoWriter } from './protobuf.js';
 import {
@@ -13,6 +12,24 @@ import {
   type Pieces,
   type ThreadNumber,
 } from './source.js';
+
+/** A lane for each span, from 0, so that no two in one lane overlap. `spans` are in order of their start. */
+export function assignLanes(spans: readonly TimeSpan[]): Int32Array {
+  const endOf = (index: number): number => (spans[index] as TimeSpan).end;
+  const byEnd = Int32Array.from(spans.keys()).sort((a, b) => endOf(a) - endOf(b) || a - b);
+  const lanes = new Int32Array(spans.length);
+  const free: number[] = [];
+  let count = 0;
+  let ended = 0;
+  for (const [index, { start }] of spans.entries()) {
+    for (let next = byEnd[ended]; next !== undefined && next < index && endOf(next) <= start; ) {
+      free.push(lanes[next] as number);
+      next = byEnd[++ended];
+    }
+    lanes[index] = free.pop() ?? count++;
+  }
+  return lanes;
+}
 
 /** Perfetto takes 0, 1 and 2 for the kernel's own processes. */
 const FIRST_ID = 1000;

@@ -3,10 +3,16 @@ import { createHash } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
+import pc from 'picocolors';
 import { pack } from '../../model/packed.js';
 import { ROOT } from '../../system/root.js';
+import type { ComparedPair, ComparisonReport } from '../compare/schema.js';
+import { renderComparisonText } from '../compare/text.js';
+import type { Report } from '../schema.js';
+import type { Style } from '../terminal.js';
+import { renderText } from '../text.js';
 import { html, Markup } from './markup.js';
-import type { PageData } from './page-data.js';
+import type { PageData, RunPage } from './page-data.js';
 
 function built(name: string): string {
   return readFileSync(join(ROOT, 'dist/web', name), 'utf8');
@@ -46,4 +52,29 @@ export function renderDocument(data: PageData, title: string, plainText: string)
 </body>
 </html>
 `.source;
+}
+
+const PLAIN: Style = { colours: pc.createColors(false), width: 110 };
+/** Of the functions or kernels that differ between two runs. */
+const MOST_CHANGES = 12;
+
+export function renderRunPage(page: RunPage, report: Report): string {
+  const { programs, source } = report.run;
+  return renderDocument(page, programs[0] ?? source, renderText(report, 'summary', null, PLAIN));
+}
+
+function largestChanges(changes: ComparedPair['functions']): ComparedPair['functions'] {
+  const size = ({ seconds, referenceSeconds }: (typeof changes)[number]): number =>
+    Math.abs(seconds - referenceSeconds);
+  return changes.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_CHANGES);
+}
+
+export function renderComparisonPage(report: ComparisonReport): string {
+  const differences = report.differences.map((pair) => ({
+    ...pair,
+    functions: largestChanges(pair.functions),
+    kernels: largestChanges(pair.kernels),
+  }));
+  const data = { kind: 'comparison', comparison: { ...report, differences } } as const;
+  return renderDocument(data, 'Comparison', renderComparisonText(report, PLAIN));
 }

@@ -10,8 +10,7 @@ import { describeList } from '../../model/wording.js';
 import { buildComparisonReport, type RunDetails } from '../../output/compare/report.js';
 import type { ComparisonReport } from '../../output/compare/schema.js';
 import { type Reading, type Repeat, readRepeats } from './inputs.js';
-import { notesOfRuns } from './notes.js';
-import { placementProblem } from './placement.js';
+import { notesOfRuns, placementProblem } from './notes.js';
 
 const MEASURES: Measure[] = ['wall', 'gpu', 'cpu'];
 

@@ -1,5 +1,8 @@
-/** Reads some ranks one at a time, and keeps only what analyses need. */
+/** Reads some ranks one at a time, and keeps only what analyses or the page need. */
 import { serialize } from 'node:v8';
+import type { DetailPlan } from '../../analysis/detail/plan.js';
+import { detailOfRank } from '../../analysis/detail/rank.js';
+import type { RankDetail } from '../../analysis/detail/rank-detail.js';
 import { isRankSelected, type Selection } from '../../analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../analysis/summary.js';
 import { type Dictionary, DictionaryBuilder, describeSource } from '../../analysis/waits/source.js';
@@ -58,4 +61,20 @@ export function summariseRanks(
     dictionary: builder.dictionary,
     traceIndexes,
   };
+}
+
+export function detailRanks(
+  {
+    table,
+    startEpochNs,
+    selection,
+    plan,
+  }: Pick<Summarising, 'table' | 'startEpochNs' | 'selection'> & { plan: DetailPlan },
+  ranks: readonly [Rank, ProcessInfo[]][],
+): RankDetail[] {
+  const reading: Reading = { names: namesIn(table), startEpochNs, selection, depth: 'timeline' };
+  return ranks.map(([rank, outlines]) => {
+    const profiles = outlines.map((outline) => readProcess(outline, rank, reading).profile);
+    return detailOfRank(profiles, rank, plan);
+  });
 }

@@ -1,9 +1,8 @@
 /** The kinds of work that can be done in another thread or task. What goes in and comes out is plain data. */
 import { serialize } from 'node:v8';
-import { detailRanks } from '../jobs/detail.js';
 import { outlineFiles } from '../jobs/outline.js';
 import { findAllStandIns, findFlights, findWaits } from '../jobs/slices.js';
-import { summariseRanks } from '../jobs/summarise.js';
+import { detailRanks, summariseRanks } from '../jobs/summarise.js';
 
 const JOBS = {
   outline: outlineFiles,

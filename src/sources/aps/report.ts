@@ -1,14 +1,100 @@
 /** What Intel's Application Performance Snapshot prints. The times of its summary are those of the mean rank. */
-
-import { sumOf } from '../../model/collections.js';
+import { getOrCreate, sumOf } from '../../model/collections.js';
 import { BrokenInput } from '../../model/errors.js';
 import { NOTE_IDS } from '../../model/note.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { countIn, markedLines, quantityIn, timeIn } from '../cpu/cells.js';
 import { noteCutShort } from '../cpu/notes.js';
 import type { TextFile, TextFormat } from '../format.js';
-import type { ImportedProfile } from '../imported.js';
-import { ApsTables, FUNCTIONS_TITLE, METRIC_ROW, mpiName, RANKS_HEADER } from './tables.js';
+import type { ImportedProcess, ImportedProfile } from '../imported.js';
+import type { ImportedCall } from '../profile-builder.js';
+
+const RANKS_HEADER = /^\|\s*Rank[\s;]+LifeTime\(sec\)[\s;]+MPI ?Time\(sec\)/i;
+const FUNCTIONS_TITLE = /^\|\s*Function summary for all ranks/i;
+const METRIC_ROW =
+  /^\s*(Elapsed Time|MPI Time|MPI Imbalance|OpenMP Imbalance|Serial Time), s\s+(\S+)\s+(\d+)\s+N\/A\s+N\/A\s+(\S+)/;
+
+const FUNCTIONS_HEADER = /^\|\s*Function[\s;]+Time\(sec\)/i;
+const METRIC_TIMES = new Map([
+  ['MPI Time', 'mpiNs'],
+  ['MPI Imbalance', 'mpiImbalanceNs'],
+  ['OpenMP Imbalance', 'openmpImbalanceNs'],
+  ['Serial Time', 'serialNs'],
+] as const);
+
+/** Old versions leave out the prefix. */
+function mpiName(name: string): string {
+  return name.startsWith('MPI_') ? name : `MPI_${name}`;
+}
+
+function headingsOf(line: string): string[] {
+  return line
+    .toLowerCase()
+    .replace(/^\|/, '')
+    .replaceAll(') ', ');')
+    .split(/;|\t| {2}/)
+    .map((heading) => heading.replaceAll(' ', ''))
+    .filter(Boolean);
+}
+
+/** The tables of `aps-report -t`, `-f` and `--metrics`, lined up with spaces or parted by semicolons. */
+class ApsTables {
+  /** Summed over all ranks. */
+  readonly calls = new Map<string, ImportedCall>();
+  /** Whether a table has begun, and not reached its totals. */
+  isOpen = false;
+  private readonly ranks = new Map<number, ImportedProcess>();
+  private headings: string[] = [];
+  private expectsFunctions = false;
+
+  constructor(private readonly profile: ImportedProfile) {}
+
+  /** False for a line that is no part of a table. */
+  read(line: string): boolean {
+    if (FUNCTIONS_TITLE.test(line)) this.expectsFunctions = true;
+    else if (RANKS_HEADER.test(line) || (this.expectsFunctions && FUNCTIONS_HEADER.test(line))) {
+      this.headings = headingsOf(line);
+      this.isOpen = true;
+      this.expectsFunctions = false;
+    } else if (/^\|\s*(?:===|TOTAL)/.test(line)) this.isOpen = false;
+    else return this.readMetric(line) || (this.isOpen && this.readRow(line));
+    return true;
+  }
+
+  private rank(rank: number): ImportedProcess {
+    return getOrCreate(this.ranks, rank, () => this.profile.addProcess({ rank }));
+  }
+
+  private readMetric(line: string): boolean {
+    const [, name, host = null, rank, value] = METRIC_ROW.exec(line) ?? [];
+    if (name === undefined) return false;
+    const process = this.rank(Number(rank));
+    const field = [...METRIC_TIMES].find(([metric]) => metric === name)?.[1];
+    process.host = host;
+    if (field === undefined) process.elapsedNs = timeIn(value);
+    else process.times[field] = timeIn(value);
+    return true;
+  }
+
+  private readRow(line: string): boolean {
+    const cells = line
+      .trim()
+      .split(/[\s;]+/)
+      .filter(Boolean);
+    const cell = (heading: string): string | undefined => cells[this.headings.indexOf(heading)];
+    if (cells.length !== this.headings.length) return false;
+    const [rank, name, ns] = [countIn(cell('rank')), cell('function'), timeIn(cell('time(sec)'))];
+    if (rank !== null) {
+      const process = this.rank(rank);
+      process.elapsedNs = timeIn(cell('lifetime(sec)'));
+      process.times.mpiNs = timeIn(cell('mpitime(sec)'));
+      process.times.mpiImbalanceNs = timeIn(cell('imbalance(sec)'));
+    } else if (name !== undefined && ns !== null && !/^(?:Min|Avg|Max)$/i.test(name)) {
+      this.calls.set(name, { name: mpiName(name), ns, count: countIn(cell('calls')), bytesSent: null });
+    }
+    return true;
+  }
+}
 
 const TITLE = /^\s*\|\s*Summary information\s*$/i;
 const LAST_PART = /^\s*(?:Memory Footprint|Graphical representation of this data)/i;

@@ -1,6 +1,5 @@
 /** What nvprof and pgprof print, as text or CSV, alone or inside a job's log. */
-
-import { sumOf } from '../../model/collections.js';
+import { groupBy, sumOf } from '../../model/collections.js';
 import { BrokenInput } from '../../model/errors.js';
 import { excerptOf } from '../../model/excerpt.js';
 import { NOTE_IDS } from '../../model/note.js';
@@ -10,13 +9,67 @@ import { qualifiedName } from '../../system/names/cxx.js';
 import type { TextFile, TextFormat } from '../format.js';
 import type { ImportedProfile } from '../imported.js';
 import type { ProfileBuilder } from '../profile-builder.js';
-import { Gaps, noteMixedRanks, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
-import { noteInclusiveConstructs } from '../text/gpu-tables.js';
+import { Gaps, noteMixedRanks, noteRepeatedRanks, noteSeveralRuns, Shares } from '../text/gaps.js';
+import {
+  classifyActivity,
+  type GpuTables,
+  isApiCall,
+  noteInclusiveConstructs,
+  type WorkRow,
+} from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
 import { addCpuProfile, unlistedNs } from './cpu.js';
 import { isNvprofLandmark, type Log, readLog } from './log.js';
-import type { LoggedProcess } from './process.js';
-import { addSummary, findShortGroups, hasForeignRows } from './summary.js';
+import type { LoggedProcess, SummaryRow } from './process.js';
+
+function sharesByGroup(rows: readonly SummaryRow[]): [number, Shares][] {
+  // A process has one run of rows of each type, but any number of ranges.
+  const groups = groupBy(rows, ({ type, device, group }) =>
+    type === '' || type === 'Range' ? group : `${type} ${device}`,
+  );
+  return [...groups.values()].map((members) => {
+    const shares = new Shares(0.01);
+    for (const { percent } of members) shares.add(percent);
+    return [members[0]?.group ?? 0, shares];
+  });
+}
+
+function hasForeignRows(rows: readonly SummaryRow[]): boolean {
+  return sharesByGroup(rows).some(([, shares]) => shares.isOver);
+}
+
+function findShortGroups(rows: readonly SummaryRow[], gaps: Gaps): void {
+  for (const [line, shares] of sharesByGroup(rows))
+    if (shares.isShort) gaps.addShortTable(line, shares.describeShortfall());
+}
+
+/** For rows that may be under another process's heading, or under none. */
+function typeByName({ name, type }: SummaryRow): string {
+  if (isApiCall(name)) return 'API calls';
+  if (/^(?:acc|omp)_[a-z_]+(?:@|$)/.test(name)) return 'OpenACC';
+  return type === 'Range' ? type : 'GPU activities';
+}
+
+function classify(type: string, name: string): Pick<WorkRow, 'category' | 'name'> | null {
+  if (/^GPU/i.test(type)) return classifyActivity(name);
+  if (/^API/i.test(type)) return { category: 'api', name };
+  if (/^Open/i.test(type)) return { category: 'construct', name };
+  return type === 'Range' ? { category: 'range', name } : null;
+}
+
+/** nvprof's summary: checks that its rows are all there and all one process's, and sorts them into categories. */
+function addSummary(tables: GpuTables, rows: readonly SummaryRow[], isMixed: boolean): void {
+  for (const row of rows) {
+    const { count, ns, longestNs, device } = row;
+    const work = classify(isMixed || row.type === '' ? typeByName(row) : row.type, row.name);
+    if (work === null) continue;
+    // `--annotate-mpi` marks each MPI call as a range.
+    const category = work.category === 'range' && /^MPI_[A-Z]\w+$/.test(work.name) ? 'mpi' : work.category;
+    // `--print-summary-per-gpu` may be given beside the summary of all of them.
+    const table = device === null ? 'summary' : 'summary by device';
+    tables.add(table, { category, name: work.name, count, ns, longestNs, device });
+  }
+}
 
 /** Where MPI's and CUDA's helper threads sleep. nvprof samples a thread whether or not it runs. */
 const SLEEPING_CALL =
