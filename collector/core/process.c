@@ -9,12 +9,10 @@
 #include "core/clock.h"
 #include "core/futex.h"
 #include "core/settings.h"
+#include "core/subsystem.h"
 #include "core/symbols.h"
 #include "core/thread.h"
 #include "core/warn.h"
-#include "sampler/sampler.h"
-#include "signals/fatal.h"
-#include "signals/handlers.h"
 #include "signals/masks.h"
 #include "unwind/modules.h"
 #include "writer/writer.h"
@@ -34,11 +32,19 @@ static int quick_exit_status;
 static uint64_t others_held_until_ns = UINT64_MAX;
 static THREAD_LOCAL bool is_exiting_thread, has_replaced_handler;
 
+static void before_fork(void) {
+  CALL_HOOKS_BACKWARDS(before_fork);
+}
+
+static void go_on_in_parent(void) {
+  CALL_HOOKS(after_fork_in_parent);
+}
+
 // A forked child has no writer thread and no timers. It is recorded again if it calls exec.
 static void stop_in_child(void) {
   state = STOPPED;
   current_thread = NULL;
-  masks_hand_to_program();
+  CALL_HOOKS(after_fork_in_child);
 }
 
 // Registered before main, so it runs after the program's own exit handlers and destructors.
@@ -55,6 +61,10 @@ static void finish_at_quick_exit(void) {
   process_finish(ENDING_EXIT, quick_exit_status);
 }
 
+static void finish_with_last_thread(void) {
+  process_finish(ENDING_LAST_THREAD, 0);
+}
+
 static bool start(void) {
   next_exit = NEXT(_exit);
   if (!settings_read())
@@ -63,12 +73,12 @@ static bool start(void) {
   warn_start();
   clock_start();
   modules_start();
-  if (!threads_start() || !writer_start())
+  subsystems_sort();
+  CALL_HOOKS(prepare);
+  if (!threads_start(finish_with_last_thread) || !writer_start())
     return false;
-  handlers_start();
-  sampler_start();
-  fatal_start();
-  pthread_atfork(masks_hold_sampling, masks_release_sampling, stop_in_child);
+  CALL_HOOKS(start);
+  pthread_atfork(before_fork, go_on_in_parent, stop_in_child);
   for (int copy = 0; copy < EXIT_HANDLER_COPIES; copy++)
     on_exit(finish_at_exit, NULL);
   at_quick_exit(finish_at_quick_exit);

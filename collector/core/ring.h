@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "core/compiler.h"
-#include "writer/writer.h"
+#include "writer/wake.h"
 
 struct ring {
   uint8_t *data;

@@ -7,12 +7,13 @@
 #include <unistd.h>
 
 #include "core/memory.h"
-#include "core/process.h"
-#include "signals/masks.h"
-#include "signals/stack.h"
+#include "writer/wake.h"
 
 // Slots of ended threads wait for the writer, so many short threads must hurry it.
 enum { ENDED_THREADS_PER_WAKE = 32 };
+
+// A cache line, since some locals are written by their thread and others by the writer.
+enum { LOCAL_ALIGNMENT = 64 };
 
 THREAD_LOCAL struct thread *current_thread;
 
@@ -23,13 +24,33 @@ static uint32_t ended_count;
 
 // Threads that run or are about to.
 static int living_count;
+static void (*last_thread_ends)(void);
+
+static size_t aligned(size_t size) {
+  return (size + LOCAL_ALIGNMENT - 1) / LOCAL_ALIGNMENT * LOCAL_ALIGNMENT;
+}
+
+// The subsystems' locals follow the thread in one mapping, so a new thread costs one system call for all.
+static struct thread *allocate_slot(void) {
+  size_t size = aligned(sizeof(struct thread));
+  for (size_t i = 0; i < subsystem_count; i++)
+    size += aligned(subsystems[i]->local_size);
+  struct thread *slot = pages_allocate(size);
+  size_t offset = aligned(sizeof *slot);
+  for (size_t i = 0; slot && i < subsystem_count; i++) {
+    if (subsystems[i]->local_size)
+      slot->locals[subsystems[i]->order] = (char *)slot + offset;
+    offset += aligned(subsystems[i]->local_size);
+  }
+  return slot;
+}
 
 static struct thread *claim_slot(void) {
   for (struct thread *slot = threads_first(); slot; slot = slot->next)
     if (LOAD(slot->state) == THREAD_FREE && COMPARE_AND_SWAP(slot->state, THREAD_FREE, THREAD_CLAIMED))
       return slot;
 
-  struct thread *slot = pages_allocate(sizeof *slot);
+  struct thread *slot = allocate_slot();
   if (!slot)
     return NULL;
   slot->state = THREAD_CLAIMED;
@@ -42,7 +63,7 @@ static struct thread *claim_slot(void) {
 void threads_count_living(int change) {
   // After pthread_exit in main, the process lasts as long as any thread, and the writer must not be that one.
   if (FETCH_ADD(living_count, change) + change == 0)
-    process_finish(ENDING_LAST_THREAD, 0);
+    last_thread_ends();
 }
 
 int threads_living(void) {
@@ -55,8 +76,7 @@ static void detach(void *unused) {
   if (!thread)
     return;
   STORE(current_thread, NULL);
-  sampler_detach(&thread->sampler);
-  signal_stack_detach();
+  CALL_HOOKS_BACKWARDS(end_thread, thread);
   thread->cpu_ns_at_end = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   sched_getaffinity(0, sizeof thread->allowed_cpus_at_end, thread->allowed_cpus_at_end);
   thread->ended = clock_now();
@@ -66,7 +86,8 @@ static void detach(void *unused) {
   threads_count_living(-1);
 }
 
-bool threads_start(void) {
+bool threads_start(void (*on_last_end)(void)) {
+  last_thread_ends = on_last_end;
   return pthread_key_create(&exit_key, detach) == 0;
 }
 
@@ -83,14 +104,12 @@ struct thread *thread_attach(const struct thread_origin *origin) {
     thread->tid = (pid_t)syscall(SYS_gettid);
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     thread->start_frame = origin->start_routine ? unwind_frame_at(origin->start_routine) : 0;
-    thread->made_by_mpi = origin->made_by_mpi;
+    thread->made_in_call = origin->made_in_call;
     thread->stack = origin->stack_size ? unwind_new_stack(origin->stack_size) : unwind_own_stack();
     thread->started = clock_now();
     thread->cpu_ns_at_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     pthread_setspecific(exit_key, thread);
-    signal_stack_attach(&thread->signal_stack);
-    masks_attach(origin->maker_blocks_sampling);
-    sampler_attach(&thread->sampler, thread->tid);
+    CALL_HOOKS(start_thread, thread, origin);
     STORE(thread->state, THREAD_RUNNING);
     STORE(current_thread, thread);
   }
@@ -103,11 +122,12 @@ struct thread *threads_first(void) {
 }
 
 void thread_release(struct thread *thread) {
-  map_free(&thread->log.unsealed_samples);
+  CALL_HOOKS(release_thread, thread);
+  for (size_t i = 0; i < subsystem_count; i++)
+    if (!subsystems[i]->local_size)
+      thread->locals[subsystems[i]->order] = NULL;
   thread->log = (struct thread_log){0};
   thread->call = (struct active_call){0};
-  thread->mpi = NULL;
-  thread->openmp = NULL;
-  thread->mpi_ticks = 0;
+  thread->call_ticks = 0;
   STORE(thread->state, THREAD_FREE);
 }

@@ -6,11 +6,8 @@
 #include <sys/types.h>
 
 #include "core/clock.h"
-#include "core/map.h"
-#include "core/ring.h"
-#include "machine/blocked.h"
-#include "machine/counters.h"
-#include "sampler/sampler.h"
+#include "core/compiler.h"
+#include "core/subsystem.h"
 #include "unwind/unwind.h"
 
 // Room for 8,192 CPUs.
@@ -21,8 +18,8 @@ enum thread_state { THREAD_FREE, THREAD_CLAIMED, THREAD_RUNNING, THREAD_ENDED };
 struct thread_origin {
   uint32_t id;
   uintptr_t start_routine;
-  // Made inside an MPI call, or by such a thread: it belongs to the MPI library.
-  bool made_by_mpi;
+  // Made inside an intercepted call, or by such a thread: it belongs to the library that was called.
+  bool made_in_call;
   bool maker_blocks_sampling;
   size_t stack_size; // 0 when it is not known
 };
@@ -32,43 +29,31 @@ struct active_call {
   uintptr_t wrapper_stack; // 0 outside a call
   struct caller caller;
   frame_t frame; // stands for the call in stacks
-  uint32_t site, communicator;
-  int peer, tag;
   ticks_t since;
 };
 
 // What the writer thread remembers of a thread.
 struct thread_log {
   bool defined;
+  bool has_ended; // as of this turn, so that all subsystems agree
   cpu_set_t allowed_cpus[CPU_SETS];
-  ticks_t sealed_until, last_sample, last_call;
-  uint64_t samples_seen;
-  uint64_t newest_node; // of its last sample, which the timeline may not keep
-  ticks_t newest_sample;
-  struct map unsealed_samples, unsealed_cpus;
-  uint64_t cpu_ns, run_queue_ns;
-  struct blocked_log blocked;
-  struct thread_counters counters;
+  ticks_t sealed_until;
 };
 
 struct thread {
   struct active_call call;
-  struct mpi_thread *mpi;         // NULL until the thread calls MPI
-  struct openmp_thread *openmp;   // NULL until it takes part in OpenMP
-  struct offload_thread *offload; // NULL until it meets an OpenACC or OpenMP target directive
-  ticks_t mpi_ticks;              // in MPI calls so far
+  ticks_t call_ticks;        // in intercepted calls so far
+  void *locals[ORDER_LIMIT]; // what each subsystem keeps for the thread, by its order
   int state;
   uint32_t id;
   pid_t tid;
   clockid_t cpu_clock;
   frame_t start_frame;
-  bool made_by_mpi;
+  bool made_in_call;
   ticks_t started, ended;
   uint64_t cpu_ns_at_start, cpu_ns_at_end;
   cpu_set_t allowed_cpus_at_end[CPU_SETS];
   struct stack_bounds stack;
-  void *signal_stack;
-  struct thread_sampler sampler;
   struct thread_log log;
   struct thread *next;
 };
@@ -76,7 +61,8 @@ struct thread {
 // NULL in a thread that is not recorded.
 extern THREAD_LOCAL struct thread *current_thread;
 
-bool threads_start(void);
+// `on_last_end` is called by the last thread as it ends.
+bool threads_start(void (*on_last_end)(void));
 
 // The next thread's id. Its maker takes it, since threads need not start in the order of their creation.
 uint32_t threads_take_id(void);

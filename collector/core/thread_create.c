@@ -28,10 +28,10 @@ static struct launch *prepare(uintptr_t start_routine, void *argument, const pth
   if (!launch)
     return NULL;
   const struct thread *maker = current_thread;
-  bool made_by_mpi = maker && (maker->made_by_mpi || maker->call.wrapper_stack);
+  bool made_in_call = maker && (maker->made_in_call || maker->call.wrapper_stack);
   struct thread_origin origin = {.id = threads_take_id(),
                                  .start_routine = start_routine,
-                                 .made_by_mpi = made_by_mpi,
+                                 .made_in_call = made_in_call,
                                  .maker_blocks_sampling = masks_program_blocks_sampling(),
                                  .stack_size = stack_size_of(attributes)};
   *launch = (struct launch){origin, argument};

@@ -4,9 +4,9 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "core/memory.h"
 #include "cuda/flusher.h"
 #include "cuda/library.h"
+#include "cuda/origins.h"
 #include "cuda/sites.h"
 #include "cuda/timeline.h"
 
@@ -38,15 +38,6 @@ static THREAD_LOCAL struct {
   struct entry *site;
   uint64_t since;
 } active;
-
-// A correlation number over a site's id, by the number's low bits. CUPTI delivers the work long before the
-// place is used again; if it does not, the work is counted without a site.
-enum { ORIGINS = 1 << 19 };
-static uint64_t *origins;
-
-bool calls_start(void) {
-  return pages_allocate_once((void **)&origins, ORIGINS * sizeof *origins);
-}
 
 static enum role role_of(const char *name) {
   for (size_t i = 0; i < COUNT_OF(roles); i++)
@@ -97,7 +88,7 @@ static void enter(uint32_t domain, uint32_t id, const struct cupti_call *call, s
     active.since = cuda_now();
   }
   if (function->role == STARTS_WORK)
-    STORE(origins[call->correlation % ORIGINS], (uint64_t)call->correlation << 32 | entry_id(active.site));
+    origins_note(call->correlation, entry_id(active.site));
 }
 
 // The call in which the driver starts has an exit, but had no entry.
@@ -137,9 +128,4 @@ void calls_note(uint32_t domain, uint32_t id, const struct cupti_call *call, str
 
 void calls_note_context(void *context, struct caller callback) {
   count_on_device(ENTRY_CONTEXT, context, active.domain ? active.site : cuda_site_find(0, callback));
-}
-
-uint32_t calls_origin(uint32_t correlation) {
-  uint64_t origin = LOAD(origins[correlation % ORIGINS]);
-  return origin >> 32 == correlation ? (uint32_t)origin : 0;
 }

@@ -13,9 +13,10 @@
 #include "cuda/driver.h"
 #include "cuda/flusher.h"
 #include "cuda/library.h"
+#include "cuda/origins.h"
 #include "cuda/sites.h"
 #include "cuda/timeline.h"
-#include "writer/writer.h"
+#include "writer/wake.h"
 
 static struct cuda_status status;
 static bool has_status, was_by_mpi;
@@ -66,7 +67,7 @@ static bool is_promised_to_another(void) {
 }
 
 static enum cuda_state start_tracing(void) {
-  if (!entries_start() || !cuda_timeline_start() || !calls_start())
+  if (!entries_start() || !cuda_timeline_start() || !origins_start())
     return CUDA_NO_RESOURCES;
   void *subscriber = NULL;
   status.error = cupti.Subscribe(&subscriber, on_event, NULL);

@@ -1,10 +1,13 @@
-#include "cuda/output.h"
-
+// What the writer thread takes from cuda/.
 #include <string.h>
 
+#include "core/subsystem.h"
 #include "cuda/activity.h"
 #include "cuda/driver.h"
 #include "cuda/injection.h"
+#include "cuda/timeline.h"
+
+#define ORDER_OF_CUDA 20
 
 static void write_total(struct buffer *chunks, struct entry *entry, bool seal) {
   if (LOAD(entry->amounts[AMOUNT_COUNT]) == entry->sealed[AMOUNT_COUNT])
@@ -21,7 +24,8 @@ static void write_total(struct buffer *chunks, struct entry *entry, bool seal) {
   record_numbers(chunks, RECORD_CUDA_TOTAL, fields, COUNT_OF(fields));
 }
 
-void cuda_output_totals(struct buffer *chunks, bool seal) {
+// One chunk of the sums since the last that was sealed.
+static void write_totals(struct buffer *chunks, bool seal) {
   static ticks_t sealed_until;
   ticks_t now = clock_now();
   if (entries_last_id()) {
@@ -35,6 +39,12 @@ void cuda_output_totals(struct buffer *chunks, bool seal) {
   }
   if (seal)
     sealed_until = now;
+}
+
+static void write_data(const struct turn *turn) {
+  cuda_timeline_drain(turn->data);
+  if (turn->totals)
+    write_totals(turn->totals, turn->seal);
 }
 
 static void define_entry(struct buffer *facts, struct entry *entry) {
@@ -84,7 +94,9 @@ static void write_status(struct buffer *facts) {
   record_end(facts, mark);
 }
 
-void cuda_output_drivers(struct buffer *facts) {
+// The GPU drivers that are loaded, of any maker, so that a reader can tell a job that used no GPU from one
+// whose GPU work it can't see.
+static void write_drivers(struct buffer *facts) {
   static const char *const cuda[] = {"libcuda.so", NULL};
   static const char *const any[] = {"libcuda.so", "libhsa-runtime", "libze_loader",
                                     "libOpenCL.", "libvulkan.",     NULL};
@@ -98,12 +110,12 @@ void cuda_output_drivers(struct buffer *facts) {
   }
 }
 
-void cuda_output_facts(struct buffer *facts) {
+static void write_facts(struct buffer *facts) {
   // Looking through the libraries takes many system calls, so it is done each time that the run has doubled.
   static ticks_t last_look;
   if (clock_now() >= 2 * last_look) {
     last_look = clock_now();
-    cuda_output_drivers(facts);
+    write_drivers(facts);
   }
   write_status(facts);
   write_devices(facts);
@@ -111,3 +123,6 @@ void cuda_output_facts(struct buffer *facts) {
     if (entries_at(id) && !entries_at(id)->is_defined)
       define_entry(facts, entries_at(id));
 }
+
+SUBSYSTEM(ORDER_OF_CUDA, .write_process_data = write_data, .define_process_ids = write_facts,
+          .finish = write_drivers);

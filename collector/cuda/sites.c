@@ -74,5 +74,5 @@ struct entry *cuda_site_find(uint32_t name, struct caller callback) {
 
 bool cuda_site_is_in_mpi(void) {
   const struct thread *thread = current_thread;
-  return thread && (thread->made_by_mpi || thread->call.wrapper_stack);
+  return thread && (thread->made_in_call || thread->call.wrapper_stack);
 }

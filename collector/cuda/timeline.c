@@ -2,7 +2,7 @@
 
 #include "core/memory.h"
 #include "writer/budget.h"
-#include "writer/writer.h"
+#include "writer/wake.h"
 
 enum { QUEUE_LENGTH = 1 << 17, EVENTS_PER_WAKE = QUEUE_LENGTH / 8, BILLING_STEP = 1024 };
 

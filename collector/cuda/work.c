@@ -5,8 +5,8 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
-#include "cuda/calls.h"
 #include "cuda/library.h"
+#include "cuda/origins.h"
 #include "cuda/timeline.h"
 
 // CUPTI's clock is the real-time one, which keeps its distance from the monotonic one unless it is set.
@@ -70,7 +70,7 @@ static void count_kernel(const struct cupti_kernel *kernel) {
       .kind = ENTRY_KERNEL,
       .name = kernel->name ? entries_name(kernel->name, strlen(kernel->name), ROOM_NAMES) : 0,
       .device = kernel->device + 1,
-      .call = calls_origin(kernel->correlation),
+      .call = origins_find(kernel->correlation),
       .detail = blocks > 1 ? SHAPE_MANY_BLOCKS : small_shape});
   if (entry) {
     entry_raise(entry, PEAK_BLOCKS, blocks);
@@ -83,7 +83,7 @@ static void count_copy(const struct cupti_copy *copy, uint32_t correlation) {
   bool is_set = copy->kind == RL_ACTIVITY_SET;
   struct entry_key key = {.kind = is_set ? ENTRY_SET : ENTRY_COPY,
                           .device = copy->device + 1,
-                          .call = calls_origin(correlation),
+                          .call = origins_find(correlation),
                           .detail = is_set ? 0 : copy->direction};
   count(entry_for(key), copy->start, copy->end, copy->bytes, copy->stream + 1);
 }

@@ -1,11 +1,10 @@
 #include "machine/blocked.h"
 
 #include "core/hash.h"
-#include "core/thread.h"
 #include "machine/blocked_stack.h"
 #include "machine/scheduler.h"
 #include "mpi/world.h"
-#include "writer/samples.h"
+#include "sampler/output.h"
 
 // Looks are frequent only while a working thread blocks, which is called watching. A long run has samples
 // enough, so gaps grow with the process's age, or with the time watched so far.
@@ -34,7 +33,7 @@ static uint64_t find_stack(struct buffer *facts, struct thread *thread, const st
 }
 
 static void sample(struct buffer *facts, struct thread *thread, uint64_t cpu_ns) {
-  struct blocked_log *log = &thread->log.blocked;
+  struct blocked_log *log = blocked_log_of(thread);
   struct blocked_call call = scheduler_read_blocked_call(thread->tid);
   log->reason = call.reason && LOAD(thread->call.wrapper_stack) ? BLOCK_MPI : call.reason;
   log->node = 0;
@@ -46,7 +45,7 @@ static void sample(struct buffer *facts, struct thread *thread, uint64_t cpu_ns)
 
 // A loop round a sleep rests in one place too. Other stacks are taken only once the thread lies still.
 static void note_rest(struct buffer *facts, struct thread *thread, uint64_t wall_ns, uint64_t ran_ns) {
-  struct blocked_log *log = &thread->log.blocked;
+  struct blocked_log *log = blocked_log_of(thread);
   bool is_same_place = log->node && log->node == log->resting_node && ran_ns < wall_ns / IDLE_RATIO;
   if (!log->reason || (ran_ns > 0 && !is_same_place)) {
     log->resting_node = log->reason ? log->node : 0;
@@ -60,7 +59,7 @@ static void note_rest(struct buffer *facts, struct thread *thread, uint64_t wall
 // Whether its figures since the last look show blocking. On a crowded CPU they can't: a wait for the CPU is
 // counted only once it is over.
 static bool seems_to_block(struct thread *thread, uint64_t wall_ns, uint64_t ran_ns) {
-  struct blocked_log *log = &thread->log.blocked;
+  struct blocked_log *log = blocked_log_of(thread);
   uint64_t before_ns = log->run_queue_ns;
   scheduler_read_run_queue(thread->tid, &log->run_queue_ns);
   uint64_t waited_ns = log->run_queue_ns - before_ns;
@@ -69,7 +68,7 @@ static bool seems_to_block(struct thread *thread, uint64_t wall_ns, uint64_t ran
 
 // Returns whether the thread is worth watching closely.
 static bool look_at(struct buffer *facts, struct thread *thread, bool is_watching, uint64_t ticks_per_ms) {
-  struct blocked_log *log = &thread->log.blocked;
+  struct blocked_log *log = blocked_log_of(thread);
   ticks_t now = clock_now();
   ticks_t gap = now - (log->looked_at ? log->looked_at : thread->started);
   uint64_t wall_ns = gap * 1000 / ticks_per_ms * 1000;
@@ -103,14 +102,14 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
   return value < most ? value : most;
 }
 
-uint64_t blocked_look(struct buffer *facts) {
+static uint64_t look_at_threads(struct buffer *facts) {
   static uint64_t watch_until_ns, watched_ns;
   uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
   uint64_t own_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   uint64_t ticks_per_ms = clamp(clock_ticks_per_ms(), 1, UINT64_MAX);
   bool was_watching = now_ns < watch_until_ns;
   for (struct thread *thread = threads_first(); thread; thread = thread->next)
-    if (LOAD(thread->state) == THREAD_RUNNING && !thread->made_by_mpi &&
+    if (LOAD(thread->state) == THREAD_RUNNING && !thread->made_in_call &&
         look_at(facts, thread, was_watching, ticks_per_ms))
       watch_until_ns = now_ns + watch_length_ns;
 
@@ -127,8 +126,8 @@ uint64_t blocked_look(struct buffer *facts) {
   return gap_ns / 2 + hash_mix(now_ns, cost_ns) % gap_ns;
 }
 
-void blocked_write_totals(struct buffer *totals, struct thread *thread, bool seal) {
-  struct map *unsealed = &thread->log.blocked.unsealed;
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  struct map *unsealed = &blocked_log_of(thread)->unsealed;
   for (size_t i = 0; i < unsealed->capacity; i++) {
     const struct map_entry *entry = &unsealed->entries[i];
     if (entry->value)
@@ -137,3 +136,10 @@ void blocked_write_totals(struct buffer *totals, struct thread *thread, bool sea
   if (seal)
     map_free(unsealed);
 }
+
+static void release_thread(struct thread *thread) {
+  *blocked_log_of(thread) = (struct blocked_log){0};
+}
+
+SUBSYSTEM(ORDER_OF_BLOCKED, .local_size = sizeof(struct blocked_log), .prepare = blocked_stack_start,
+          .write_thread_totals = write_totals, .release_thread = release_thread, .look = look_at_threads);

@@ -6,9 +6,10 @@
 
 #include "core/clock.h"
 #include "core/map.h"
-#include "writer/buffer.h"
+#include "core/thread.h"
+#include "writer/format.h"
 
-struct thread;
+#define ORDER_OF_BLOCKED 15
 
 // What the writer remembers of a thread between looks.
 struct blocked_log {
@@ -22,8 +23,6 @@ struct blocked_log {
   struct map unsealed; // from (node, reason) to ticks
 };
 
-// Looks at every thread once. New stack nodes go to `facts`. Returns the nanoseconds until the next look.
-uint64_t blocked_look(struct buffer *facts);
-
-// The thread's samples since they were last sealed.
-void blocked_write_totals(struct buffer *totals, struct thread *thread, bool seal);
+static inline struct blocked_log *blocked_log_of(const struct thread *thread) {
+  return thread->locals[ORDER_OF_BLOCKED];
+}

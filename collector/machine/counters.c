@@ -1,5 +1,5 @@
-#include "machine/counters.h"
-
+// Hardware counters of the program's threads, in user mode, where the kernel allows them. The writer thread
+// opens them, so the descriptors are in its own table and the program never sees them.
 #include <errno.h>
 #include <link.h>
 #include <linux/perf_event.h>
@@ -9,7 +9,24 @@
 
 #include "core/settings.h"
 #include "core/small_file.h"
+#include "core/thread.h"
+#include "writer/buffer.h"
 #include "writer/file.h"
+
+#define ORDER_OF_COUNTERS 60
+
+// Cycles, instructions and cache misses.
+enum { COUNTER_COUNT = 3 };
+
+struct counter_reading {
+  uint64_t count, enabled_ns, counted_ns;
+};
+
+struct thread_counters {
+  bool was_tried, is_open;
+  int descriptors[COUNTER_COUNT];                // -1 for an event that this processor lacks
+  struct counter_reading earlier[COUNTER_COUNT]; // from earlier writer threads
+};
 
 // Three descriptors each, well inside the usual limit of 1,024.
 enum { MAX_COUNTED_THREADS = 128 };
@@ -28,7 +45,7 @@ static const uint64_t events[COUNTER_COUNT] = {PERF_COUNT_HW_CPU_CYCLES, PERF_CO
 static enum counters_refusal refusal;
 static int open_count;
 
-void counters_start(void) {
+static void prepare(void) {
   if (!settings.uses_counters)
     refusal = COUNTERS_TURNED_OFF;
   // A processor has few counters, and taking some would change what the program itself measures.
@@ -74,16 +91,29 @@ static void open_events(struct thread_counters *counters, pid_t tid) {
   open_count++;
 }
 
-void counters_open(struct buffer *facts, struct thread_counters *counters, pid_t tid) {
-  if (counters->was_tried)
+// The first refusal goes to `facts`.
+static void start_counting(struct buffer *facts, const struct thread *thread) {
+  struct thread_counters *counters = thread->locals[ORDER_OF_COUNTERS];
+  if (LOAD(thread->state) != THREAD_RUNNING || thread->made_in_call || counters->was_tried)
     return;
   counters->was_tried = true;
   if (!refusal && !file_has_own_descriptors())
     refusal = COUNTERS_NO_DESCRIPTORS;
   if (!refusal && open_count < MAX_COUNTED_THREADS)
-    open_events(counters, tid);
+    open_events(counters, thread->tid);
   if (refusal)
     write_refusal(facts);
+}
+
+static uint64_t look_for_new_threads(struct buffer *facts) {
+  for (const struct thread *thread = threads_first(); thread; thread = thread->next)
+    start_counting(facts, thread);
+  return UINT64_MAX;
+}
+
+static void begin_turn(const struct turn *turn) {
+  if (turn->totals)
+    look_for_new_threads(turn->facts);
 }
 
 static struct counter_reading read_counter(const struct thread_counters *counters, int index) {
@@ -95,7 +125,9 @@ static struct counter_reading read_counter(const struct thread_counters *counter
                                   earlier->counted_ns + now.counted_ns};
 }
 
-void counters_write(struct buffer *totals, const struct thread_counters *counters) {
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  (void)seal;
+  const struct thread_counters *counters = thread->locals[ORDER_OF_COUNTERS];
   if (!counters->is_open)
     return;
   size_t mark = record_begin(totals, RECORD_COUNTERS);
@@ -108,7 +140,7 @@ void counters_write(struct buffer *totals, const struct thread_counters *counter
   record_end(totals, mark);
 }
 
-void counters_close(struct thread_counters *counters) {
+static void close_events(struct thread_counters *counters) {
   if (!counters->is_open)
     return;
   for (int i = 0; i < COUNTER_COUNT; i++)
@@ -118,11 +150,25 @@ void counters_close(struct thread_counters *counters) {
   open_count--;
 }
 
-void counters_suspend(struct thread_counters *counters) {
-  if (!counters->is_open)
-    return;
-  for (int i = 0; i < COUNTER_COUNT; i++)
-    counters->earlier[i] = read_counter(counters, i);
-  counters_close(counters);
-  counters->was_tried = false;
+static void release_thread(struct thread *thread) {
+  struct thread_counters *counters = thread->locals[ORDER_OF_COUNTERS];
+  close_events(counters);
+  *counters = (struct thread_counters){0};
 }
+
+// Closes them but keeps their counts, from which the next writer thread goes on.
+static void suspend(void) {
+  for (const struct thread *thread = threads_first(); thread; thread = thread->next) {
+    struct thread_counters *counters = thread->locals[ORDER_OF_COUNTERS];
+    if (!counters->is_open)
+      continue;
+    for (int i = 0; i < COUNTER_COUNT; i++)
+      counters->earlier[i] = read_counter(counters, i);
+    close_events(counters);
+    counters->was_tried = false;
+  }
+}
+
+SUBSYSTEM(ORDER_OF_COUNTERS, .local_size = sizeof(struct thread_counters), .prepare = prepare,
+          .begin_turn = begin_turn, .write_thread_totals = write_totals, .release_thread = release_thread,
+          .look = look_for_new_threads, .leave_writer_thread = suspend);

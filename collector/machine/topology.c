@@ -1,11 +1,14 @@
-#include "machine/topology.h"
-
+// The node's CPUs: each online one with its core, package and NUMA node, and those that the job could be
+// bound to.
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/small_file.h"
 #include "core/thread.h"
+#include "writer/buffer.h"
+
+#define ORDER_OF_TOPOLOGY 16
 
 // Tests build the collector against a drawn machine.
 #ifndef SYSTEM_FOLDER
@@ -68,7 +71,7 @@ static void write_usable_cpus(struct buffer *facts) {
   record_end(facts, mark);
 }
 
-void topology_write(struct buffer *facts) {
+static void write_topology(struct buffer *facts) {
   static labels_t is_online, cores, packages, numa_nodes;
   label_list(SYSTEM_FOLDER "/cpu/online", is_online, 1);
   find_numa_nodes(numa_nodes);
@@ -84,3 +87,12 @@ void topology_write(struct buffer *facts) {
   record_end(facts, mark);
   write_usable_cpus(facts);
 }
+
+static void begin_turn(const struct turn *turn) {
+  static bool is_written;
+  if (!is_written)
+    write_topology(turn->facts);
+  is_written = true;
+}
+
+SUBSYSTEM(ORDER_OF_TOPOLOGY, .begin_turn = begin_turn);

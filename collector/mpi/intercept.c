@@ -11,6 +11,7 @@
 #include "mpi/timeline.h"
 #include "mpi/withdraw.h"
 #include "mpi/world.h"
+#include "writer/writer.h"
 
 // MPI_ERR_OTHER or MPI_ERR_TRUNCATE, by the ABI: an error in each.
 enum { ERROR_NO_SUCH_FUNCTION = 15 };
@@ -43,6 +44,10 @@ static const struct hooks {
     [FAMILY_FILE_WRITE... FAMILY_FILE_READ] = {.after = file_after},
 };
 
+static struct mpi_thread *mpi_of(const struct thread *thread) {
+  return thread->locals[ORDER_OF_MPI];
+}
+
 static void meet_library(void) {
   withdraw_absent_functions();
   abi_detect();
@@ -59,8 +64,8 @@ RARE static struct thread *prepare_thread(void) {
   if (!mpi)
     return NULL;
   mpi->ring = (struct ring){.data = mpi->ring_data, .size = sizeof mpi->ring_data};
-  mpi->last_exit = thread->started;
-  STORE(thread->mpi, mpi);
+  mpi->last_exit = mpi->drained_until = thread->started;
+  STORE(thread->locals[ORDER_OF_MPI], mpi);
   return thread;
 }
 
@@ -184,7 +189,7 @@ RARE static void *find_next(struct mpi_entry *entry) {
 static bool is_nested(const struct thread *thread, uintptr_t stack_pointer) {
   uintptr_t outer_stack = thread->call.wrapper_stack;
   return UNLIKELY(stack_pointer < outer_stack) &&
-         arch_call_is_live(outer_stack, thread->mpi->outer_return_address);
+         arch_call_is_live(outer_stack, mpi_of(thread)->outer_return_address);
 }
 
 // `family` is the function's. A quick function names it, so that its hooks are known in time to be inlined.
@@ -195,25 +200,26 @@ ALWAYS_INLINE int intercept(const struct mpi_function *function, enum family fam
   if (UNLIKELY(!next) && !(next = find_next(entry)))
     return ERROR_NO_SUCH_FUNCTION;
   struct thread *thread = current_thread;
-  if (UNLIKELY(!thread || !thread->mpi))
+  if (UNLIKELY(!thread || !mpi_of(thread)))
     thread = prepare_thread();
 
   if (!thread || is_nested(thread, stack_pointer))
     return mpi_invoke(next, arguments, function->argument_count);
+  struct mpi_thread *mpi = mpi_of(thread);
   struct active_call *active = &thread->call;
   STORE(active->wrapper_stack, 0);
   active->caller = (struct caller){return_address, stack_pointer, frame_pointer};
-  struct site *site = sites_find(thread->mpi, function, &active->caller);
+  struct site *site = sites_find(mpi, function, &active->caller);
   if (UNLIKELY(!site))
     return mpi_invoke(next, arguments, function->argument_count);
 
   active->frame = frame_make(MODULE_MPI_FUNCTION, function->id);
   STORE(active->since, 0);
-  thread->mpi->outer_return_address = return_address;
+  mpi->outer_return_address = return_address;
   STORE(active->wrapper_stack, stack_pointer);
-  struct call call = {.function = function, .arguments = arguments, .mpi = thread->mpi};
+  struct call call = {.function = function, .arguments = arguments, .mpi = mpi};
   int result = measure(&call, family, site, active, next);
-  thread->mpi_ticks += call.exit - call.enter;
+  thread->call_ticks += call.exit - call.enter;
   STORE(active->wrapper_stack, 0);
   return result;
 }

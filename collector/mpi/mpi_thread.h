@@ -7,6 +7,9 @@
 #include "mpi/abi.h"
 #include "writer/format.h"
 
+// A thread's local is its `struct mpi_thread`, or NULL until it calls MPI.
+#define ORDER_OF_MPI 25
+
 enum { CALL_RING_SIZE = 2 * 1024 * 1024, PAST_COLLECTIVES = 8 };
 
 struct tally {
@@ -76,6 +79,7 @@ struct mpi_thread {
   struct window window;
   uint64_t last_exit;
   uint64_t unbilled[POOL_COUNT];
+  uint64_t drained_until; // the writer's own: the exit of the last call that it took from the ring
   struct ring ring;
   uint8_t ring_data[CALL_RING_SIZE];
 };

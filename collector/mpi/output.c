@@ -1,5 +1,5 @@
-#include "mpi/output.h"
-
+// Puts what the MPI wrappers gathered into the recording. For the writer thread.
+#include "core/thread.h"
 #include "mpi/abi.h"
 #include "mpi/communicators.h"
 #include "mpi/mpi_thread.h"
@@ -42,7 +42,7 @@ static void write_group(struct buffer *facts, const struct group *group) {
   record_end(facts, mark);
 }
 
-void mpi_output_facts(struct buffer *facts) {
+static void define_communicators(struct buffer *facts) {
   static struct group **next_group = &first_group;
   static struct communicator **next_communicator = &first_communicator;
   write_world(facts);
@@ -64,8 +64,8 @@ static void write_function(struct buffer *facts, const struct mpi_function *func
   record_end(facts, mark);
 }
 
-void mpi_output_sites(struct buffer *facts, struct thread *thread) {
-  const struct mpi_thread *mpi = LOAD(thread->mpi);
+static void define_sites(struct buffer *facts, struct thread *thread) {
+  const struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   for (struct site *site = mpi ? LOAD(mpi->sites) : NULL; site && !site->is_defined; site = site->next) {
     site->is_defined = true;
     write_function(facts, site->function);
@@ -88,8 +88,9 @@ static ticks_t time_spanned(const uint8_t *calls, size_t length) {
   return total;
 }
 
-void mpi_output_drain(struct buffer *data, struct thread *thread) {
-  struct mpi_thread *mpi = LOAD(thread->mpi);
+static void drain_calls(const struct turn *turn, struct thread *thread) {
+  struct buffer *data = turn->data;
+  struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   size_t length = mpi ? ring_length(&mpi->ring) : 0;
   if (!length)
     return;
@@ -98,9 +99,9 @@ void mpi_output_drain(struct buffer *data, struct thread *thread) {
   if (!calls)
     return;
   ring_pop(&mpi->ring, calls, length);
-  ticks_t start = thread->log.last_call;
-  thread->log.last_call += time_spanned(calls, length);
-  chunk_end(data, mark, CHUNK_CALLS, thread->id, start, thread->log.last_call);
+  ticks_t start = mpi->drained_until;
+  mpi->drained_until += time_spanned(calls, length);
+  chunk_end(data, mark, CHUNK_CALLS, thread->id, start, mpi->drained_until);
   budget_spend(budget_level(POOL_WINDOWS) ? POOL_LONG_CALLS : POOL_WINDOWS, data->length - mark - length);
 }
 
@@ -114,8 +115,8 @@ static bool take_increase(const struct tally *live, struct tally *sealed, bool s
   return has_changed;
 }
 
-void mpi_output_totals(struct buffer *totals, struct thread *thread, bool seal) {
-  const struct mpi_thread *mpi = LOAD(thread->mpi);
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  const struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   if (!mpi)
     return;
   struct tally added;
@@ -128,13 +129,8 @@ void mpi_output_totals(struct buffer *totals, struct thread *thread, bool seal) 
       RECORD(totals, RECORD_PEER_TOTAL, (uint64_t)peer->rank, added.count, added.bytes);
 }
 
-uint64_t mpi_output_dropped(const struct thread *thread) {
-  const struct mpi_thread *mpi = LOAD(thread->mpi);
-  return mpi ? LOAD(mpi->ring.dropped) : 0;
-}
-
-void mpi_output_release(struct thread *thread) {
-  struct mpi_thread *mpi = thread->mpi;
+static void release_thread(struct thread *thread) {
+  struct mpi_thread *mpi = thread->locals[ORDER_OF_MPI];
   if (!mpi)
     return;
   for (unsigned pool = 0; pool < POOL_COUNT; pool++)
@@ -149,3 +145,7 @@ void mpi_output_release(struct thread *thread) {
   growable_free(&mpi->encoded);
   pages_free(mpi, sizeof *mpi);
 }
+
+SUBSYSTEM(ORDER_OF_MPI, .drain_thread = drain_calls, .write_thread_totals = write_totals,
+          .define_thread_ids = define_sites, .release_thread = release_thread,
+          .define_process_ids = define_communicators);

@@ -1,10 +1,14 @@
-#include "mpi/stall.h"
-
+// What a thread that stays in one MPI call waits for, from which a reader can tell a deadlock from a slow
+// job. The writer thread works all of it out, from memory that is never unmapped, while the thread lies in
+// MPI.
+#include "core/thread.h"
 #include "mpi/abi.h"
 #include "mpi/progress.h"
 #include "mpi/requests.h"
 #include "mpi/world.h"
 #include "unwind/safe_read.h"
+
+#define ORDER_OF_STALLS 50
 
 // Half of what a reader asks of a deadlock.
 enum { SHORTEST_STALL_MS = 500 };
@@ -122,8 +126,9 @@ static void write_final_progress(struct buffer *totals, const struct mpi_thread 
   is_sealed |= seal;
 }
 
-void stall_write(struct buffer *totals, const struct thread *thread, bool seal) {
-  const struct mpi_thread *mpi = LOAD(thread->mpi);
+// The call or the loop of polls that the thread is in, if any, and after a while what that waits for.
+static void write_stall(struct buffer *totals, struct thread *thread, bool seal) {
+  const struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   if (!mpi)
     return;
   ticks_t since = LOAD(thread->call.since);
@@ -147,3 +152,5 @@ void stall_write(struct buffer *totals, const struct thread *thread, bool seal) 
       totals->length = start;
   }
 }
+
+SUBSYSTEM(ORDER_OF_STALLS, .write_thread_totals = write_stall);

@@ -1,6 +1,6 @@
-#include "offload/output.h"
-
+// What the writer thread takes from the OpenACC and OpenMP target recorders.
 #include "offload/state.h"
+#include "writer/buffer.h"
 
 static void write_text(struct buffer *facts, struct text text) {
   buffer_string(facts, text.length ? text.start : "", text.length);
@@ -21,7 +21,7 @@ static void write_row(struct buffer *facts, const struct row *row) {
   record_end(facts, mark);
 }
 
-void offload_output_facts(struct buffer *facts) {
+static void define_rows(struct buffer *facts) {
   for (struct offload_thread *state = offload_states_first(); state; state = state->next) {
     for (struct row *row = LOAD(state->rows.newest); row && !row->is_defined; row = row->next) {
       row->is_defined = true;
@@ -43,8 +43,8 @@ static void write_total(struct buffer *totals, struct row *row, bool seal) {
     record_numbers(totals, RECORD_OFFLOAD_TOTAL, fields, COUNT_OF(fields));
 }
 
-void offload_output_totals(struct buffer *totals, struct thread *thread, bool seal) {
-  const struct offload_thread *state = LOAD(thread->offload);
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  const struct offload_thread *state = LOAD(thread->locals[ORDER_OF_OFFLOAD]);
   if (!state)
     return;
   mapping_catch_up();
@@ -52,8 +52,10 @@ void offload_output_totals(struct buffer *totals, struct thread *thread, bool se
     write_total(totals, row, seal);
 }
 
-void offload_output_release(struct thread *thread) {
-  if (thread->offload)
-    offload_state_release(thread->offload);
-  thread->offload = NULL;
+static void release_thread(struct thread *thread) {
+  if (thread->locals[ORDER_OF_OFFLOAD])
+    offload_state_release(thread->locals[ORDER_OF_OFFLOAD]);
 }
+
+SUBSYSTEM(ORDER_OF_OFFLOAD, .write_thread_totals = write_totals, .release_thread = release_thread,
+          .define_process_ids = define_rows);

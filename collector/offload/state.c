@@ -26,9 +26,9 @@ static struct offload_thread *claim(void) {
 
 struct offload_thread *offload_state(void) {
   struct thread *thread = process_is_recorded() ? current_thread : NULL;
-  if (thread && !thread->offload)
-    STORE(thread->offload, claim());
-  return thread ? thread->offload : NULL;
+  if (thread && !thread->locals[ORDER_OF_OFFLOAD])
+    STORE(thread->locals[ORDER_OF_OFFLOAD], claim());
+  return thread ? thread->locals[ORDER_OF_OFFLOAD] : NULL;
 }
 
 void offload_state_release(struct offload_thread *state) {

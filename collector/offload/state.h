@@ -4,6 +4,9 @@
 #include "core/thread.h"
 #include "offload/mapping.h"
 
+// A thread's local is its `struct offload_thread`, or NULL until it meets a directive.
+#define ORDER_OF_OFFLOAD 35
+
 // Events that are nested deeper are counted, but their time goes to the event round them.
 enum { MAX_OPEN_EVENTS = 16 };
 

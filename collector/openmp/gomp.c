@@ -104,7 +104,7 @@ static const struct binding *binding_of_runtime(const void *address) {
 }
 
 static const struct binding *binding_of_own_region(void) {
-  const struct openmp_thread *state = current_thread ? current_thread->openmp : NULL;
+  const struct openmp_thread *state = openmp_state();
   return state && state->member ? state->member->team->launch.binding : NULL;
 }
 

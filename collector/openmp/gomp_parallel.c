@@ -1,7 +1,7 @@
 // Stands in front of the calls that start a region under libgomp, and has the team run a trampoline in place
 // of the region's body.
 #include "openmp/gomp.h"
-#include "openmp/state.h"
+#include "openmp/team.h"
 
 typedef void body_t(void *);
 

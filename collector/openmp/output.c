@@ -1,8 +1,8 @@
-#include "openmp/output.h"
-
+// Puts what was measured of OpenMP into the recording. For the writer thread.
 #include <string.h>
 
 #include "openmp/state.h"
+#include "writer/buffer.h"
 
 static void write_runtimes(struct buffer *facts) {
   for (struct runtime *runtime = runtimes_first(); runtime && !runtime->is_defined; runtime = runtime->next) {
@@ -31,7 +31,7 @@ static void write_definitions(struct buffer *facts, struct ledger *ledger) {
 }
 
 // Each kind is gathered before the kind that it refers to, so that nothing is left undefined.
-void openmp_output_facts(struct buffer *facts) {
+static void define_ids(struct buffer *facts) {
   for (struct openmp_thread *state = openmp_states_first(); state; state = state->next)
     write_definitions(facts, &state->ledger);
   write_runtimes(facts);
@@ -61,8 +61,8 @@ static void write_place_total(struct buffer *totals, struct place *place, bool s
     place->sealed = now;
 }
 
-void openmp_output_totals(struct buffer *totals, struct thread *thread, bool seal) {
-  const struct openmp_thread *state = LOAD(thread->openmp);
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  const struct openmp_thread *state = LOAD(thread->locals[ORDER_OF_OPENMP]);
   if (!state)
     return;
   for (struct share *share = LOAD(state->ledger.shares); share; share = share->next)
@@ -71,7 +71,10 @@ void openmp_output_totals(struct buffer *totals, struct thread *thread, bool sea
     write_place_total(totals, place, seal);
 }
 
-void openmp_output_release(struct thread *thread) {
-  if (thread->openmp)
-    openmp_state_release(thread->openmp);
+static void release_thread(struct thread *thread) {
+  if (thread->locals[ORDER_OF_OPENMP])
+    openmp_state_release(thread->locals[ORDER_OF_OPENMP]);
 }
+
+SUBSYSTEM(ORDER_OF_OPENMP, .write_thread_totals = write_totals, .release_thread = release_thread,
+          .define_process_ids = define_ids);

@@ -24,8 +24,8 @@ static struct openmp_thread *claim(void) {
 }
 
 struct openmp_thread *openmp_state_attach(struct thread *thread) {
-  STORE(thread->openmp, claim());
-  return thread->openmp;
+  STORE(thread->locals[ORDER_OF_OPENMP], claim());
+  return thread->locals[ORDER_OF_OPENMP];
 }
 
 void openmp_state_release(struct openmp_thread *state) {

@@ -2,10 +2,31 @@
 #pragma once
 
 #include "core/thread.h"
-#include "openmp/team.h"
+#include "openmp/ledger.h"
+
+// A thread's local is its `struct openmp_thread`, or NULL until it takes part in OpenMP.
+#define ORDER_OF_OPENMP 30
 
 // Threads of a larger team, and regions nested deeper, are not measured.
 enum { MAX_TEAM_SIZE = 2048, MAX_NESTING = 32 };
+
+// What a thread in a region is doing. A task starts in phase 0.
+enum phase {
+  PHASE_WORK,
+  PHASE_BARRIER,
+  PHASE_LAST_BARRIER, // known to end the region
+  PHASE_TASK_WAIT,
+  PHASE_NESTED,
+  PHASE_UNMEASURED,
+};
+
+// What gomp_parallel.c hands to the threads of a team in place of the program's data.
+struct launch {
+  void *reductions; // first, because GOMP_parallel_reductions reads it from there
+  void (*body)(void *);
+  void *data;
+  const struct binding *binding;
+};
 
 // How far a thread has come since the barrier before, or the most that any of the team has.
 struct progress {
@@ -60,6 +81,11 @@ struct openmp_thread {
   bool is_taken;
   struct openmp_thread *next;
 };
+
+// The calling thread's, or NULL.
+static inline struct openmp_thread *openmp_state(void) {
+  return current_thread ? current_thread->locals[ORDER_OF_OPENMP] : NULL;
+}
 
 // Gives the thread its state. NULL when memory ran out.
 struct openmp_thread *openmp_state_attach(struct thread *thread);

@@ -1,7 +1,6 @@
 #include "openmp/team.h"
 
 #include "core/process.h"
-#include "openmp/state.h"
 
 // Clocks of different cores can disagree by a few ticks.
 static ticks_t excess(ticks_t larger, ticks_t smaller) {
@@ -21,19 +20,15 @@ static void raise_to(ticks_t *shared, ticks_t value) {
     seen = LOAD(*shared);
 }
 
-static struct openmp_thread *own_state(void) {
-  return current_thread ? current_thread->openmp : NULL;
-}
-
 static struct openmp_thread *own_state_or_new(void) {
-  struct openmp_thread *state = own_state();
+  struct openmp_thread *state = openmp_state();
   if (UNLIKELY(!state) && process_is_recorded() && current_thread)
     state = openmp_state_attach(current_thread);
   return state;
 }
 
 static struct member *own_member(void) {
-  const struct openmp_thread *state = own_state();
+  const struct openmp_thread *state = openmp_state();
   return state ? state->member : NULL;
 }
 
@@ -41,7 +36,7 @@ static struct member *own_member(void) {
 static void change_phase(struct member *member, enum phase phase, ticks_t now) {
   uint64_t *sums = member->share->sums;
   ticks_t elapsed = excess(now, member->since);
-  ticks_t mpi_ticks = current_thread->mpi_ticks;
+  ticks_t mpi_ticks = current_thread->call_ticks;
   if (member->phase == PHASE_WORK) {
     ticks_t mpi = least(elapsed, mpi_ticks - member->mpi_ticks_then);
     ticks_t work = excess(elapsed, mpi + member->lock_ticks);
@@ -169,7 +164,7 @@ void team_join(struct team *team, unsigned number, unsigned size) {
                             .share = share,
                             .instance = team->instance,
                             .since = clock_now(),
-                            .mpi_ticks_then = current_thread->mpi_ticks,
+                            .mpi_ticks_then = current_thread->call_ticks,
                             .origin = team->start};
   INCREASE(share->sums[SUM_INSTANCES], 1);
   INCREASE(share->sums[SUM_OVERHEAD], excess(member->since, team->start));
@@ -177,7 +172,7 @@ void team_join(struct team *team, unsigned number, unsigned size) {
 }
 
 void team_end(void) {
-  struct openmp_thread *state = own_state();
+  struct openmp_thread *state = openmp_state();
   if (!state || state->depth == 0)
     return;
   ticks_t now = clock_now();
@@ -209,7 +204,7 @@ void team_leave_barrier(bool is_last, uintptr_t return_address) {
   struct member *member = own_member();
   if (!member || member->phase != PHASE_BARRIER)
     return;
-  struct openmp_thread *state = own_state();
+  struct openmp_thread *state = openmp_state();
   if (!COMPARE_AND_SWAP(member->seat->unsettled, member->instance, 0)) { // the region is long over
     state->member = NULL;
     return;
@@ -237,14 +232,14 @@ void team_count_task(void) {
 
 void team_request_lock(void) {
   if (own_member())
-    own_state()->lock_requested = clock_now();
+    openmp_state()->lock_requested = clock_now();
 }
 
 void team_got_lock(enum place_kind kind, uintptr_t return_address) {
   struct member *member = own_member();
   if (!member || member->phase != PHASE_WORK)
     return;
-  struct openmp_thread *state = own_state();
+  struct openmp_thread *state = openmp_state();
   ticks_t waited = excess(clock_now(), most(state->lock_requested, member->since));
   member->lock_ticks += waited;
   INCREASE(member->share->sums[SUM_LOCK_WAIT], waited);

@@ -2,28 +2,7 @@
 // Every function is about the calling thread, and does nothing where that is not measured.
 #pragma once
 
-#include "core/clock.h"
-#include "openmp/ledger.h"
-
-// What a thread in a region is doing. A task starts in phase 0.
-enum phase {
-  PHASE_WORK,
-  PHASE_BARRIER,
-  PHASE_LAST_BARRIER, // known to end the region
-  PHASE_TASK_WAIT,
-  PHASE_NESTED,
-  PHASE_UNMEASURED,
-};
-
-// What gomp_parallel.c hands to the threads of a team in place of the program's data.
-struct launch {
-  void *reductions; // first, because GOMP_parallel_reductions reads it from there
-  void (*body)(void *);
-  void *data;
-  const struct binding *binding;
-};
-
-struct team;
+#include "openmp/state.h"
 
 // Around a region, in the thread that starts it. team_begin gives NULL for one that can't be measured, and a
 // NULL `region` asks for that. Either way team_end must follow.

@@ -7,7 +7,6 @@
 
 #include "core/hash.h"
 #include "core/settings.h"
-#include "core/thread.h"
 #include "signals/sampling.h"
 #include "writer/format.h"
 
@@ -54,12 +53,13 @@ __attribute__((noinline)) static void take_sample(uint32_t periods, const uconte
   if (!thread)
     return;
   int saved_errno = errno;
-  struct sample *sample = &thread->sampler.scratch;
+  struct thread_sampler *sampler = sampler_of(thread);
+  struct sample *sample = &sampler->scratch;
   sample->header.time = clock_now();
   sample->header.periods = periods;
   sample->header.cpu = (uint16_t)sched_getcpu();
   sample->header.depth = collect_frames(thread, context, sample->frames);
-  ring_push(&thread->sampler.ring, sample, sizeof sample->header + sample->header.depth * sizeof(frame_t));
+  ring_push(&sampler->ring, sample, sizeof sample->header + sample->header.depth * sizeof(frame_t));
   errno = saved_errno;
 }
 
@@ -76,21 +76,25 @@ void sampler_start(void) {
   sampling_install(on_timer);
 }
 
-void sampler_attach(struct thread_sampler *sampler, pid_t tid) {
+void sampler_attach(struct thread *thread, const struct thread_origin *origin) {
+  (void)origin;
+  struct thread_sampler *sampler = sampler_of(thread);
+  sampler->log = (struct sample_log){.last_sample = thread->started};
   sampler->ring = (struct ring){.data = sampler->ring_data, .size = sizeof sampler->ring_data};
-  struct sigevent event = sampling_event(tid);
+  struct sigevent event = sampling_event(thread->tid);
   // By system call, since timer_create calls malloc before glibc 2.34.
   sampler->has_timer = syscall(SYS_timer_create, CLOCK_THREAD_CPUTIME_ID, &event, &sampler->timer) == 0;
   if (!sampler->has_timer)
     return;
   // A random first period gives threads shorter than a period their fair share of samples.
   uint64_t period = settings.sample_period_ns;
-  uint64_t first = 1 + hash_mix(clock_now(), (uint64_t)tid) % period;
+  uint64_t first = 1 + hash_mix(clock_now(), (uint64_t)thread->tid) % period;
   struct itimerspec schedule = {.it_interval = clock_timespec(period), .it_value = clock_timespec(first)};
   syscall(SYS_timer_settime, sampler->timer, 0, &schedule, NULL);
 }
 
-void sampler_detach(struct thread_sampler *sampler) {
+void sampler_detach(struct thread *thread) {
+  const struct thread_sampler *sampler = sampler_of(thread);
   if (sampler->has_timer)
     syscall(SYS_timer_delete, sampler->timer);
 }

@@ -7,8 +7,12 @@
 #include <time.h>
 
 #include "core/clock.h"
+#include "core/map.h"
 #include "core/ring.h"
+#include "core/thread.h"
 #include "unwind/unwind.h"
+
+#define ORDER_OF_SAMPLER 10
 
 enum { MAX_STACK_DEPTH = 1024, SAMPLE_RING_SIZE = 128 * 1024 };
 
@@ -25,17 +29,31 @@ struct sample {
   frame_t frames[MAX_STACK_DEPTH];
 };
 
+// What the writer remembers of a thread's samples.
+struct sample_log {
+  ticks_t last_sample;
+  uint64_t samples_seen;
+  uint64_t newest_node; // of its last sample, which the timeline may not keep
+  ticks_t newest_sample;
+  struct map unsealed_samples, unsealed_cpus;
+};
+
 struct thread_sampler {
   int timer;
   bool has_timer;
   struct ring ring;
   struct sample scratch; // here, as the thread's stack may be small
   uint8_t ring_data[SAMPLE_RING_SIZE];
+  struct sample_log log;
 };
 
+static inline struct thread_sampler *sampler_of(const struct thread *thread) {
+  return thread->locals[ORDER_OF_SAMPLER];
+}
+
 void sampler_start(void);
-void sampler_attach(struct thread_sampler *sampler, pid_t tid);
-void sampler_detach(struct thread_sampler *sampler);
+void sampler_attach(struct thread *thread, const struct thread_origin *origin);
+void sampler_detach(struct thread *thread);
 
 // For the handler of a crash: a last sample, which stands for no time.
 void sampler_note_crash(const ucontext_t *context);

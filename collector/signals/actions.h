@@ -1,5 +1,4 @@
-// Stands in front of sigaction and its older forms, so that the program neither sees nor removes the
-// collector's handlers. All of it is safe in a signal handler.
+// Sets what a signal really does, behind the program's back. All of it is safe in a signal handler.
 #pragma once
 
 #include <signal.h>

@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "core/process.h"
-#include "sampler/sampler.h"
+#include "core/subsystem.h"
 #include "signals/actions.h"
 #include "signals/stack.h"
 
@@ -25,7 +25,7 @@ static bool is_watched(int number) {
 static void handle(int number, siginfo_t *signal, void *context) {
   if (process_begin_dying()) {
     if (crashes & BIT(number) && signal_stack_has_room(context))
-      sampler_note_crash(context);
+      CALL_HOOKS(crash, context);
     process_finish_dying(number);
   }
   actions_take_default(number, signal, context);

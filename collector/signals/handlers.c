@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "signals/actions.h"
-#include "signals/sampling.h"
+#include "signals/number.h"
 
 THREAD_LOCAL volatile unsigned handlers_run_count;
 

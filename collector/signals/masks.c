@@ -4,8 +4,7 @@
 
 #include "core/symbols.h"
 #include "core/thread.h"
-#include "signals/restart.h"
-#include "signals/sampling.h"
+#include "signals/number.h"
 
 static THREAD_LOCAL bool program_blocks, was_really_blocked;
 
@@ -35,6 +34,10 @@ void masks_attach(bool maker_blocks_sampling) {
 
 bool masks_program_blocks_sampling(void) {
   return program_blocks;
+}
+
+void masks_note_program_blocks_sampling(bool blocks) {
+  program_blocks = blocks;
 }
 
 void masks_hold_sampling(void) {
@@ -79,44 +82,4 @@ EXPORTED int sigprocmask(int how, const sigset_t *signals, sigset_t *previous) {
   if (error)
     errno = error;
   return error ? -1 : 0;
-}
-
-EXPORTED int sigsuspend(const sigset_t *signals) {
-  bool blocked_before = program_blocks;
-  program_blocks = sigismember(signals, SAMPLING_SIGNAL) == 1;
-  struct wait wait = wait_begin(false);
-  int result = 0;
-  do
-    result = NEXT(sigsuspend)(signals);
-  while (FAILED_WITH_EINTR && wait_goes_on(&wait));
-  program_blocks = blocked_before;
-  return result;
-}
-
-EXPORTED int sigtimedwait(const sigset_t *signals, siginfo_t *signal, const struct timespec *limit) {
-  siginfo_t received;
-  struct timespec rest;
-  struct wait wait = wait_begin(limit);
-  int result = NEXT(sigtimedwait)(signals, &received, limit);
-  while (result > 0 ? sampling_sent(&received) : FAILED_WITH_EINTR && wait_goes_on(&wait))
-    result = NEXT(sigtimedwait)(signals, &received, wait_rest(&wait, limit, &rest));
-  if (result > 0 && signal)
-    *signal = received;
-  return result;
-}
-
-EXPORTED int sigwaitinfo(const sigset_t *signals, siginfo_t *signal) {
-  return sigtimedwait(signals, signal, NULL);
-}
-
-EXPORTED int sigwait(const sigset_t *signals, int *number) {
-  for (;;) {
-    int received = sigtimedwait(signals, NULL, NULL);
-    if (received > 0) {
-      *number = received;
-      return 0;
-    }
-    if (errno != EINTR)
-      return errno;
-  }
 }

@@ -8,9 +8,7 @@
 #include <ucontext.h>
 
 #include "core/compiler.h"
-
-// Away from both ends of the range, where programs, debuggers and emulators take theirs.
-#define SAMPLING_SIGNAL (SIGRTMAX - 7)
+#include "signals/number.h"
 
 // How often the signal has come to this thread.
 extern THREAD_LOCAL volatile unsigned sampling_count;

@@ -91,9 +91,9 @@ static void write_affinity(struct buffer *facts, struct thread *thread) {
 void facts_write_thread(struct buffer *facts, struct thread *thread) {
   if (!thread->log.defined) {
     thread->log.defined = true;
-    thread->log.sealed_until = thread->log.last_sample = thread->log.last_call = thread->started;
+    thread->log.sealed_until = thread->started;
     RECORD(facts, RECORD_THREAD, thread->id, (uint64_t)thread->tid, thread->started,
-           frame_module(thread->start_frame), frame_address(thread->start_frame), thread->made_by_mpi);
+           frame_module(thread->start_frame), frame_address(thread->start_frame), thread->made_in_call);
   }
   write_affinity(facts, thread);
 }

@@ -1,17 +1,10 @@
 #include "writer/turn.h"
 
+#include "core/subsystem.h"
 #include "core/thread.h"
-#include "cuda/output.h"
-#include "machine/blocked_stack.h"
-#include "machine/topology.h"
-#include "mpi/output.h"
-#include "offload/output.h"
-#include "openmp/output.h"
 #include "writer/budget.h"
 #include "writer/facts.h"
 #include "writer/file.h"
-#include "writer/samples.h"
-#include "writer/thread_totals.h"
 
 // Totals are appended ("sealed") in periods that lengthen with the run, so their size grows with the
 // logarithm of its length. In between they go to a snapshot that is overwritten, so a kill still loses only
@@ -19,6 +12,8 @@
 #ifndef PERIODS_PER_RUN
 #define PERIODS_PER_RUN 64
 #endif
+
+static const uint64_t longest_look_gap_ns = 2 * NS_PER_SECOND;
 
 enum totals { TOTALS_NONE, TOTALS_SNAPSHOT, TOTALS_SEALED };
 
@@ -30,39 +25,34 @@ static ticks_t last_sealed;
 void turn_start(void) {
   facts_mark = chunk_begin(&facts);
   facts_write_process(&facts);
-  blocked_stack_start();
-  counters_start();
 }
 
-static void start_counting(struct thread *thread) {
-  if (!thread->made_by_mpi && LOAD(thread->state) == THREAD_RUNNING)
-    counters_open(&facts, &thread->log.counters, thread->tid);
+// One chunk: what the thread did since its totals were last sealed, and where it stands now.
+static void write_totals(struct buffer *chunks, struct thread *thread, bool seal) {
+  struct thread_log *log = &thread->log;
+  size_t mark = chunk_begin(chunks);
+  CALL_HOOKS(write_thread_totals, chunks, thread, seal);
+  ticks_t end = log->has_ended ? thread->ended : clock_now();
+  end = end > log->sealed_until ? end : log->sealed_until;
+  chunk_end(chunks, mark, CHUNK_TOTALS, thread->id, log->sealed_until, end);
+  if (seal)
+    log->sealed_until = end;
 }
 
-static void visit_thread(struct thread *thread, enum totals totals) {
+static void visit_thread(const struct turn *turn, struct thread *thread) {
   int state = LOAD(thread->state);
   if (state != THREAD_RUNNING && state != THREAD_ENDED)
     return;
+  thread->log.has_ended = state == THREAD_ENDED;
   facts_write_thread(&facts, thread);
-  if (totals != TOTALS_NONE)
-    start_counting(thread);
-  samples_drain(&data, &facts, thread);
-  mpi_output_drain(&data, thread);
-
-  bool has_ended = state == THREAD_ENDED;
-  if (has_ended || totals == TOTALS_SEALED)
-    thread_totals_write(&data, thread, has_ended, true);
-  else if (totals == TOTALS_SNAPSHOT)
-    thread_totals_write(&snapshot, thread, false, false);
-  mpi_output_sites(&facts, thread);
-
-  if (has_ended) {
-    counters_close(&thread->log.counters);
-    mpi_output_release(thread);
-    openmp_output_release(thread);
-    offload_output_release(thread);
+  CALL_HOOKS(drain_thread, turn, thread);
+  if (thread->log.has_ended)
+    write_totals(&data, thread, true);
+  else if (turn->totals)
+    write_totals(turn->totals, thread, turn->seal);
+  CALL_HOOKS(define_thread_ids, &facts, thread);
+  if (thread->log.has_ended)
     thread_release(thread);
-  }
 }
 
 static void append_facts(ticks_t now) {
@@ -72,19 +62,15 @@ static void append_facts(ticks_t now) {
 }
 
 static void take_turn(enum totals totals) {
-  static bool wrote_topology;
-  if (!wrote_topology)
-    topology_write(&facts);
-  wrote_topology = true;
-  for (struct thread *thread = threads_first(); thread; thread = thread->next)
-    visit_thread(thread, totals);
-  cuda_timeline_drain(&data);
+  struct turn turn = {.facts = &facts, .data = &data, .seal = totals == TOTALS_SEALED};
   if (totals != TOTALS_NONE)
-    cuda_output_totals(totals == TOTALS_SEALED ? &data : &snapshot, totals == TOTALS_SEALED);
-  cuda_output_facts(&facts);
-  mpi_output_facts(&facts);
-  openmp_output_facts(&facts);
-  offload_output_facts(&facts);
+    turn.totals = turn.seal ? &data : &snapshot;
+  CALL_HOOKS(begin_turn, &turn);
+  for (struct thread *thread = threads_first(); thread; thread = thread->next)
+    visit_thread(&turn, thread);
+  CALL_HOOKS(write_process_data, &turn);
+  CALL_HOOKS(define_process_ids, &facts);
+  // Last, since the frames in any record above refer to modules.
   facts_write_modules(&facts);
   budget_write_changes(&facts);
   if (totals == TOTALS_SEALED)
@@ -107,9 +93,12 @@ void turn_empty_rings(void) {
 }
 
 uint64_t turn_look_at_threads(void) {
-  for (struct thread *thread = threads_first(); thread; thread = thread->next)
-    start_counting(thread);
-  return blocked_look(&facts);
+  uint64_t gap_ns = longest_look_gap_ns;
+  for (size_t i = 0; i < subsystem_count; i++) {
+    uint64_t wanted_ns = subsystems[i]->look ? subsystems[i]->look(&facts) : UINT64_MAX;
+    gap_ns = wanted_ns < gap_ns ? wanted_ns : gap_ns;
+  }
+  return gap_ns;
 }
 
 void turn_write_all(bool is_milestone) {
@@ -122,13 +111,12 @@ void turn_write_all(bool is_milestone) {
 }
 
 void turn_leave_thread(void) {
-  for (struct thread *thread = threads_first(); thread; thread = thread->next)
-    counters_suspend(&thread->log.counters);
+  CALL_HOOKS(leave_writer_thread);
   facts_note_writers_end();
 }
 
 void turn_finish(enum ending ending, int status, pid_t tid) {
-  cuda_output_drivers(&facts);
+  CALL_HOOKS(finish, &facts);
   take_turn(TOTALS_SEALED);
   ticks_t now = clock_now();
   RECORD(&facts, RECORD_ENDING, ending, zigzag(status), now, (uint64_t)tid);

@@ -14,7 +14,7 @@ void turn_empty_rings(void);
 // At a milestone, such as the end of MPI_Init, the totals are closed so that none straddles it.
 void turn_write_all(bool is_milestone);
 
-// Samples the threads that are blocked, and writes nothing yet. Returns the nanoseconds until it is due
+// Lets the subsystems look at the threads, and writes nothing yet. Returns the nanoseconds until it is due
 // again.
 uint64_t turn_look_at_threads(void);
 

@@ -15,6 +15,7 @@
 #include "core/warn.h"
 #include "writer/file.h"
 #include "writer/turn.h"
+#include "writer/wake.h"
 
 static const uint64_t turn_interval_ns = 500 * NS_PER_MS;
 
@@ -32,7 +33,7 @@ static const uint64_t hurried_limit_ns = NS_PER_SECOND;
 enum { WRITER_STACK_SIZE = 256 * 1024 };
 
 static pthread_t writer_thread;
-static uint32_t wake_count, has_finished, execs_answered, handovers; // futexes
+static uint32_t has_finished, execs_answered, handovers; // futexes
 static bool flush_wanted, exec_is_near, leave_wanted, is_gone;
 static enum ending final_ending;
 static int final_status;
@@ -42,9 +43,9 @@ static pid_t final_tid;
 static void answer_exec(bool is_worth_a_file) {
   if (is_worth_a_file)
     turn_finish(ENDING_EXEC, 0, 0);
-  uint32_t wakes = LOAD(wake_count);
+  uint32_t wakes = LOAD(writer_wake_count);
   announce_change(&execs_answered);
-  wait_for_change(&wake_count, wakes, clock_ns(CLOCK_MONOTONIC) + turn_interval_ns);
+  wait_for_change(&writer_wake_count, wakes, clock_ns(CLOCK_MONOTONIC) + turn_interval_ns);
 }
 
 // Returns whether the recording is over. If not, the next thread goes on with it.
@@ -57,9 +58,9 @@ static bool take_turns(void) {
         clock_ns(CLOCK_MONOTONIC) + (settings.started_directly ? brief_wrapper_ns : brief_process_ns);
   uint64_t next_look_ns = clock_ns(CLOCK_MONOTONIC) + brief_process_ns;
   for (;;) {
-    uint32_t wakes = LOAD(wake_count);
+    uint32_t wakes = LOAD(writer_wake_count);
     if (COMPARE_AND_SWAP(leave_wanted, true, false)) {
-      answered_wakes = LOAD(wake_count);
+      answered_wakes = LOAD(writer_wake_count);
       return false;
     }
     enum ending ending = LOAD(final_ending);
@@ -88,7 +89,7 @@ static bool take_turns(void) {
       has_written = true;
     }
     answered_wakes = wakes;
-    wait_for_change(&wake_count, wakes, next_look_ns < next_turn_ns ? next_look_ns : next_turn_ns);
+    wait_for_change(&writer_wake_count, wakes, next_look_ns < next_turn_ns ? next_look_ns : next_turn_ns);
   }
 }
 
@@ -139,10 +140,6 @@ bool writer_start(void) {
   if (error)
     warn_once("can't start a thread (%s), so this process runs unrecorded", strerror(error));
   return !error;
-}
-
-void writer_wake(void) {
-  announce_change(&wake_count);
 }
 
 void writer_flush(void) {

@@ -8,9 +8,6 @@
 
 bool writer_start(void);
 
-// Asks it to empty the rings. Safe in a signal handler.
-void writer_wake(void);
-
 // Asks it to write everything, totals included, without waiting for its next turn.
 void writer_flush(void);
 

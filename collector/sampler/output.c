@@ -1,4 +1,4 @@
-#include "writer/samples.h"
+#include "sampler/output.h"
 
 #include "writer/budget.h"
 
@@ -35,7 +35,7 @@ uint64_t samples_find_node(struct buffer *facts, const struct sample *sample) {
   return node ? node : lost;
 }
 
-static void write_timestamped(struct buffer *data, struct thread_log *log, const struct sample_header *sample,
+static void write_timestamped(struct buffer *data, struct sample_log *log, const struct sample_header *sample,
                               uint64_t node) {
   unsigned level = budget_level(POOL_SAMPLES);
   bool is_crash = sample->periods == 0;
@@ -49,16 +49,17 @@ static void write_timestamped(struct buffer *data, struct thread_log *log, const
   log->last_sample = time;
 }
 
-void samples_drain(struct buffer *data, struct buffer *facts, struct thread *thread) {
+static void drain_thread(const struct turn *turn, struct thread *thread) {
   static struct sample sample;
-  struct ring *ring = &thread->sampler.ring;
-  struct thread_log *log = &thread->log;
+  struct buffer *data = turn->data;
+  struct ring *ring = &sampler_of(thread)->ring;
+  struct sample_log *log = &sampler_of(thread)->log;
   ticks_t start = log->last_sample;
   size_t mark = chunk_begin(data);
   while (ring_length(ring)) {
     ring_pop(ring, &sample.header, sizeof sample.header);
     ring_pop(ring, sample.frames, sample.header.depth * sizeof(frame_t));
-    uint64_t node = samples_find_node(facts, &sample);
+    uint64_t node = samples_find_node(turn->facts, &sample);
     log->newest_node = node;
     log->newest_sample = sample.header.time;
     uint64_t total = map_get(&log->unsealed_samples, node, 0);
@@ -85,17 +86,21 @@ static void write_cpus(struct buffer *totals, const struct map *cpus) {
   record_end(totals, mark);
 }
 
-void samples_write_totals(struct buffer *totals, struct thread *thread, bool seal) {
-  struct map *unsealed = &thread->log.unsealed_samples;
+static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
+  struct map *unsealed = &sampler_of(thread)->log.unsealed_samples;
   for (size_t i = 0; i < unsealed->capacity; i++) {
     const struct map_entry *entry = &unsealed->entries[i];
     if (entry->value)
       RECORD(totals, RECORD_SAMPLE_TOTAL, entry->first, (uint32_t)entry->value,
              entry->value >> PERIODS_SHIFT);
   }
-  write_cpus(totals, &thread->log.unsealed_cpus);
+  write_cpus(totals, &sampler_of(thread)->log.unsealed_cpus);
   if (seal) {
     map_free(unsealed);
-    map_free(&thread->log.unsealed_cpus);
+    map_free(&sampler_of(thread)->log.unsealed_cpus);
   }
 }
+
+SUBSYSTEM(ORDER_OF_SAMPLER, .local_size = sizeof(struct thread_sampler), .start = sampler_start,
+          .start_thread = sampler_attach, .end_thread = sampler_detach, .crash = sampler_note_crash,
+          .drain_thread = drain_thread, .write_thread_totals = write_totals);
