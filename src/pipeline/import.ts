@@ -28,10 +28,6 @@ import type { AnalysisRequest, Source } from './source.js';
 const HAS_PARAMETERS = /^[^[].*[\w>)]\(/;
 
 const OPTIONS: Record<Dimension, string> = { times: '--from and --to', threads: '--thread' };
-const REMEDIES: Record<Dimension, string> = {
-  times: "A recording has them, and so does a tool's database or GPU trace.",
-  threads: "A recording has them, and so do the CPU samples in a tool's database.",
-};
 
 function symbolsIn({ frames, gpu }: Profile): string[] {
   return [
@@ -67,7 +63,7 @@ function checkSelection({ job, profiles }: ImportedJob, selection: Selection): v
   for (const dimension of dimensionsOf(selection)) {
     if (all.some((profile) => Object.values(partsWith(profile, dimension)).includes(true))) continue;
     throw new InputError(
-      `${OPTIONS[dimension]} can't narrow this input, as its figures have no ${dimension}. ${REMEDIES[dimension]}`,
+      `${OPTIONS[dimension]} can't narrow this input, as its figures have no ${dimension}. Report it whole, or record the job with 'ranklens run'.`,
     );
   }
   const threadCount = maxOf(all, (each) => each.threads.filter(({ tid }) => tid !== NO_THREAD_ID).length);
