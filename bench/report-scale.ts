@@ -13,7 +13,7 @@ interface Targets {
 }
 
 /** Of the time, for ten times the input. */
-const MOST_GROWTH = 11;
+const MAX_GROWTH = 11;
 
 function nameOf({ ranks, seconds }: JobSize): string {
   return `${ranks.toLocaleString('en')} ranks × ${seconds} s`;
@@ -32,7 +32,7 @@ async function figuresOf(size: JobSize, tenth: JobSize, targets: Targets): Promi
     figure('second report', 's', second.seconds, targets.secondSeconds),
     figure('second report, peak memory', 'MB', second.megabytes, targets.megabytes),
     figure(`first report of ${nameOf(tenth)}`, 's', small.first.seconds),
-    figure('first report, against that tenth', '×', first.seconds / small.first.seconds, MOST_GROWTH),
+    figure('first report, against that tenth', '×', first.seconds / small.first.seconds, MAX_GROWTH),
   ];
 }
 

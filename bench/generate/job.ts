@@ -27,7 +27,7 @@ export interface Job {
   culprits: number[];
 }
 
-const MOST_RANKS_A_HOST = 40;
+const MAX_RANKS_A_HOST = 40;
 const RANKS_A_CULPRIT = 40;
 const LARGEST_OFFSET_NS = 2e6;
 const LARGEST_DRIFT = 5e-6;
@@ -65,7 +65,7 @@ function hostAt(seed: number, index: number): Host {
 }
 
 export function planJob({ ranks, seconds, seed = 1 }: JobSize): Job {
-  const ranksAHost = Math.min(MOST_RANKS_A_HOST, Math.ceil(ranks / 2));
+  const ranksAHost = Math.min(MAX_RANKS_A_HOST, Math.ceil(ranks / 2));
   const culprits = Array.from({ length: Math.ceil(ranks / RANKS_A_CULPRIT) }, (_, group) => {
     const first = group * RANKS_A_CULPRIT;
     const size = Math.min(RANKS_A_CULPRIT, ranks - first);

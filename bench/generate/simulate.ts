@@ -16,7 +16,7 @@ export interface Schedule {
 
 /** Work takes up to this share more or less than its mean. */
 const JITTER = 0.02;
-const LEAST_GAP_NS = 150;
+const MIN_GAP_NS = 150;
 /** Most calls take near their least cost, and a few up to this many times more. */
 const COST_SPREAD = 8;
 /** No cause is further back in the program. */
@@ -27,7 +27,7 @@ export function workNs({ ns, isImbalanced }: Work, isCulprit: boolean): number {
 }
 
 export function totalWorkNs({ work }: Call, isCulprit: boolean): number {
-  return work.reduce((total, each) => total + workNs(each, isCulprit), LEAST_GAP_NS);
+  return work.reduce((total, each) => total + workNs(each, isCulprit), MIN_GAP_NS);
 }
 
 class Simulation {

@@ -20,11 +20,11 @@ export interface ReportCosts {
 /** The job of the headline figures. */
 export const LONG_RUN: JobSize = { ranks: 120, seconds: 600 };
 
-const MOST_ROUNDS = 3;
+const MAX_ROUNDS = 3;
 /** No further round starts after this long. */
 const PATIENCE_SECONDS = 60;
 
-export const ROUNDS_METHOD = `the best time of up to ${MOST_ROUNDS} and the largest memory, with the files in the page cache`;
+export const ROUNDS_METHOD = `the best time of up to ${MAX_ROUNDS} and the largest memory, with the files in the page cache`;
 
 let home: string | undefined;
 const measured = new Map<string, Promise<ReportCosts>>();
@@ -72,7 +72,7 @@ function best(costs: readonly Cost[]): Cost {
 export async function firstAndSecond(forget: () => void, report: () => Promise<Cost>): Promise<ReportCosts> {
   const rounds: ReportCosts[] = [];
   const deadline = performance.now() + PATIENCE_SECONDS * 1000;
-  while (rounds.length < MOST_ROUNDS && performance.now() < deadline) {
+  while (rounds.length < MAX_ROUNDS && performance.now() < deadline) {
     forget();
     rounds.push({ first: await report(), second: await report() });
   }

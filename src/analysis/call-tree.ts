@@ -22,8 +22,8 @@ export interface TreeNode {
 type Label = Pick<TreeNode, 'name' | 'module' | 'kind'>;
 
 /** Inlining and inversion both make many nodes of one stack, so a small recording could fill the memory. */
-const MOST_NODES = { inAll: 10_000, aStack: 32 };
-const MOST_INVERTED_NODES = 2_000_000;
+const MAX_NODES = { inAll: 10_000, aStack: 32 };
+const MAX_INVERTED_NODES = 2_000_000;
 
 function newNode({ name, module, kind }: Label): TreeNode {
   return { name, module, kind, selfNs: 0, totalNs: 0, children: new Map() };
@@ -84,7 +84,7 @@ export function addToTree(root: TreeNode, profile: NamedProfile, metric: Metric 
   const { self, total } = stackTimes(profile, metric);
   const nodes: TreeNode[] = new Array(total.length);
   const create = limitedNodes(
-    MOST_NODES.inAll + MOST_NODES.aStack * total.length,
+    MAX_NODES.inAll + MAX_NODES.aStack * total.length,
     `${profile.info.path} has more inlined calls than any program. Delete the names.json beside it, and report again.`,
   );
   for (let stack = 0; stack < total.length; stack++) {
@@ -141,8 +141,8 @@ export function invertTree(root: TreeNode): TreeNode {
   const inverted = emptyTree();
   inverted.totalNs = root.totalNs;
   const create = limitedNodes(
-    MOST_INVERTED_NODES,
-    `the bottom-up tree has over ${plural(MOST_INVERTED_NODES, 'row')}. Narrow it with --rank or --thread, or use --view top-down.`,
+    MAX_INVERTED_NODES,
+    `the bottom-up tree has over ${plural(MAX_INVERTED_NODES, 'row')}. Narrow it with --rank or --thread, or use --view top-down.`,
   );
   walkTree(root, ({ selfNs }, path) => {
     if (selfNs === 0) return;

@@ -23,7 +23,7 @@ import type { Summary } from './summary.js';
 
 /** A module, or a gap in the stacks, is worth a note from this share of the CPU time. */
 const NOTICEABLE_SHARE = 0.05;
-const MOST_DAMAGED_FILES_LISTED = 10;
+const MAX_DAMAGED_FILES_LISTED = 10;
 
 /** By whether the process is still running. */
 const NO_ENDING = new Map([
@@ -46,12 +46,12 @@ function* damageNotes(summary: Summary): Generator<Note> {
   const damaged = summary.ranks.flatMap(({ rank, processes }) =>
     processes.filter(({ damage }) => damage !== null).map((process) => ({ rank, process })),
   );
-  for (const { rank, process } of damaged.slice(0, MOST_DAMAGED_FILES_LISTED)) {
+  for (const { rank, process } of damaged.slice(0, MAX_DAMAGED_FILES_LISTED)) {
     const kept = describeSeconds(toSeconds(process.duration));
     const message = `Rank ${rank} is counted for its first ${kept} only: ${process.path} is damaged (${process.damage}).`;
     yield { id: 'damaged-file', message };
   }
-  const unlisted = damaged.slice(MOST_DAMAGED_FILES_LISTED).map(({ rank }) => rank);
+  const unlisted = damaged.slice(MAX_DAMAGED_FILES_LISTED).map(({ rank }) => rank);
   if (unlisted.length > 0) {
     yield {
       id: 'damaged-file',

@@ -15,7 +15,7 @@ const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)
 export const IN_MPI = -1;
 export const IN_OPENMP_RUNTIME = -2;
 
-const MOST_CALLERS = 2;
+const MAX_CALLERS = 2;
 
 export interface OwnFunction {
   name: string;
@@ -114,7 +114,7 @@ function callersOf(profile: NamedProfile, own: Int32Array, stack: StackIndex): s
   const names = new Set([placeOfStack(profile, stack).function]);
   for (
     let at = profile.stacks.parent.get(stack);
-    at !== NO_STACK && names.size <= MOST_CALLERS;
+    at !== NO_STACK && names.size <= MAX_CALLERS;
     at = profile.stacks.parent.get(at)
   ) {
     const { function: name, named } = placeOfStack(profile, at);

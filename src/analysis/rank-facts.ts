@@ -11,7 +11,7 @@ import { divideTime, measureTime, type RankTime } from './rank-time.js';
 import type { SelectedProfile } from './selection.js';
 import { findStanding, type RankStanding } from './standing/rank.js';
 
-const MOST_OWN_FUNCTIONS = 32;
+const MAX_OWN_FUNCTIONS = 32;
 
 export interface RankFacts {
   rank: Rank;
@@ -65,7 +65,7 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     ),
     threadCount,
     time: divideTime(measured, threadCount, openmp.parallel),
-    ownCode: ownCode.slice(0, MOST_OWN_FUNCTIONS),
+    ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),

@@ -2,12 +2,12 @@
  * Node runs this before each of our scripts (bin/lib/node.sh). It imports nothing and is built for old versions, so
  * that those get a clear message.
  */
-const LEAST_VERSION = 20;
+const MIN_VERSION = 20;
 const HIDDEN = 'RANKLENS_HIDDEN_';
 
-if (Number.parseInt(process.versions.node, 10) < LEAST_VERSION) {
+if (Number.parseInt(process.versions.node, 10) < MIN_VERSION) {
   console.error(
-    `ranklens: this needs Node.js ${LEAST_VERSION} or newer, and the node on PATH is ${process.versions.node}.`,
+    `ranklens: this needs Node.js ${MIN_VERSION} or newer, and the node on PATH is ${process.versions.node}.`,
   );
   process.exit(1);
 }

@@ -4,9 +4,9 @@ import type { FactKind, FactKinds } from './facts.js';
 import type { Rank } from './units.js';
 
 /** Of different facts of one kind, and of different messages of one name. Later ones are only counted. */
-const MOST_FACTS = 20_000;
-const MOST_MESSAGES = 64;
-const MOST_RANKS = 4096;
+const MAX_FACTS = 20_000;
+const MAX_MESSAGES = 64;
+const MAX_RANKS = 4096;
 
 export interface Origin {
   /** A path, or words such as `standard input` and `this machine`. */
@@ -56,7 +56,7 @@ export class Evidence {
     const known = getOrCreate(this.facts, kind, () => new Map()) as Map<string, Fact<Kind>>;
     let fact = known.get(key);
     if (fact === undefined) {
-      if (known.size === MOST_FACTS) {
+      if (known.size === MAX_FACTS) {
         this.overflowed.add(kind);
         return undefined;
       }
@@ -71,7 +71,7 @@ export class Evidence {
   addMessage(name: string, values: Message['values'], origin: Origin, rank: Rank | null): void {
     const known = getOrCreate(this.messagesByName, name, () => new Map<string, Message>());
     const own = Object.values(values).join('\n');
-    const key = known.size < MOST_MESSAGES || known.has(own) ? own : 'all the others';
+    const key = known.size < MAX_MESSAGES || known.has(own) ? own : 'all the others';
     const message = getOrCreate(known, key, () =>
       structuredClone({
         values,
@@ -84,7 +84,7 @@ export class Evidence {
     );
     message.count++;
     message.orderAfter = this.nextOrder;
-    if (rank !== null && message.ranks.size < MOST_RANKS) message.ranks.add(rank);
+    if (rank !== null && message.ranks.size < MAX_RANKS) message.ranks.add(rank);
   }
 
   /** In the order in which they were first seen. */

@@ -1,15 +1,15 @@
 /** Odd, and unknown to whoever wrote the recording, so that its numbers can't be chosen to collide. */
 const MULTIPLIER = (0x85ebca6b ^ (Math.random() * 2 ** 16)) | 1;
 
-const FEWEST_SLOTS = 64;
+const MIN_SLOTS = 64;
 /** Slots for each pair. */
 const SPARSE = 64;
 
 /** Finds rows by two 32-bit numbers. A Map would need a string for each of millions of messages. */
 export class PairIndex {
   /** Triples of first, second and row + 1. */
-  private slots = new Int32Array(3 * FEWEST_SLOTS);
-  private mask = FEWEST_SLOTS - 1;
+  private slots = new Int32Array(3 * MIN_SLOTS);
+  private mask = MIN_SLOTS - 1;
   size = 0;
 
   /** -1 when absent. */
@@ -31,8 +31,8 @@ export class PairIndex {
   clear(): void {
     if (this.size * SPARSE > this.mask) this.slots.fill(0);
     else if (this.size > 0) {
-      this.slots = new Int32Array(3 * FEWEST_SLOTS);
-      this.mask = FEWEST_SLOTS - 1;
+      this.slots = new Int32Array(3 * MIN_SLOTS);
+      this.mask = MIN_SLOTS - 1;
     }
     this.size = 0;
   }

@@ -2,7 +2,7 @@
 import { formatRanges, type Ranges, rangesSize } from './ranges.js';
 import type { Seconds } from './units.js';
 
-const MOST_RUNS_IN_A_SENTENCE = 8;
+const MAX_RUNS_IN_A_SENTENCE = 8;
 
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
   return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
@@ -10,8 +10,8 @@ export function plural(count: number, noun: string, nouns = `${noun}s`): string 
 
 /** `rank 3` or `ranks 0-3,7`. */
 export function describeRanks(ranks: Ranges): string {
-  const list = formatRanges(ranks, MOST_RUNS_IN_A_SENTENCE);
-  if (ranks.length > MOST_RUNS_IN_A_SENTENCE) return `${plural(rangesSize(ranks), 'rank')} (${list})`;
+  const list = formatRanges(ranks, MAX_RUNS_IN_A_SENTENCE);
+  if (ranks.length > MAX_RUNS_IN_A_SENTENCE) return `${plural(rangesSize(ranks), 'rank')} (${list})`;
   return `${rangesSize(ranks) === 1 ? 'rank' : 'ranks'} ${list}`;
 }
 

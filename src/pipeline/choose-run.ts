@@ -13,7 +13,7 @@ import { describeList, plural } from '../model/wording.js';
 /** By the id that `ranklens run` gave it, or by its number from 1, oldest first. By default, the newest. */
 export type RunChoice = { id: string } | { number: number } | null;
 
-const MOST_RUNS_LISTED = 5;
+const MAX_RUNS_LISTED = 5;
 
 function describeRun(run: Run, number: number): string {
   return `${number} (${processesOf(run)[0]?.program}, ${plural(run.expectedRanks, 'rank')}, ${describeDate(run.startEpochNs)})`;
@@ -66,7 +66,7 @@ export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice):
   const others = runs
     .flatMap((other, index) => (other === run ? [] : describeRun(other, index + 1)))
     .reverse();
-  const message = `This is run ${runs.indexOf(run) + 1} of ${runs.length} here. Open another with --run: ${describeList(others, MOST_RUNS_LISTED)}.`;
+  const message = `This is run ${runs.indexOf(run) + 1} of ${runs.length} here. Open another with --run: ${describeList(others, MAX_RUNS_LISTED)}.`;
   const laterLaunch =
     choice === null
       ? emptyLaunches.findLast(({ startEpochNs }) => startEpochNs > launchedEpochNs(run))

@@ -20,9 +20,9 @@ import { resolveAddresses } from '../system/names/resolve.js';
 import type { NameTable, WantedModule, WantedNames } from './name-table.js';
 
 const LONGEST_NAME = 4096;
-const MOST_INLINED = 256;
+const MAX_INLINED = 256;
 /** Each takes a symbolizer's process. */
-const MOST_FILES_AT_ONCE = 8;
+const MAX_FILES_AT_ONCE = 8;
 
 /** Other modules are looked at again, as a debug package or a tool may have been installed since. */
 function isSettled(stored: StoredModule | undefined, addresses: Set<ModuleAddress>): boolean {
@@ -57,7 +57,7 @@ function withShortNames([address, resolved]: [ModuleAddress, ResolvedAddress]): 
   ModuleAddress,
   ResolvedAddress,
 ] {
-  return [address, { ...cutShort(resolved), inlined: resolved.inlined.slice(-MOST_INLINED).map(cutShort) }];
+  return [address, { ...cutShort(resolved), inlined: resolved.inlined.slice(-MAX_INLINED).map(cutShort) }];
 }
 
 function merit({ hasSymbolTable, lines, demangled }: ModuleQuality): number {
@@ -89,7 +89,7 @@ export class NameResolver {
     const loadFiles = async (): Promise<void> => {
       for (const aliases of files) changes.push(await this.loadFile(aliases));
     };
-    await Promise.all(Array.from({ length: MOST_FILES_AT_ONCE }, loadFiles));
+    await Promise.all(Array.from({ length: MAX_FILES_AT_ONCE }, loadFiles));
     if (!changes.includes(true)) return null;
     return (
       folders.map((folder) => writeStoredNames(folder, this.known)).find((reason) => reason !== null) ?? null

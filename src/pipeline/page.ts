@@ -82,7 +82,7 @@ export interface Analysed {
 type Subject = Omit<AnalysisRequest, 'onProgress'>;
 
 /** With more, the command would make the page grow with the run. */
-const MOST_PATHS_NAMED = 20;
+const MAX_PATHS_NAMED = 20;
 
 function sourceCommand({
   paths,
@@ -99,7 +99,7 @@ function sourceCommand({
   };
   return commandLine([
     ...['ranklens', 'report'],
-    ...(paths.length > MOST_PATHS_NAMED ? ['FILES'] : paths.map((path) => resolve(path))),
+    ...(paths.length > MAX_PATHS_NAMED ? ['FILES'] : paths.map((path) => resolve(path))),
     ...Object.entries(chosen).flatMap(([name, value]) => (value === null ? [] : [`--${name}`, `${value}`])),
     ...(allMessages ? ['--all-messages'] : []),
     ...['--format', 'html', '--source', '-o', 'with-source.html'],

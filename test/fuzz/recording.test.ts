@@ -12,7 +12,7 @@ import { anyEdit, applyEdit } from './recording-edits.js';
 import { campaign, fixture } from './support.js';
 
 const STYLE = { colours: pc.createColors(false), width: 100 };
-const MOST_COPIES = Number(process.env.FUZZ_COPIES ?? 20);
+const MAX_COPIES = Number(process.env.FUZZ_COPIES ?? 20);
 
 const anySelection = fc.constantFrom(
   EVERYTHING,
@@ -42,7 +42,7 @@ describe.each(RECORDINGS)('the recording %s', (name, folder) => {
   });
 
   it('gives a valid report or a refusal, whatever its records say', async () => {
-    const edits = fc.array(fc.tuple(fc.nat(3), anyEdit(MOST_COPIES)), { minLength: 1, maxLength: 4 });
+    const edits = fc.array(fc.tuple(fc.nat(3), anyEdit(MAX_COPIES)), { minLength: 1, maxLength: 4 });
     let undamaged = 0;
     const property = fc.asyncProperty(
       edits,

@@ -7,7 +7,7 @@ import type { View } from '../views/view.js';
 import type { Extent } from './selection-bar.js';
 import { Shell } from './shell.js';
 
-const MOST_RUNS_NAMED = 6;
+const MAX_RUNS_NAMED = 6;
 
 function extentOf(data: RunPage, views: View[]): Extent {
   const { overview, detail } = data;
@@ -23,7 +23,7 @@ export function App({ data }: { data: PageData }) {
     const { comparison } = data;
     const headline = `Comparison of ${describeList(
       comparison.runs.map(({ label }) => label),
-      MOST_RUNS_NAMED,
+      MAX_RUNS_NAMED,
     )}`;
     const views = COMPARISON_VIEWS.filter((view) => view.hasData(comparison));
     return (

@@ -2,7 +2,7 @@
 import { sumOf } from '../../model/collections.js';
 
 /** Less than this is a tie however steady the runs are: a machine drifts by as much. */
-const LEAST_MARGIN = 0.02;
+const MIN_MARGIN = 0.02;
 
 /** With one run a side, the noise is unknown and taken to be this. */
 export const ASSUMED_MARGIN = 0.1;
@@ -45,7 +45,7 @@ export function judgeNoise(a: readonly number[], b: readonly number[], assumedMa
 
   const variance = (squaredDeviations(a) + squaredDeviations(b)) / freedom;
   const t = T_95[freedom - 1] ?? 1.96 + 2.7 / freedom;
-  const margin = Math.max(Math.log1p(LEAST_MARGIN), t * Math.sqrt(variance * (1 / a.length + 1 / b.length)));
+  const margin = Math.max(Math.log1p(MIN_MARGIN), t * Math.sqrt(variance * (1 / a.length + 1 / b.length)));
   const meanGap = (meanOf(b, Math.log) - meanOf(a, Math.log)) * Math.sign(gap);
   return { margin: Math.expm1(margin), isTie: Math.min(Math.abs(gap), meanGap) <= margin };
 }

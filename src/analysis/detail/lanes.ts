@@ -39,7 +39,7 @@ const OUTER_SEGMENTS = 3;
 /** Of a lane's segments: for its longest events, wherever they are. */
 const LONG_EVENT_SHARE = 0.2;
 /** With fewer events, a run is a long call that was kept alone, or the stub of a window. */
-const FEWEST_IN_A_CLOSE_UP = 3;
+const MIN_IN_A_CLOSE_UP = 3;
 
 class SpanChooser {
   private readonly runs: Run[];
@@ -57,7 +57,7 @@ class SpanChooser {
     anchors: readonly RunTime[],
     longNs: Nanoseconds,
   ): { kept: TimeSpan[]; closeUps: TimeSpan[] } {
-    const busy = this.runs.filter(({ first, stop }) => stop - first >= FEWEST_IN_A_CLOSE_UP);
+    const busy = this.runs.filter(({ first, stop }) => stop - first >= MIN_IN_A_CLOSE_UP);
     const room = most - OUTER_SEGMENTS;
     if (this.wanted <= most)
       return { kept: this.runs, closeUps: anchors.flatMap((anchor) => nearest(busy, anchor)[0] ?? []) };

@@ -11,7 +11,7 @@ export interface PathData {
   selfNs: Nanoseconds[];
 }
 
-const MOST_LABELS = 2 ** 24;
+const MAX_LABELS = 2 ** 24;
 
 export class PathTable {
   readonly data: PathData = { labels: [], parent: [], label: [], selfNs: [] };
@@ -24,7 +24,7 @@ export class PathTable {
   }
 
   child(parent: number, label: number): number {
-    return getOrCreate(this.pathRows, parent * MOST_LABELS + label, () => {
+    return getOrCreate(this.pathRows, parent * MAX_LABELS + label, () => {
       this.data.label.push(label);
       this.data.selfNs.push(0);
       return this.data.parent.push(parent) - 1;

@@ -52,7 +52,7 @@ export interface PlanRequest {
   clocks: readonly NodeClock[];
 }
 
-const FEWEST_BINS = 50;
+const MIN_BINS = 50;
 const ROUND_STEPS = [1, 1.25, 2, 2.5, 4, 5, 10];
 const ANCHOR_SHARES = [0.2, 0.5, 0.8];
 /** Lanes go to runs of this many ranks, since most messages go to near neighbours. */
@@ -61,7 +61,7 @@ const NEIGHBOURS = 8;
 function planAxis({ span, finestBinNs }: PlanRequest, limits: Limits): TimeAxis {
   const start = Math.floor(span.start);
   const length = Math.max(1, Math.ceil(span.end) - start);
-  const least = Math.max(1, length / limits.bins, Math.min(finestBinNs, length / FEWEST_BINS));
+  const least = Math.max(1, length / limits.bins, Math.min(finestBinNs, length / MIN_BINS));
   const power = 10 ** Math.floor(Math.log10(least));
   const binNs = Math.ceil(power * (ROUND_STEPS.find((step) => step * power >= least) as number));
   return { start, end: start + length, binNs, bins: Math.ceil(length / binNs) };

@@ -22,7 +22,7 @@ export interface SerialTime {
   functions: OwnFunction[];
 }
 
-const MOST_FUNCTIONS = 8;
+const MAX_FUNCTIONS = 8;
 
 const isMain = ({ threads }: NamedProfile, thread: number): boolean => threads[thread]?.number === 0;
 
@@ -80,6 +80,6 @@ export function findSerialTime(profiles: readonly SelectedProfile[]): SerialTime
       sumOf(functions, ({ ns }) => ns),
     ),
     otherThreadsNs: sumOf(profiles, otherThreadsNs),
-    functions: functions.slice(0, MOST_FUNCTIONS),
+    functions: functions.slice(0, MAX_FUNCTIONS),
   };
 }

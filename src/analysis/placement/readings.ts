@@ -4,7 +4,7 @@ import type { Thread, ThreadReading } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 
 /** Of a thread's CPU time, from which its waits for a CPU are carried forward to its end. */
-const LEAST_KNOWN_SHARE = 0.3;
+const MIN_KNOWN_SHARE = 0.3;
 
 interface Point {
   time: number;
@@ -47,7 +47,7 @@ export function splitTime(thread: Thread, span: TimeSpan): TimeSplit {
   const runningNs = Math.min(wallNs, growth(thread, span, ({ cpuNs }) => cpuNs) ?? 0);
   // A thread that ends can't be asked again, so it is taken to have waited as much as before for each second run.
   const lastKnown = thread.readings.findLast(({ runQueueNs }) => runQueueNs !== null);
-  if (lastKnown === undefined || lastKnown.cpuNs < LEAST_KNOWN_SHARE * thread.cpuNs)
+  if (lastKnown === undefined || lastKnown.cpuNs < MIN_KNOWN_SHARE * thread.cpuNs)
     return { runningNs, runQueueNs: null, blockedNs: null };
   const ratio = (lastKnown.runQueueNs ?? 0) / Math.max(1, lastKnown.cpuNs);
   const waitedNs = growth(thread, span, ({ cpuNs, runQueueNs }) => runQueueNs ?? cpuNs * ratio) ?? 0;

@@ -39,7 +39,7 @@ interface Placed {
 }
 
 /** Time that a hypervisor took also reads as blocked, so a few samples may not claim any amount of it. */
-const MOST_SCALE = 2;
+const MAX_SCALE = 2;
 
 /** By row of the profile's threads. */
 export function blockedSamples(
@@ -101,7 +101,7 @@ export function findStalls(
   blockedNs: Nanoseconds,
 ): Stall[] {
   if (blockedNs <= 0) return [];
-  const scale = Math.min(MOST_SCALE, blockedNs / sumOf(samples, ({ ns }) => ns));
+  const scale = Math.min(MAX_SCALE, blockedNs / sumOf(samples, ({ ns }) => ns));
   const stalls = STALL_REASONS.flatMap((reason) => {
     const alike = samples
       .filter((sample) => sample.reason === reason)

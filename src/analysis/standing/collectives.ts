@@ -10,7 +10,7 @@ import type { NamedCall, Stall, StalledCall } from './stall.js';
 const SYNCHRONISING = new Set(['MPI_Barrier', 'MPI_Allreduce']);
 
 /** Each of a communicator's first different calls takes a pass over its members. The rest wait for any member. */
-const MOST_MEETINGS_EXAMINED = 16;
+const MAX_MEETINGS_EXAMINED = 16;
 
 /** A blocking collective, as one rank called it. */
 export interface CollectiveCall extends NamedCall {
@@ -105,7 +105,7 @@ export class CollectiveWaits {
     const anyMember = graph.any(members.map((member) => graph.rank(member)));
     for (const [index, meeting] of [...meetings.values()].entries()) {
       const unexamined = meeting[0]?.call ? anyMember : graph.free;
-      const node = index < MOST_MEETINGS_EXAMINED ? this.waitOfMeeting(id, members, meeting) : unexamined;
+      const node = index < MAX_MEETINGS_EXAMINED ? this.waitOfMeeting(id, members, meeting) : unexamined;
       for (const { awaited } of meeting) this.nodes.set(awaited, node);
     }
   }

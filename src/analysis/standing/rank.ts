@@ -21,7 +21,7 @@ function isHeldUp({ activity, blockedOn }: Stand): boolean {
   return activity === 'openmp' || blockedOn === 'futex';
 }
 
-const MOST_TELLING_FIRST = ['mpi', 'polling', 'computing', 'blocked'];
+const MAX_TELLING_FIRST = ['mpi', 'polling', 'computing', 'blocked'];
 
 /** The thread that ended the process; else the main one, unless it waits for another. */
 function chooseSpeaker(profile: NamedProfile, stands: readonly ThreadStand[]): ThreadStand | undefined {
@@ -31,8 +31,7 @@ function chooseSpeaker(profile: NamedProfile, stands: readonly ThreadStand[]): T
   // Outside OpenMP, another thread that is blocked is as likely to be a watchdog as the cause.
   const others = stands.filter((stand) => stand.activity !== 'blocked' || main.activity === 'openmp');
   return (
-    MOST_TELLING_FIRST.flatMap((wanted) => others.find(({ activity }) => activity === wanted) ?? [])[0] ??
-    main
+    MAX_TELLING_FIRST.flatMap((wanted) => others.find(({ activity }) => activity === wanted) ?? [])[0] ?? main
   );
 }
 

@@ -10,7 +10,7 @@ import type { ThreadStand } from './threads.js';
 
 /** Long enough for a small message to have left, and for the ranks' last snapshots to overlap. */
 const SHORTEST_STALL_NS = 1e9;
-const MOST_STALLED_THREADS = 256;
+const MAX_STALLED_THREADS = 256;
 
 export interface NamedCall {
   name: string;
@@ -50,7 +50,7 @@ function findCalls(profile: NamedProfile, stands: readonly ThreadStand[], progre
   const calls = active.flatMap((stand) => stalledCall(profile, stand) ?? []);
   const isCurrent = calls.every(({ span }) => span.start <= progress.time + profile.offset);
   return isCurrent &&
-    calls.length <= MOST_STALLED_THREADS &&
+    calls.length <= MAX_STALLED_THREADS &&
     (progress.isSerialized || calls.length === active.length)
     ? calls
     : [];

@@ -79,13 +79,13 @@ const CAUSE_WORDING: Record<Cause, Wording> = {
 };
 
 /** Beside the largest cause, one is a finding from these shares of the difference and of the run's time. */
-const LEAST_SHARE = { ofDifference: 0.2, ofRun: 0.05 };
-const MOST_CHANGES = 3;
+const MIN_SHARE = { ofDifference: 0.2, ofRun: 0.05 };
+const MAX_CHANGES = 3;
 
 /** Those that account for a tenth of the largest gain, or more. */
 function largestGains(changes: readonly Change[]): Change[] {
   const gain = (change?: Change): Seconds => (change ? change.seconds - change.referenceSeconds : 0);
-  return changes.slice(0, MOST_CHANGES).filter((change) => gain(change) > Math.abs(gain(changes[0])) / 10);
+  return changes.slice(0, MAX_CHANGES).filter((change) => gain(change) > Math.abs(gain(changes[0])) / 10);
 }
 
 function gainersOf(cause: Cause, { functions, kernels }: Match): Change[] {
@@ -155,8 +155,8 @@ function explainCause(cause: Cause, seconds: Seconds, match: Match): Finding {
 export function explain(match: Match): Finding[] {
   if (match.isTie) return [];
   const least = Math.max(
-    LEAST_SHARE.ofDifference * match.seconds,
-    LEAST_SHARE.ofRun * match.subject.typical.seconds,
+    MIN_SHARE.ofDifference * match.seconds,
+    MIN_SHARE.ofRun * match.subject.typical.seconds,
   );
   const findings = rankedCauses(match)
     .filter(([, seconds], index) => index === 0 || seconds >= least)

@@ -7,14 +7,12 @@ import { capitalise, describeShare } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { describeNs, worstLoss } from './shared.js';
 
-const FEWEST_LAUNCHES = 10;
+const MIN_LAUNCHES = 10;
 const IDLE_SHARE = 0.5;
 
 /** Of the process's least idle device. Its time in MPI is left to the MPI rules. */
 function lossOf({ uses, mpiNs }: GpuUser): { ns: Nanoseconds; steady: SteadyPart } | null {
-  const parts = uses.flatMap(({ launches, time }) =>
-    launches >= FEWEST_LAUNCHES ? (time?.steady ?? []) : [],
-  );
+  const parts = uses.flatMap(({ launches, time }) => (launches >= MIN_LAUNCHES ? (time?.steady ?? []) : []));
   const [steady] = parts.sort((a, b) => a.longGapNs - b.longGapNs);
   if (steady === undefined) return null;
   const ns = steady.longGapNs - (mpiNs ?? 0);

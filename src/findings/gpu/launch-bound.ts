@@ -7,7 +7,7 @@ import { capitalise, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { atLine, describeNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
 
-const FEWEST_LAUNCHES = 500;
+const MIN_LAUNCHES = 500;
 const LONGEST_TINY_KERNEL_NS = 20_000;
 
 /** A launch call that took longer was waiting for something else, such as the driver's start. */
@@ -15,8 +15,7 @@ const LONGEST_LAUNCH_CALL_NS = 20_000;
 
 function lossOf(user: GpuUser): { ns: Nanoseconds; cause: string } | null {
   const [launches, kernelNs] = [launchesOf(user), kernelNsOf(user)];
-  if (launches < FEWEST_LAUNCHES || kernelNs === 0 || kernelNs / launches > LONGEST_TINY_KERNEL_NS)
-    return null;
+  if (launches < MIN_LAUNCHES || kernelNs === 0 || kernelNs / launches > LONGEST_TINY_KERNEL_NS) return null;
   if (user.hadTimeline) {
     const ns = maxOf(user.uses, ({ time }) => time?.steady?.launchGapNs ?? 0);
     return ns >= kernelNs / user.uses.length

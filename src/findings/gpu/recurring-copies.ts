@@ -8,12 +8,12 @@ import type { Nanoseconds } from '../../model/units.js';
 import { describeBytes, describeList, plural } from '../../model/wording.js';
 import { atLine, describeNs, kernelNsOf } from './shared.js';
 
-const FEWEST_REPEATS = 10;
+const MIN_REPEATS = 10;
 
 /** Quicker copies may be single numbers, such as a reduction's result. They count only if they outweigh the kernels. */
 const SHORTEST_ARRAY_COPY_NS = 25_000;
 
-const MOST_SITES_NAMED = 3;
+const MAX_SITES_NAMED = 3;
 
 /** Of the costliest directive's copies. Below it are those of loop bounds and reductions' results. */
 const SMALLEST_SHARE_NAMED = 0.01;
@@ -35,12 +35,11 @@ function crossesBus({ direction }: Transfer): boolean {
 function recurs(copies: Transfer | TransferSite, mostLaunches: number): boolean {
   const { count, ns, longestNs } = copies;
   const executions = 'executions' in copies ? copies.executions : null;
-  if (executions !== null) return Math.min(executions, count) >= FEWEST_REPEATS;
+  if (executions !== null) return Math.min(executions, count) >= MIN_REPEATS;
   // Many small copies can hide a few large ones that take all the time.
   const spreadOver = longestNs ? (ns ?? 0) / longestNs : count;
-  const keepsPace =
-    count >= mostLaunches / 2 && spreadOver >= Math.max(FEWEST_REPEATS / 2, mostLaunches / 50);
-  return Math.min(count, mostLaunches) >= FEWEST_REPEATS && keepsPace;
+  const keepsPace = count >= mostLaunches / 2 && spreadOver >= Math.max(MIN_REPEATS / 2, mostLaunches / 50);
+  return Math.min(count, mostLaunches) >= MIN_REPEATS && keepsPace;
 }
 
 function recurring<Copies extends Transfer>({ activity }: GpuUser, rows: readonly Copies[]): Copies[] {
@@ -52,7 +51,7 @@ function recurring<Copies extends Transfer>({ activity }: GpuUser, rows: readonl
 function inTimeline(user: GpuUser): RecurringCopies | null {
   const parts = user.uses
     .flatMap(({ time }) => time?.steady ?? [])
-    .filter(({ rounds }) => rounds >= FEWEST_REPEATS);
+    .filter(({ rounds }) => rounds >= MIN_REPEATS);
   const [worst] = parts.sort((a, b) => b.copyNs - a.copyNs);
   if (worst === undefined) return null;
   // The timeline also has memsets, migrations and copies within the device.
@@ -134,5 +133,5 @@ function describeDirective(sites: readonly TransferSite[]): string {
 }
 
 export function describeDirectives(directives: readonly TransferSite[][]): string[] {
-  return directives.slice(0, MOST_SITES_NAMED).map(describeDirective);
+  return directives.slice(0, MAX_SITES_NAMED).map(describeDirective);
 }

@@ -9,7 +9,7 @@ import type { Rule } from '../rule.js';
 import { describeNs, worstLoss } from './shared.js';
 
 /** Moves of the mean page to the GPU, from which it is thrashing. */
-const FEWEST_RETURNS = 3;
+const MIN_RETURNS = 3;
 
 interface Loss {
   ns: Nanoseconds;
@@ -24,7 +24,7 @@ function lossOf({ activity, uses }: GpuUser): Loss | null {
   const migrationNs = sumOf([events.HtoD, events.DtoH, events.DtoD], (row) => row?.ns ?? 0);
   const stalledNs = events['gpu-fault']?.ns ?? 0;
   const ns =
-    movesOfAPage(events) >= FEWEST_RETURNS || events.thrashing
+    movesOfAPage(events) >= MIN_RETURNS || events.thrashing
       ? Math.max(stalledNs, migrationNs)
       : stalledNs - (events.HtoD?.ns ?? 0);
   // Faults overlap one another, but all are within the kernels that they stall.
@@ -47,14 +47,14 @@ export const unifiedMemory: Rule = (facts) => {
   if (worst === null) return [];
   const { events } = worst.loss;
   const moves = movesOfAPage(events);
-  const isThrashing = moves >= FEWEST_RETURNS || events.thrashing !== undefined;
+  const isThrashing = moves >= MIN_RETURNS || events.thrashing !== undefined;
   const stalledNs = events['gpu-fault']?.ns;
   const evidence = [
     capitalise(
       `${worst.where}unified memory moves ${describeMoves(events.HtoD)} to the GPU and ${describeMoves(events.DtoH)} back.`,
     ),
     stalledNs ? `Kernels wait ${describeNs(stalledNs)} for page faults.` : '',
-    moves >= FEWEST_RETURNS ? `A page goes to the GPU ${moves.toFixed(0)} times on average.` : '',
+    moves >= MIN_RETURNS ? `A page goes to the GPU ${moves.toFixed(0)} times on average.` : '',
     events.thrashing ? `The driver reports thrashing ${plural(events.thrashing.count, 'time')}.` : '',
   ];
   const prefetch =

@@ -11,7 +11,7 @@ import { capitalise, describeRanks, plural } from '../../model/wording.js';
 import type { Claim, RunFacts } from '../rule.js';
 import { describeNs, describePlace } from './shared.js';
 
-const MOST_LINKS_SHOWN = 6;
+const MAX_LINKS_SHOWN = 6;
 
 type Stalls = ReadonlyMap<Rank, Stall>;
 
@@ -108,7 +108,7 @@ export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Claim {
   );
   const examples = [...alike.values()].map(([cause]) => cause as Link[]);
   const [first] = examples as [Link[]];
-  const shown = examples.flat().slice(0, MOST_LINKS_SHOWN);
+  const shown = examples.flat().slice(0, MAX_LINKS_SHOWN);
   const lines = shown.map((link) => describeLink(link, stalls));
   if (first.length > shown.length)
     lines.push(`The cycle goes on through ${plural(first.length - shown.length, 'more rank')}.`);

@@ -11,7 +11,7 @@ import { describeLine, describeRanks, describeSeconds } from '../../model/wordin
 import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
-const MOST_PLACES_LISTED = 3;
+const MAX_PLACES_LISTED = 3;
 /** Of the longest: a rank or a place with less is not named. */
 const NAMED_RANK_SHARE = 0.5;
 const NAMED_PLACE_SHARE = 0.15;
@@ -111,7 +111,7 @@ export const blockedTime: Rule = ({ summary: { ranks } }) => {
     ranked.filter(({ ns }) => ns >= NAMED_RANK_SHARE * longest.ns).map(({ facts }) => facts),
   );
   const who = `${longest.thread.number === 0 ? 'Rank' : `Thread ${longest.thread.number} of rank`} ${longest.facts.rank}`;
-  const named = stalls.filter(({ ns }) => ns >= NAMED_PLACE_SHARE * first.ns).slice(0, MOST_PLACES_LISTED);
+  const named = stalls.filter(({ ns }) => ns >= NAMED_PLACE_SHARE * first.ns).slice(0, MAX_PLACES_LISTED);
   const alike =
     culpritRanks.length > 1 ? [`It is much the same on ${describeRanks(rangesOf(culpritRanks))}.`] : [];
   return [

@@ -12,7 +12,7 @@ import { bindingFlags, commandOf, wishFor } from './binding-advice.js';
 import { cpusPerCore, describeOtherNodes, type LayoutRule, timesOf } from './nodes.js';
 
 /** Fewer idle cores than this share are a rounding of ranks to nodes, or left free on purpose. */
-const LEAST_IDLE_SHARE = 0.25;
+const MIN_IDLE_SHARE = 0.25;
 
 interface Allocation {
   node: NodeLayout;
@@ -89,7 +89,7 @@ function advise(job: JobLayout, { node, giver, cores, threads }: Allocation): st
 
 export const idleCores: LayoutRule = (job) => {
   const given = job.nodes.flatMap((node) => findAllocation(job, node) ?? []);
-  const allocations = given.filter(({ cores, threads }) => threads <= (1 - LEAST_IDLE_SHARE) * cores);
+  const allocations = given.filter(({ cores, threads }) => threads <= (1 - MIN_IDLE_SHARE) * cores);
   const [first] = allocations;
   // A job whose last node is only partly filled is no faster for filling that one.
   if (first === undefined || allocations.length < job.nodes.length) return [];

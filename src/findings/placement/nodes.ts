@@ -11,7 +11,7 @@ import type { Claim } from '../rule.js';
 /** A rule that needs only the layout, so that a job's log can feed it as well as a recording. */
 export type LayoutRule = (job: JobLayout) => Claim[];
 
-const MOST_RUNS_LISTED = 4;
+const MAX_RUNS_LISTED = 4;
 
 /** Those that were measured. */
 export function timesOf(threads: readonly BusyThread[]): ThreadTimes[] {
@@ -65,7 +65,7 @@ export function shortestWall({ nodes }: JobLayout): Seconds {
 
 /** `CPU 3` or `CPUs 0-3,8`. */
 export function describeCpus(cpus: readonly number[]): string {
-  return `${cpus.length === 1 ? 'CPU' : 'CPUs'} ${formatRanges(rangesOf(cpus), MOST_RUNS_LISTED)}`;
+  return `${cpus.length === 1 ? 'CPU' : 'CPUs'} ${formatRanges(rangesOf(cpus), MAX_RUNS_LISTED)}`;
 }
 
 /** A sentence, with a space in front, for the nodes other than the one that was described. */

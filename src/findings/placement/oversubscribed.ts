@@ -19,9 +19,9 @@ import {
 } from './nodes.js';
 
 /** Below this share of the CPUs' time, the job's threads did not fill them, and waited for other programs. */
-const LEAST_USE = 0.4;
+const MIN_USE = 0.4;
 /** Of the time that threads were ready to run. Below it they took turns by design, and rarely met. */
-const LEAST_WAITING = 0.15;
+const MIN_WAITING = 0.15;
 
 function isOversubscribed({ wallSeconds }: JobLayout, node: NodeLayout): boolean {
   const threads = busyThreadsOf(node);
@@ -29,7 +29,7 @@ function isOversubscribed({ wallSeconds }: JobLayout, node: NodeLayout): boolean
   if (threads.length <= cpus || cpusOf(threads).length < cpus) return false;
   if (wallSeconds === null) return true;
   const running = sumOf(timesOf(threads), (times) => times.running);
-  return running >= LEAST_USE * cpus * wallSeconds && waitingShare(node) >= LEAST_WAITING;
+  return running >= MIN_USE * cpus * wallSeconds && waitingShare(node) >= MIN_WAITING;
 }
 
 /** The work stays the same with fewer threads. What goes is the CPU time that they spend waiting for each other. */

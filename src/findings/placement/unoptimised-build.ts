@@ -6,7 +6,7 @@ import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
 /** From this share of the run, the profile describes the build more than the program, and no gain is given. */
-const MOST_OF_THE_RUN = 0.5;
+const MAX_OF_THE_RUN = 0.5;
 /** An assumption, at the low end of what optimisation gives. */
 const SPEED_UP = 2;
 
@@ -18,7 +18,7 @@ export const unoptimisedBuild: Rule = ({ summary: { ranks } }) => {
 
   const [{ ns, hottest, producer, rank }] = gain.culprits;
   const share = Math.min(1, ns / maxOf(ranks, ({ placement }) => placement.wallNs));
-  const isMost = share >= MOST_OF_THE_RUN;
+  const isMost = share >= MAX_OF_THE_RUN;
   const line = describeLine(hottest.location);
   const file = hottest.location.file === null ? hottest.module : baseName(hottest.location.file);
   const compiler = producer.split(' -')[0];

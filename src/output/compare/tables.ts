@@ -6,8 +6,8 @@ import { asCount, asSeconds, type Column, type Table, tableOf } from '../views/t
 import type { ComparedPair, ComparedRun, ComparisonReport } from './schema.js';
 
 /** A cause or a function is listed if it moves this share of the difference. */
-const LEAST_SHARE_LISTED = 0.02;
-const LEAST_SHARE_DETAILED = 0.1;
+const MIN_SHARE_LISTED = 0.02;
+const MIN_SHARE_DETAILED = 0.1;
 
 /** A tie that is this many times slower is a lack of evidence, and must not read as equal speed. */
 const WIDE_TIE = 1.1;
@@ -107,7 +107,7 @@ export function scalingTable({ scaling }: ComparisonReport): Table {
 /** Its rows add up to the difference. */
 function causesTable({ kind, run, reference, seconds, causes }: ComparedPair): Table {
   const rows = Object.entries(causes)
-    .filter(([, change]) => Math.abs(change) >= LEAST_SHARE_LISTED * seconds)
+    .filter(([, change]) => Math.abs(change) >= MIN_SHARE_LISTED * seconds)
     .map(([cause, change]) => ({ name: CAUSE_NAMES[cause as Cause], change }))
     .sort((a, b) => b.change - a.change);
   const rest = rows.reduce((left, { change }) => left - change, seconds);
@@ -127,7 +127,7 @@ function causesTable({ kind, run, reference, seconds, causes }: ComparedPair): T
 function changesTable(pair: ComparedPair, kind: 'functions' | 'kernels'): Table {
   const rows = pair[kind]
     .map((row) => ({ ...row, change: row.seconds - row.referenceSeconds }))
-    .filter(({ change }) => Math.abs(change) >= LEAST_SHARE_LISTED * pair.seconds)
+    .filter(({ change }) => Math.abs(change) >= MIN_SHARE_LISTED * pair.seconds)
     .sort((a, b) => Math.abs(b.change) - Math.abs(a.change));
   const title =
     kind === 'functions' ? 'Functions that changed, in CPU seconds' : 'Kernels that changed, in seconds';
@@ -145,7 +145,7 @@ export function differenceTables({ differences }: ComparisonReport): { table: Ta
     .filter(({ tie }) => !tie)
     .flatMap((pair) => {
       const matters = (cause: Cause): boolean =>
-        Math.abs(pair.causes[cause]) >= LEAST_SHARE_DETAILED * pair.seconds;
+        Math.abs(pair.causes[cause]) >= MIN_SHARE_DETAILED * pair.seconds;
       return [
         { table: causesTable(pair), isWhole: true },
         ...(matters('gpuKernels') ? [{ table: changesTable(pair, 'kernels'), isWhole: false }] : []),

@@ -6,8 +6,8 @@ import type { Table } from '../views/table.js';
 import type { ComparisonReport } from './schema.js';
 import { describeWinner, differenceTables, efficiencyTable, runsTable, scalingTable } from './tables.js';
 
-const MOST_FINDINGS = 6;
-const MOST_CHANGES = 5;
+const MAX_FINDINGS = 6;
+const MAX_CHANGES = 5;
 
 export function renderComparisonText(report: ComparisonReport, style: Style): string {
   const { colours, width } = style;
@@ -15,13 +15,13 @@ export function renderComparisonText(report: ComparisonReport, style: Style): st
     table.rowCount === 0
       ? []
       : tableLines(table, limit, '--format json', style).map((line) => line.trimEnd());
-  const findings = report.findings.slice(0, MOST_FINDINGS).map((finding, index) => {
+  const findings = report.findings.slice(0, MAX_FINDINGS).map((finding, index) => {
     const heading = `${finding.title}, by ${describeSeconds(finding.recoverableSeconds ?? 0)}`;
     return numberedFinding(heading, finding, index + 1, style);
   });
   const unlisted = report.findings.length - findings.length;
   const differences = differenceTables(report).map(({ table, isWhole }) =>
-    show(table, isWhole ? table.rowCount : MOST_CHANGES),
+    show(table, isWhole ? table.rowCount : MAX_CHANGES),
   );
   const blocks = [
     wrap(describeWinner(report), width).map(colours.bold),

@@ -59,7 +59,7 @@ export async function* answerAsCsv({ columns, batches }: Answer): AsyncGenerator
 }
 
 /** Times are good to a nanosecond, and past that a sum of doubles is noise. */
-const MOST_DECIMALS = 9;
+const MAX_DECIMALS = 9;
 
 function isPlainNumber(cell: AnswerCell): cell is number {
   return typeof cell === 'number' && (cell === 0 || (Math.abs(cell) >= 1e-9 && Math.abs(cell) < 1e21));
@@ -67,7 +67,7 @@ function isPlainNumber(cell: AnswerCell): cell is number {
 
 function decimalsOf(cell: AnswerCell): number {
   if (!isPlainNumber(cell)) return 0;
-  return cell.toFixed(MOST_DECIMALS).replace(/^.*\.|0*$/g, '').length;
+  return cell.toFixed(MAX_DECIMALS).replace(/^.*\.|0*$/g, '').length;
 }
 
 function showCell(cell: AnswerCell, decimals: number): string {

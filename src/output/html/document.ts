@@ -56,7 +56,7 @@ export function renderDocument(data: PageData, title: string, plainText: string)
 
 const PLAIN: Style = { colours: pc.createColors(false), width: 110 };
 /** Of the functions or kernels that differ between two runs. */
-const MOST_CHANGES = 12;
+const MAX_CHANGES = 12;
 
 export function renderRunPage(page: RunPage, report: Report): string {
   const { programs, source } = report.run;
@@ -66,7 +66,7 @@ export function renderRunPage(page: RunPage, report: Report): string {
 function largestChanges(changes: ComparedPair['functions']): ComparedPair['functions'] {
   const size = ({ seconds, referenceSeconds }: (typeof changes)[number]): number =>
     Math.abs(seconds - referenceSeconds);
-  return changes.toSorted((a, b) => size(b) - size(a)).slice(0, MOST_CHANGES);
+  return changes.toSorted((a, b) => size(b) - size(a)).slice(0, MAX_CHANGES);
 }
 
 export function renderComparisonPage(report: ComparisonReport): string {

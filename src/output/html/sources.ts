@@ -5,10 +5,10 @@ import { readSource } from '../../system/source-files.js';
 import type { RunPage, SourceFile } from './page-data.js';
 import { cut, ROOM } from './room.js';
 
-const MOST_FILES = 100;
-const MOST_PLACES_OF_A_TABLE = 200;
+const MAX_FILES = 100;
+const MAX_PLACES_OF_A_TABLE = 200;
 /** Of its table's time. */
-const LEAST_COSTLY_SHARE = 0.001;
+const MIN_COSTLY_SHARE = 0.001;
 
 function costly<Row extends { location: FindingLocation }>(
   rows: readonly Row[],
@@ -16,8 +16,8 @@ function costly<Row extends { location: FindingLocation }>(
 ): FindingLocation[] {
   const total = rows.reduce((sum, row) => sum + (secondsOf(row) ?? 0), 0);
   return rows
-    .filter((row) => (secondsOf(row) ?? 0) >= LEAST_COSTLY_SHARE * total)
-    .slice(0, MOST_PLACES_OF_A_TABLE)
+    .filter((row) => (secondsOf(row) ?? 0) >= MIN_COSTLY_SHARE * total)
+    .slice(0, MAX_PLACES_OF_A_TABLE)
     .map(({ location }) => location);
 }
 
@@ -42,7 +42,7 @@ export function gatherSources(
   for (const { file, line } of places)
     if (file !== null && line !== null) getOrCreate(linesByFile, file, () => []).push(line);
   const files = [...linesByFile]
-    .slice(0, MOST_FILES)
+    .slice(0, MAX_FILES)
     .map(([path, lines]) => ({ path, ...readSource(path, lines, runEpochMs) }));
   return cut(files, ROOM.source).rows;
 }

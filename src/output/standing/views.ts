@@ -9,8 +9,8 @@ import { asSeconds, type Table, tableOf } from '../views/table.js';
 
 type Group = Report['standing'][number];
 
-const MOST_GROUPS_SHOWN = 8;
-const MOST_RANKS_UNCOUNTED = 4;
+const MAX_GROUPS_SHOWN = 8;
+const MAX_RANKS_UNCOUNTED = 4;
 /** A rank that has been in a call for less is only passing through. */
 const SHORTEST_SECONDS_SHOWN = 0.1;
 
@@ -76,7 +76,7 @@ function describeGroup(group: Group): string {
     .join(' ');
   const partners = peers.length > 0 && ranks.length === 1 ? `with ${describeRanks(rangesOf(peers))}` : '';
   const who =
-    ranks.length > MOST_RANKS_UNCOUNTED
+    ranks.length > MAX_RANKS_UNCOUNTED
       ? `${plural(ranks.length, 'rank')} (${listed.replace('ranks ', '')})`
       : listed;
   return `${who} ${[stand, partners, describeEnding(group)].filter(Boolean).join(', ')}`;
@@ -121,7 +121,7 @@ function chooseShown(groups: readonly Group[]): Set<Group> {
     ...odd.reverse(),
     ...groups.toReversed(),
   ]);
-  return new Set([...byInterest].slice(0, MOST_GROUPS_SHOWN));
+  return new Set([...byInterest].slice(0, MAX_GROUPS_SHOWN));
 }
 
 /** A phrase for each of the groups that tell the most, and the number of the others. */

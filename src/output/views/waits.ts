@@ -4,7 +4,7 @@ import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import { asSeconds, type Table, tableOf } from './table.js';
 
-const MOST_RUNS_IN_A_CELL = 3;
+const MAX_RUNS_IN_A_CELL = 3;
 
 export function waitsTable(report: Report): Table {
   const place = (location: Report['mpi']['waits'][number]['location']): string | null =>
@@ -15,7 +15,7 @@ export function waitsTable(report: Report): Table {
     [
       { title: 'seconds', field: 'seconds', value: (row) => row.seconds, format: asSeconds },
       { title: 'kind', field: 'kind', value: (row) => row.kind },
-      { title: 'ranks', value: (row) => formatRanges(rangesOf(row.waitingRanks), MOST_RUNS_IN_A_CELL) },
+      { title: 'ranks', value: (row) => formatRanges(rangesOf(row.waitingRanks), MAX_RUNS_IN_A_CELL) },
       { field: 'waitingRanks', value: (row) => formatRanges(rangesOf(row.waitingRanks)) },
       { title: 'wait in', field: 'call', value: (row) => row.call },
       { title: 'from', value: (row) => place(row.location) },

@@ -7,7 +7,7 @@ import { TABLE_NAMES, TABLES, type TableName } from '../../output/export/tables.
 
 export type DuckDb = typeof import('@duckdb/node-api');
 
-const MOST_THREADS = 4;
+const MAX_THREADS = 4;
 
 export async function loadDuckDb(): Promise<DuckDb> {
   try {
@@ -61,7 +61,7 @@ export async function withDatabase<Result>(
   work: (connection: DuckDBConnection) => Promise<Result>,
 ): Promise<Result> {
   const instance = await DuckDBInstance.create(':memory:', {
-    threads: String(Math.min(MOST_THREADS, availableParallelism())),
+    threads: String(Math.min(MAX_THREADS, availableParallelism())),
     memory_limit: `${memoryGigabytes}GB`,
     temp_directory: '',
     autoinstall_known_extensions: 'false',

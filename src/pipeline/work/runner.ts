@@ -31,7 +31,7 @@ export interface Step<Name extends JobName> {
 }
 
 /** Starting threads takes longer than reading this much does. */
-const LEAST_BYTES_FOR_THREADS = 8e6;
+const MIN_BYTES_FOR_THREADS = 8e6;
 const THREAD_BYTES = 100e6;
 
 export class Runner {
@@ -108,7 +108,7 @@ export class Runner {
   /** Starts none when threads would not help. */
   private start<Name extends JobName>(step: Step<Name>, indices: number[]): Map<number, Promise<Uint8Array>> {
     const shards = indices.map((index) => step.shards[index] as Shard<Name>);
-    if (shards.length < 2 || sumOf(shards, ({ bytes }) => bytes) < LEAST_BYTES_FOR_THREADS) return new Map();
+    if (shards.length < 2 || sumOf(shards, ({ bytes }) => bytes) < MIN_BYTES_FOR_THREADS) return new Map();
     const bytesEach = THREAD_BYTES + (step.memoryBytes ?? 0);
     const count = Math.min(
       shards.length,

@@ -12,7 +12,7 @@ export interface Task {
 }
 
 /** Another task is given up on after this long without a result, or twice this one's longest shard if that is more. */
-const LEAST_PATIENCE_MS = 3000;
+const MIN_PATIENCE_MS = 3000;
 const LOOK_EVERY_MS = 100;
 
 export class TaskRunner extends Runner {
@@ -51,7 +51,7 @@ export class TaskRunner extends Runner {
   /** Null when it has not come in time. */
   async waitFor<Found>(look: () => Found | null): Promise<Found | null> {
     const deadline =
-      performance.now() + Math.max(2 * this.longestShardMs, this.hasGivenUp ? 0 : LEAST_PATIENCE_MS);
+      performance.now() + Math.max(2 * this.longestShardMs, this.hasGivenUp ? 0 : MIN_PATIENCE_MS);
     for (let found = look(); ; found = look()) {
       if (found !== null || performance.now() > deadline) return found;
       await sleep(LOOK_EVERY_MS);

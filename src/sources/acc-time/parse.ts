@@ -64,7 +64,7 @@ const SOURCE_FILE = /^(?:\/|[A-Za-z]:\\|\S*$).*\.(?:[ch](?:c|pp|xx|\+\+)?|cu[fh]
 const OWN_START = /^(?:\d+: (?:data|compute|update|kernel|reduction)\b|(?:device|elapsed) time\(us|grid: \[)/;
 
 /** Where ranks' lines are mixed: how many other kernels and copies may come between one and its time. */
-const MOST_WAITING = 256;
+const MAX_WAITING = 256;
 
 export function isAccTimeLandmark(line: string): boolean {
   return TITLE.test(line) || (line.includes('devicenum=') && DEVICE.test(withoutColours(line).trimEnd()));
@@ -228,7 +228,7 @@ export function parseListings(file: TextFile, ranksAreMixed: boolean): Listing[]
     getOrCreate(
       streams,
       line.rank,
-      () => new Stream(listings, ranksAreMixed && line.rank === null ? MOST_WAITING : 1),
+      () => new Stream(listings, ranksAreMixed && line.rank === null ? MAX_WAITING : 1),
     ).read(line);
   return listings;
 }

@@ -27,7 +27,7 @@ const EVENTS_LOST =
 const CUDA_FAILED =
   /CUDA (profiling|injection|trac\w+)[^.]{0,60}(fail|not been started)|driver version.{0,40}not supported|CUPTI_ERROR/i;
 
-const MOST_QUOTED = 3;
+const MAX_QUOTED = 3;
 const LONGEST_QUOTE = 200;
 
 /** What Nsight Systems said of its own tracing, which explains a profile that is empty or partial. */
@@ -49,7 +49,7 @@ function readDiagnostics(
   const sawNoCuda = warnings.some((text) => NO_CUDA.test(text));
   const failures = warnings.filter((text) => CUDA_FAILED.test(text) || EVENTS_LOST.test(text));
   const quoted = [...failures, ...warnings.filter((text) => !usedCuda && NO_CUDA.test(text))];
-  for (const text of quoted.slice(0, MOST_QUOTED))
+  for (const text of quoted.slice(0, MAX_QUOTED))
     profile.note(
       'tool-warning',
       `Nsight Systems warned: ${excerptOf(text, [NO_CUDA, EVENTS_LOST, CUDA_FAILED])}`,

@@ -19,7 +19,7 @@ const LANDMARK =
 const HEADER_LANDMARK =
   /Time ?\(%\)\W{1,24}Time\W{1,24}Calls\W{1,24}Avg\W|Start\W{1,24}Duration\W{1,24}Grid (?:Size|X)|Invocations\W{1,64}(?:Metric|Event) Name/i;
 
-const MOST_WARNINGS = 3;
+const MAX_WARNINGS = 3;
 
 export function isNvprofLandmark(line: string): boolean {
   const text = withoutColours(line);
@@ -101,7 +101,7 @@ class Stream {
     const device = /^Device ".*\((\d+)\)/.exec(text)?.[1];
     const type = /^(API calls|Open(?:ACC|MP) \(\w+\)):/i.exec(text)?.[1];
     if (/^(?:Warning|Error):/.test(text)) {
-      if (this.log.warnings.size < MOST_WARNINGS) this.log.warnings.add(text);
+      if (this.log.warnings.size < MAX_WARNINGS) this.log.warnings.add(text);
     } else if (program !== undefined) this.nameProgram(pid, program);
     else if (mode !== undefined) this.startCpu(line, mode.toLowerCase() as CpuMode);
     else if (/^Data collected at/i.test(text)) this.endCpu();

@@ -24,7 +24,7 @@ export const LIMITS = {
 } as const;
 
 /** Analyses compare records of these kinds with each other, or with every measurement. */
-const MOST_RECORDS = new Map<number, { most: number; noun: string }>([
+const MAX_RECORDS = new Map<number, { most: number; noun: string }>([
   [RecordKind.variable, { most: 1024, noun: 'variables' }],
   [RecordKind.module, { most: 8192, noun: 'modules' }],
   [RecordKind.node, { most: 2 ** 21, noun: 'stack nodes' }],
@@ -51,7 +51,7 @@ export class RecordCounter {
   private readonly counts = new Map<number, number>();
 
   add(kind: number): void {
-    const limit = MOST_RECORDS.get(kind);
+    const limit = MAX_RECORDS.get(kind);
     if (limit !== undefined)
       this.counts.set(kind, atMost((this.counts.get(kind) ?? 0) + 1, limit.most, limit.noun));
   }

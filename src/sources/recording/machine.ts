@@ -11,13 +11,13 @@ import { Damage } from './format.js';
 import { LIMITS } from './limits.js';
 
 /** Thousands of ranks describe the same few kinds of node, and summaries keep what they are given. */
-const MOST_SHARED_VALUES = 1024;
+const MAX_SHARED_VALUES = 1024;
 
 function sharing<Value>(): (key: string, create: () => Value) => Value {
   const values = new Map<string, Value>();
   return (key, create) => {
     const value = values.get(key) ?? create();
-    if (values.size < MOST_SHARED_VALUES) values.set(key, value);
+    if (values.size < MAX_SHARED_VALUES) values.set(key, value);
     return value;
   };
 }

@@ -17,7 +17,7 @@ export interface StoredModule {
 export type StoredNames = Map<string, StoredModule>;
 
 export const NAMES_FILE = 'names.json';
-const MOST_INLINED_FRAMES = 256;
+const MAX_INLINED_FRAMES = 256;
 const MAX_FILE_BYTES = 2 ** 28;
 
 /** By its start, so that one which was cut short is still replaced. */
@@ -35,7 +35,7 @@ const resolvedAddress = z.object({
   ...location,
   named: z.boolean(),
   outlined: z.boolean(),
-  inlined: z.array(z.object(location)).check(z.maxLength(MOST_INLINED_FRAMES)),
+  inlined: z.array(z.object(location)).check(z.maxLength(MAX_INLINED_FRAMES)),
   unoptimisedBy: z.optional(z.string()),
 });
 const namesFile = z.object({

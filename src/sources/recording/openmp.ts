@@ -27,7 +27,7 @@ const MECHANISMS = ['gomp', 'ompt', 'other-tool'] as const;
 const MAX_TEAM_SIZE = 2 ** 16;
 
 /** A region has a row for each thread up to its highest. In a real file nearly all of those have a share too. */
-const MOST_TEAM_ROWS = { inAll: 2 ** 14, aShare: 4 };
+const MAX_TEAM_ROWS = { inAll: 2 ** 14, aShare: 4 };
 
 function readRuntime(fields: Fields) {
   return { frame: readFrame(fields), mechanism: MECHANISMS[fields.number() - 1], version: fields.text() };
@@ -82,7 +82,7 @@ export class OpenMpReader {
     const rows = Math.max(before, share.number + 1);
     this.teamRows.set(team, rows);
     this.teamRowCount += rows - before;
-    if (this.teamRowCount > MOST_TEAM_ROWS.inAll + MOST_TEAM_ROWS.aShare * this.shares.size)
+    if (this.teamRowCount > MAX_TEAM_ROWS.inAll + MAX_TEAM_ROWS.aShare * this.shares.size)
       throw new Damage('its OpenMP teams have more threads than it describes');
     this.shares.set(id, share);
   }

@@ -17,7 +17,7 @@ const CYCLES = /^(?:CYCLES_NOT_IN_HALT|CPU clocks)$/i;
 const RATIOS = /^(?:IPC|CPI)$|rate$|^%|\(PT[IC]\)$/i;
 
 /** Below this share of the samples, a note says that functions are missing. */
-const MOST_SAMPLES = 0.995;
+const MAX_SAMPLES = 0.995;
 
 export function hottest(
   report: ReportTables,
@@ -100,7 +100,7 @@ function noteUnlisted(report: ReportTables, functions: ReportTable, profile: Imp
   const listed = amountsOf(functions);
   const total = processes !== undefined && listsAll(processes) ? sumOf(amountsOf(processes), Number) : 0;
   const share = total > 0 ? sumOf(listed, Number) / total : 0;
-  if (share > 0 ? share >= MOST_SAMPLES : listsAll(functions)) return;
+  if (share > 0 ? share >= MAX_SAMPLES : listsAll(functions)) return;
   if (share > 0 && functions.column(SECONDS) > 0)
     profile.stated.unlistedCpuNs = toNanoseconds((1 - share) * total);
   const part = share > 0 ? `, with ${describeShare(share)} of the samples` : '';

@@ -9,7 +9,7 @@
 #include "unwind/expression.h"
 #include "unwind/rule.h"
 
-enum { STACK_WORDS = 64, TABLE_OFFSET = 12, ROW_SIZE = 8, MOST_ROWS = 24 };
+enum { STACK_WORDS = 64, TABLE_OFFSET = 12, ROW_SIZE = 8, MAX_ROWS = 24 };
 
 static long rule_count, expression_count;
 
@@ -47,7 +47,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   uintptr_t start = (uintptr_t)data;
   struct module module = {.eh_frame_header = start, .readable = {{start, start + size}}};
   // A few places in each function that the table names.
-  for (size_t row = 0; row < MOST_ROWS && TABLE_OFFSET + (row + 1) * ROW_SIZE <= size; row++) {
+  for (size_t row = 0; row < MAX_ROWS && TABLE_OFFSET + (row + 1) * ROW_SIZE <= size; row++) {
     int32_t function = 0;
     memcpy(&function, data + TABLE_OFFSET + row * ROW_SIZE, sizeof function);
     for (uintptr_t offset = 1; offset <= 4096; offset *= 8)
@@ -58,7 +58,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
 }
 
 #ifdef REPLAY
-enum { LARGEST_INPUT = 65536, ROUNDS = 2000, MOST_CHANGES = 8 };
+enum { LARGEST_INPUT = 65536, ROUNDS = 2000, MAX_CHANGES = 8 };
 
 int main(int argc, char **argv) {
   static uint8_t original[LARGEST_INPUT];
@@ -70,7 +70,7 @@ int main(int argc, char **argv) {
     for (int round = 0; round < ROUNDS; round++) {
       size_t size = round % 4 == 3 ? 1 + (size_t)rand_r(&seed) % whole : whole;
       uint8_t *input = memcpy(malloc(size), original, size);
-      for (int change = 0; change < round % MOST_CHANGES; change++)
+      for (int change = 0; change < round % MAX_CHANGES; change++)
         input[(size_t)rand_r(&seed) % size] = (uint8_t)rand_r(&seed);
       LLVMFuzzerTestOneInput(input, size);
       free(input);

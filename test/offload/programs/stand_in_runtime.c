@@ -46,9 +46,9 @@ SAME_EVENT(ACC_ENQUEUE_DOWNLOAD, enqueue_download);
 SAME_EVENT(ACC_WAIT, wait);
 _Static_assert((int)ACC_DEVICE_HOST == acc_device_host && (int)ACC_REGISTER == acc_reg, "constants");
 
-enum { MOST_TOOLS = 4, NVIDIA = 4, LARGEST_COPY = 16 << 20 };
+enum { MAX_TOOLS = 4, NVIDIA = 4, LARGEST_COPY = 16 << 20 };
 
-static acc_prof_callback callbacks[acc_ev_last][MOST_TOOLS];
+static acc_prof_callback callbacks[acc_ev_last][MAX_TOOLS];
 
 static void enrol(acc_event_t event, acc_prof_callback callback, acc_register_t how) {
   acc_prof_callback *free_place = callbacks[event];

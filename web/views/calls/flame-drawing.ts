@@ -7,8 +7,8 @@ import { CODE_KINDS, kindOf, type Matches } from './tree.js';
 
 export const LEVEL_HEIGHT = 24;
 /** A canvas has a largest size. Zooming in reaches the deeper levels. */
-export const MOST_LEVELS = 200;
-const MOST_ANCESTORS = 12;
+export const MAX_LEVELS = 200;
+const MAX_ANCESTORS = 12;
 const NARROWEST_BOX = 0.5;
 const NARROWEST_LABEL = 28;
 const PADDING = 5;
@@ -23,11 +23,11 @@ export interface Box {
 }
 
 export function layOut(ancestors: readonly PathNode[], zoomed: PathNode, width: number): Box[] {
-  const boxes = [...ancestors.slice(-MOST_ANCESTORS), zoomed].map(
+  const boxes = [...ancestors.slice(-MAX_ANCESTORS), zoomed].map(
     (node, level): Box => ({ node, level, left: 0, width, isAncestor: node !== zoomed }),
   );
   for (const box of boxes) {
-    if (box.isAncestor || box.level + 1 >= MOST_LEVELS) continue;
+    if (box.isAncestor || box.level + 1 >= MAX_LEVELS) continue;
     let { left } = box;
     for (const node of box.node.children) {
       const own = (width * node.totalNs) / zoomed.totalNs;

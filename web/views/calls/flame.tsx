@@ -5,7 +5,7 @@ import { Legend } from '../../ui/bars.js';
 import { formatShare, formatTime } from '../../ui/format.js';
 import { useCanvas, useDrawing } from '../chart/canvas.js';
 import type { View, ViewProps } from '../view.js';
-import { type Box, boxAt, LEVEL_HEIGHT, labelOf, layOut, MOST_LEVELS, paint } from './flame-drawing.js';
+import { type Box, boxAt, LEVEL_HEIGHT, labelOf, layOut, MAX_LEVELS, paint } from './flame-drawing.js';
 import { type SearchedTree, TreeFrame, useCallTree } from './frame.js';
 import { ancestorsOf, CODE_KINDS, hasCallPaths, honouredByPaths, kindOf } from './tree.js';
 
@@ -95,7 +95,7 @@ function Graph({ tree, matches, params, setParams }: SearchedTree & ViewProps) {
             }}
           />
         )}
-        {levels === MOST_LEVELS && <p class="help">Zoom in to see deeper calls.</p>}
+        {levels === MAX_LEVELS && <p class="help">Zoom in to see deeper calls.</p>}
       </div>
     </div>
   );

@@ -60,7 +60,7 @@ const MOVES: Record<string, [number, number]> = {
   ArrowDown: [0, 1],
 };
 /** Keys cross a grid that is not square in at most this many steps. */
-const MOST_STEPS = 64;
+const MAX_STEPS = 64;
 
 /** `block` is what would be chosen now: the cursor's cell, or all since the drag or Shift began. */
 export function useGrid(grid: Grid, choose: (block: Block) => void) {
@@ -101,7 +101,7 @@ export function useGrid(grid: Grid, choose: (block: Block) => void) {
       if (move !== undefined && cursor === null) {
         setState({ cursor: { column: 0, row: 0 }, anchor: null });
       } else if (move !== undefined && cursor !== null) {
-        const across = grid.columns === grid.rows ? 1 : Math.ceil(grid.columns / MOST_STEPS);
+        const across = grid.columns === grid.rows ? 1 : Math.ceil(grid.columns / MAX_STEPS);
         const next = grid.nearest({ column: cursor.column + move[0] * across, row: cursor.row + move[1] });
         setState({ cursor: next, anchor: event.shiftKey ? (state?.anchor ?? cursor) : null });
       } else if (event.key === 'Enter' && cursor !== null) finish(cursor);

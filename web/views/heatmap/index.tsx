@@ -37,7 +37,7 @@ const STATISTICS = [
 ] as const;
 
 const NEXT_VIEWS = ['timeline', 'flame', 'matrix'];
-const MOST_NAMED = 5;
+const MAX_NAMED = 5;
 
 function describeCell(detail: Detail, { column, row }: Cell): string[] {
   const cell = row * detail.axis.bins + column;
@@ -82,7 +82,7 @@ function HeatmapView({ data, views, selection, setSelection, params, setParams, 
     () => outliersOf(detail, layer, statistic.id, { rows, time }),
     [layer, statistic, rows, time.start, time.end],
   );
-  const named = outliers.slice(0, MOST_NAMED);
+  const named = outliers.slice(0, MAX_NAMED);
   const isSelected = selection.ranks !== null || selection.time !== null;
   const widening = describeWidening(detail, selection.ranks);
   const names = MEASURE_NAMES[layer.measure];
@@ -151,7 +151,7 @@ function HeatmapView({ data, views, selection, setSelection, params, setParams, 
           {named.map(({ rank }) => (
             <RankLink key={rank} rank={rank} setSelection={setSelection} />
           ))}
-          {outliers.length > MOST_NAMED && `and ranks in ${plural(outliers.length - MOST_NAMED, 'more row')}`}
+          {outliers.length > MAX_NAMED && `and ranks in ${plural(outliers.length - MAX_NAMED, 'more row')}`}
         </p>
       )}
       {cursor !== null && (

@@ -5,7 +5,7 @@ import { overlap, type Rank, type TimeSpan } from '../../../src/model/units.js';
 import { meanByBin, type Statistic, spanOfBins } from './measures.js';
 
 /** From the mean of all ranks, as a share of the time. */
-const LEAST_DISTANCE = 0.05;
+const MIN_DISTANCE = 0.05;
 /** Times the median row's distance, which is what noise alone gives. */
 const ABOVE_NOISE = 3;
 
@@ -48,6 +48,6 @@ export function outliersOf(
   });
   furthest.sort((a, b) => b.distance - a.distance);
   const noise = furthest[furthest.length >> 1]?.distance ?? 0;
-  const least = Math.max(LEAST_DISTANCE, ABOVE_NOISE * noise);
+  const least = Math.max(MIN_DISTANCE, ABOVE_NOISE * noise);
   return furthest.filter(({ row, distance }) => distance >= least && selected.rows.includes(row));
 }

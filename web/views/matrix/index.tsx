@@ -21,13 +21,13 @@ const AMOUNTS = [
 const ESTIMATED = 'Traffic is counted by periods, and one that the selected time cuts is shared out evenly.';
 
 /** The page keeps seven digits. */
-const MOST_EXACT_COUNT = 1e6;
+const MAX_EXACT_COUNT = 1e6;
 
 function describeTraffic(bytes: number, messages: number): string {
   if (bytes === 0 && messages === 0) return 'No messages';
   const mean = messages >= 1 ? `, ${describeBytes(bytes / messages)} on average` : '';
   const count =
-    messages < MOST_EXACT_COUNT
+    messages < MAX_EXACT_COUNT
       ? plural(Math.round(messages), 'message')
       : `${describeAmount('messages', messages)} messages`;
   return `${describeBytes(bytes)} in ${count}${mean}`;

@@ -8,7 +8,7 @@ import type { ViewProps } from '../view.js';
 
 type Use = Listings['devices']['rows'][number];
 
-const MOST_RANKS_SHOWN = 16;
+const MAX_RANKS_SHOWN = 16;
 
 /** Each rank numbers its devices in its own way, so only a UUID shows that two use the same one. */
 export function groupByGpu(uses: readonly Use[]): Use[][] {
@@ -37,7 +37,7 @@ export function GpuCard({ uses, props }: { uses: Use[]; props: ViewProps }) {
       <p class="help">
         {[host, uuid ?? (number === null ? null : `device ${number}`)].filter(Boolean).join(' · ')}
       </p>
-      {uses.slice(0, MOST_RANKS_SHOWN).map((use, at) => (
+      {uses.slice(0, MAX_RANKS_SHOWN).map((use, at) => (
         <p key={at} class={`gpu-use ${isSelected(props.selection, use.rank) ? '' : 'faint'}`}>
           <span>{use.rank === null ? 'all ranks' : `rank ${use.rank}`}</span>
           <Bar pieces={gpuParts(use)} whole={whole} />
@@ -46,8 +46,8 @@ export function GpuCard({ uses, props }: { uses: Use[]; props: ViewProps }) {
           </span>
         </p>
       ))}
-      {uses.length > MOST_RANKS_SHOWN && (
-        <p class="help">and {plural(uses.length - MOST_RANKS_SHOWN, 'more rank')}</p>
+      {uses.length > MAX_RANKS_SHOWN && (
+        <p class="help">and {plural(uses.length - MAX_RANKS_SHOWN, 'more rank')}</p>
       )}
     </section>
   );

@@ -5,8 +5,8 @@ import { isSelected } from '../tables/by-rank.js';
 import type { ViewProps } from '../view.js';
 import { TILE_STATES, type Tile, tilesOf } from './tiles.js';
 
-const MOST_THREADS_NAMED = 8;
-const MOST_LABELS = 2;
+const MAX_THREADS_NAMED = 8;
+const MAX_LABELS = 2;
 
 function Cpu({
   tile: { cpu, state, threads },
@@ -19,10 +19,10 @@ function Cpu({
 }) {
   const [first] = threads;
   const names = threads.map(({ rank, thread }) => `rank ${rank} thread ${thread}`);
-  const title = `CPU ${cpu}: ${[TILE_STATES[state], describeList(names, MOST_THREADS_NAMED)].filter(Boolean).join('; ')}`;
+  const title = `CPU ${cpu}: ${[TILE_STATES[state], describeList(names, MAX_THREADS_NAMED)].filter(Boolean).join('; ')}`;
   const isFaint = !threads.some(({ rank }) => isSelected(props.selection, rank)) && first !== undefined;
   const labels = threads.map(({ rank, thread }) => (isThreaded ? `r${rank}.${thread}` : `r${rank}`));
-  const shown = labels.length > MOST_LABELS ? [labels[0], `+${labels.length - 1}`] : labels;
+  const shown = labels.length > MAX_LABELS ? [labels[0], `+${labels.length - 1}`] : labels;
   return (
     <button
       type="button"

@@ -4,11 +4,11 @@ import { type Context, clamp, type Point } from '../chart/canvas.js';
 import type { Layout } from './layout.js';
 
 /** More would hide the lanes. */
-const MOST_ARROWS = { aRow: 12, least: 300, most: 1200 };
+const MAX_ARROWS = { aRow: 12, least: 300, most: 1200 };
 const HEAD = { length: 7, angle: 0.38 };
 
 /** Wide lines are slow to draw. */
-const MOST_RIMMED = 100;
+const MAX_RIMMED = 100;
 
 type Line = Record<'tail' | 'tip', Point>;
 
@@ -26,7 +26,7 @@ export function arrowsOf(layout: Layout): Arrows {
   const { from, to } = tracks.data.messages;
   const rowOf = new Int32Array(tracks.data.lanes.length).fill(-1);
   for (const [row, lane] of layout.shown.entries()) rowOf[lane] = row;
-  const most = clamp((endRow - firstRow) * MOST_ARROWS.aRow, MOST_ARROWS.least, MOST_ARROWS.most);
+  const most = clamp((endRow - firstRow) * MAX_ARROWS.aRow, MAX_ARROWS.least, MAX_ARROWS.most);
   const drawn: number[] = [];
   let count = 0;
   for (
@@ -104,14 +104,14 @@ export function drawArrows(
   isBold = false,
 ): void {
   const lines = messages
-    .slice(0, MOST_ARROWS.most)
+    .slice(0, MAX_ARROWS.most)
     .flatMap((message) => lineOf(layout, arrows, message) ?? []);
   if (!layout.isNamed && !isBold) {
     strokeLines(context, lines, `${token('--on-pale')}55`, 0.75);
     return;
   }
   // A rim in the surface's colour sets them off from bars of any colour.
-  if (lines.length <= MOST_RIMMED) strokeLines(context, lines, `${token('--surface')}80`, isBold ? 3.5 : 2.5);
+  if (lines.length <= MAX_RIMMED) strokeLines(context, lines, `${token('--surface')}80`, isBold ? 3.5 : 2.5);
   strokeLines(context, lines, token('--text'), isBold ? 2 : 1);
   context.fillStyle = token('--text');
   for (const line of lines) fillHead(context, line);

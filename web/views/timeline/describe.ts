@@ -7,13 +7,13 @@ import { messagesOf } from './arrows.js';
 import type { Layout } from './layout.js';
 import { type DrawnState, STATE_LOOKS } from './tracks.js';
 
-const MOST_MESSAGES_NAMED = 4;
+const MAX_MESSAGES_NAMED = 4;
 
 function describeMessages(layout: Layout, segment: number): string[] {
   const { tracks } = layout;
   const { from, to, bytes } = tracks.data.messages;
   const messages = messagesOf(layout, segment);
-  const lines = messages.slice(0, MOST_MESSAGES_NAMED).map((message) => {
+  const lines = messages.slice(0, MAX_MESSAGES_NAMED).map((message) => {
     const isSent = from[message] === segment;
     const { rank } = tracks.lane(tracks.laneOf[(isSent ? to : from)[message] as number] as number);
     return `${describeBytes(bytes[message] as number)} ${isSent ? 'to' : 'from'} rank ${rank}`;

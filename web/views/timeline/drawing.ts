@@ -12,7 +12,7 @@ import { isDrawn, STATE_LOOKS } from './tracks.js';
 /** Events of these widths are drawn apart, and are named. */
 const [SEPARATE_EVENT, NAMED_EVENT] = [8, 40];
 const PADDING = 4;
-const FEWEST_LETTERS = 6;
+const MIN_LETTERS = 6;
 const RANK_TICKS_APART = 22;
 
 export interface Scene {
@@ -33,7 +33,7 @@ function fitted(context: Context, name: string, width: number): string {
   const inner = /^\w+::(.+)/.exec(name)?.[1];
   if (inner !== undefined) return fitted(context, inner, width);
   const letters = Math.floor(name.length * share * 0.9) - 1;
-  return letters < FEWEST_LETTERS ? '' : `${name.slice(0, letters)}…`;
+  return letters < MIN_LETTERS ? '' : `${name.slice(0, letters)}…`;
 }
 
 function boxOfSegment(layout: Layout, row: number, segment: number): Box {

@@ -11,7 +11,7 @@ const PAN_STEP = 0.15;
 const ZOOM_A_WHEEL_PIXEL = 1.003;
 const PIXELS_A_WHEEL_LINE = 30;
 /** A smaller box is a slip of the hand. */
-const LEAST_MARK = 4;
+const MIN_MARK = 4;
 
 export interface Actions {
   show: (view: TimeSpan, mode?: HistoryMode) => void;
@@ -57,7 +57,7 @@ export function useControls(layout: Layout, { show, scrollTo, select, nextCloseU
     const { x, y, width, height } = boxBetween(from, to);
     const rows = [layout.rowAt(y), layout.rowAt(y + height)] as const;
     if (kind === 'rows') select(...rows, view);
-    if (kind === 'box' && width >= LEAST_MARK)
+    if (kind === 'box' && width >= MIN_MARK)
       select(...rows, { start: layout.timeAt(x), end: layout.timeAt(x + width) });
   };
 

@@ -6,7 +6,7 @@ import type { PageFinding, RunPage } from '../../../src/output/html/page-data.js
 import { sourceLink } from '../source/link.js';
 import type { View, ViewProps } from '../view.js';
 
-const MOST_VIEWS = 4;
+const MAX_VIEWS = 4;
 
 /** For a page that has none of a finding's own views. */
 const OTHERWISE = ['figures', 'functions', 'ranks'];
@@ -49,7 +49,7 @@ export function proofsOf(finding: PageFinding, props: ViewProps): Proof[] {
   const chosen = present(viewsOf(finding, kernel !== undefined));
 
   const proofs = (chosen.length > 0 ? chosen : present(OTHERWISE))
-    .slice(0, MOST_VIEWS)
+    .slice(0, MAX_VIEWS)
     .map(({ view, tab }): Proof => {
       const chosenCode =
         view.id === 'flame' ? { q: sampled } : { mark: view.id === 'kernels' ? kernel : own };

@@ -27,7 +27,7 @@ const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
   'gpu-kernels': 'gpu',
   'gpu-copies': 'copy',
 };
-const MOST_ROWS = 5;
+const MAX_ROWS = 5;
 
 function piecesOf(shares: readonly TimeShare[]): Piece[] {
   return shares.map(({ kind, name, share }) => ({ name, colour: COLOURS[kind] ?? 'useful', amount: share }));
@@ -88,9 +88,9 @@ function Costliest({ title, href, pieces }: { title: string; href: string; piece
 
 export function CostliestCode({ data: { listings }, linkTo }: ViewProps) {
   const kernels = listings.kernels.rows
-    .slice(0, MOST_ROWS)
+    .slice(0, MAX_ROWS)
     .map(({ name, seconds }): Piece => ({ name, colour: 'gpu', amount: seconds ?? 0 }));
-  const functions = listings.functions.rows.slice(0, MOST_ROWS).map(
+  const functions = listings.functions.rows.slice(0, MAX_ROWS).map(
     (row): Piece => ({
       name: functionName(row),
       colour: CODE_KINDS[kindOf(row)].colour,
