@@ -14,6 +14,7 @@ const STUCK = join(import.meta.dirname, 'programs/stuck.c');
 const HALO = join(import.meta.dirname, 'programs/halo.f90');
 const STALL_NS = 1.1e9;
 const LAUNCHER_GRACE_MS = 8000;
+const PATIENTLY = { timeout: 120_000, interval: 100 };
 
 const programs = new Map();
 
@@ -62,10 +63,10 @@ async function withHungJob(mpi, { source = STUCK, args = [], flags = [], ranks, 
   const terminate = () => child.kill('SIGTERM') && ended();
   const killRank = () => process.kill(profiles()[0].info.pid, 'SIGKILL') && ended();
   try {
-    await vi.waitFor(() => expect(profiles().filter(isStalled).length).toBeGreaterThanOrEqual(stalled), {
-      timeout: 120_000,
-      interval: 100,
-    });
+    await vi.waitFor(
+      () => expect(profiles().filter(isStalled).length).toBeGreaterThanOrEqual(stalled),
+      PATIENTLY,
+    );
     return await use({ folder, killRank });
   } finally {
     await terminate();
@@ -174,16 +175,21 @@ describe.skipIf(!needsMpi(DEBIAN_OPEN_MPI)).concurrent('a hung job', () => {
     expect(groupOf(report, 0)).toMatchObject({ call: 'MPI_Recv' });
   });
 
-  it('shows ranks that poll, wait for a lock, wait for a thread and wait in MPI_Finalize', async () => {
+  it('shows ranks that poll, wait for a lock, wait for a thread and wait in MPI_Finalize', async ({
+    expect,
+  }) => {
     const job = { args: ['outside'], ranks: 4, stalled: 1 };
-    const report = await withHungJob(DEBIAN_OPEN_MPI, job, ({ folder }) => jsonReport(folder));
-    expect(deadlockOf(report)).toBeUndefined();
-    expect(report.standing).toMatchObject([
+    const standing = [
       { ranks: [0], activity: 'polling', call: 'MPI_Iprobe', location: at('poll') },
       { ranks: [1], activity: 'blocked', blockedOn: 'futex', location: at('lock') },
       { ranks: [2], activity: 'blocked', blockedOn: 'sleep', thread: 1, location: at('worker') },
       { ranks: [3], activity: 'mpi', call: 'MPI_Finalize', location: at('finalize') },
-    ]);
+    ];
+    await withHungJob(DEBIAN_OPEN_MPI, job, async ({ folder }) => {
+      // Only rank 3 is known to have stalled. The others reach their places, and write that down, in their own time.
+      await expect.poll(() => jsonReport(folder), PATIENTLY).toMatchObject({ standing });
+      expect(deadlockOf(await jsonReport(folder))).toBeUndefined();
+    });
   });
 });
 
