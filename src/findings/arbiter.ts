@@ -11,16 +11,15 @@
 import { type Budget, type GpuPart, isGpuPart, type ThreadPart } from '../model/budget.js';
 import { sumOf } from '../model/collections.js';
 import type { Finding } from '../model/finding.js';
-import { FINDING_KINDS, rowOf } from '../model/finding-table.js';
 import type { Note } from '../model/note.js';
 import { NS_PER_SECOND, type Seconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
-import type { Claim } from './rule.js';
+import { FINDING_SHARE } from './rule.js';
+import { type KnownClaim as Claim, FINDING_KINDS, rowOf } from './table.js';
 
 type Part = ThreadPart | GpuPart;
 
-/** Shares of the elapsed time from which a loss is a finding, and a note. */
-export const FINDING_SHARE = 0.1;
+/** The share of the elapsed time from which a loss is a note. */
 const NOTE_SHARE = 0.03;
 
 /**

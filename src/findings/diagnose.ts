@@ -1,4 +1,4 @@
-/** The list of rules, and running them. */
+/** Runs the rules of the table of findings, and has the arbiter settle their claims. */
 import { gpuBudget } from '../analysis/budget.js';
 import { busyNs } from '../analysis/gpu/summary.js';
 import { layOutJob } from '../analysis/placement/layout.js';
@@ -7,81 +7,13 @@ import type { Finding } from '../model/finding.js';
 import { toSeconds } from '../model/units.js';
 import { describeSeconds } from '../model/wording.js';
 import { arbitrate, type Conclusions } from './arbiter.js';
-import { gpuIdle } from './gpu/gpu-idle.js';
-import { gpuNotUsed, unusedAllocation } from './gpu/gpu-not-used.js';
-import { hostFallback } from './gpu/host-fallback.js';
-import { launchBound } from './gpu/launch-bound.js';
-import { gpuLoadImbalance } from './gpu/load-imbalance.js';
-import { profilerConflict } from './gpu/profiler-conflict.js';
-import { ranksShareGpu } from './gpu/ranks-share-gpu.js';
 import { gpuRemarks, launchSizeRemarks } from './gpu/remarks.js';
-import { repeatedTransfers } from './gpu/repeated-transfers.js';
-import { serialKernel } from './gpu/serial-kernel.js';
-import { smallTransfers } from './gpu/small-transfers.js';
-import { unifiedMemory } from './gpu/unified-memory.js';
-import { wrongDevice } from './gpu/wrong-device.js';
-import { communicationBound } from './mpi/communication-bound.js';
 import { deadlock } from './mpi/deadlock.js';
-import { loadImbalance } from './mpi/load-imbalance.js';
-import { manySmallMessages } from './mpi/many-small-messages.js';
-import { mpiFileIo } from './mpi/mpi-file-io.js';
 import { waitRemarks } from './mpi/remarks.js';
-import { tooMuchPolling } from './mpi/too-much-polling.js';
-import { openMpImbalance } from './openmp/imbalance.js';
-import { lockContention } from './openmp/lock-contention.js';
-import { openMpOverhead } from './openmp/overhead.js';
-import { serialTime } from './openmp/serial-time.js';
-import { twoOpenMpRuntimes } from './openmp/two-runtimes.js';
 import { unmeasuredRuntimes } from './openmp/unmeasured.js';
-import { blockedTime } from './placement/blocked-time.js';
-import { idleCores } from './placement/idle-cores.js';
-import type { LayoutRule } from './placement/nodes.js';
-import { notOneMpiJob } from './placement/not-one-mpi-job.js';
-import { oversubscribed, statedOversubscription } from './placement/oversubscribed.js';
 import { placementRemark } from './placement/remarks.js';
-import { threadsShareCore } from './placement/threads-share-core.js';
-import { unoptimisedBuild } from './placement/unoptimised-build.js';
-import type { Remark, Rule, RunFacts } from './rule.js';
-
-export const LAYOUT_RULES: LayoutRule[] = [threadsShareCore, oversubscribed, idleCores];
-
-const layoutRules: Rule = ({ job, summary }) => {
-  const layout = layOutJob(job.run, summary.ranks);
-  return layout === null ? [] : LAYOUT_RULES.flatMap((rule) => rule(layout));
-};
-
-/** Their order does not matter: the table of findings has the one that does. */
-const RULES: Rule[] = [
-  deadlock,
-  notOneMpiJob,
-  layoutRules,
-  statedOversubscription,
-  unoptimisedBuild,
-  blockedTime,
-  loadImbalance,
-  manySmallMessages,
-  communicationBound,
-  tooMuchPolling,
-  mpiFileIo,
-  openMpImbalance,
-  serialTime,
-  openMpOverhead,
-  lockContention,
-  twoOpenMpRuntimes,
-  unusedAllocation,
-  repeatedTransfers,
-  smallTransfers,
-  serialKernel,
-  gpuLoadImbalance,
-  gpuNotUsed,
-  hostFallback,
-  wrongDevice,
-  ranksShareGpu,
-  profilerConflict,
-  gpuIdle,
-  launchBound,
-  unifiedMemory,
-];
+import type { Remark, RunFacts } from './rule.js';
+import { FINDINGS, type KnownClaim } from './table.js';
 
 const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks, launchSizeRemarks];
 
@@ -90,8 +22,11 @@ export function diagnoseHang(facts: Pick<RunFacts, 'hang'>): Finding[] {
   return arbitrate(deadlock(facts), { threads: {}, gpus: {} }, 0).findings;
 }
 
-export function diagnose(facts: RunFacts): Conclusions {
-  const { job, gpu, budget, elapsedNs } = facts;
+export function diagnose(measured: Omit<RunFacts, 'layout'>): Conclusions {
+  const { job, summary, gpu, budget, elapsedNs } = measured;
+  const facts = { ...measured, layout: layOutJob(job.run, summary.ranks) };
+  // A rule that tells two findings apart is in the rows of both.
+  const rules = new Set(Object.values(FINDINGS).flatMap((row) => [...row.rules]));
   const gpuNs = Math.max(
     0,
     maxOf(
@@ -100,7 +35,7 @@ export function diagnose(facts: RunFacts): Conclusions {
     ),
   );
   const { findings, notes } = arbitrate(
-    RULES.flatMap((rule) => rule(facts)),
+    [...rules].flatMap((rule): KnownClaim[] => rule(facts)),
     { threads: budget.mean, gpus: gpuBudget(gpu, elapsedNs, job.foundRanks) },
     toSeconds(elapsedNs ?? gpuNs),
   );

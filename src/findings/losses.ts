@@ -1,9 +1,8 @@
 /** For the rules that have only another tool's totals to go by. */
 import type { Nanoseconds } from '../model/units.js';
 import { describeShare } from '../model/wording.js';
-import { FINDING_SHARE } from './arbiter.js';
 import { describeNs } from './mpi/shared.js';
-import type { RunFacts } from './rule.js';
+import { FINDING_SHARE, type RunFacts } from './rule.js';
 
 export const RECORD_IT = "record the job with 'ranklens run'";
 

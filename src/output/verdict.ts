@@ -1,7 +1,8 @@
 /** The top of the text report: where the time went, and the findings. */
+
+import { hasFinding } from '../findings/table.js';
 import { type Budget, type GpuPart, partsOf, THREAD_PARTS, type ThreadPart } from '../model/budget.js';
 import { sumOf } from '../model/collections.js';
-import { hasFinding } from '../model/finding-table.js';
 import { findNote, NOTE_IDS, type Note } from '../model/note.js';
 import { toSeconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';

@@ -26,7 +26,7 @@ const NO_VERDICT: Verdict = {
   notes: [],
 };
 
-type Facts = Omit<RunFacts, 'elapsedNs' | 'budget' | 'gpu'>;
+type Facts = Omit<RunFacts, 'elapsedNs' | 'budget' | 'gpu' | 'layout'>;
 
 function verdictOn(facts: Facts, selection: Selection): Verdict {
   const { job, summary } = facts;

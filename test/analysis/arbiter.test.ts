@@ -2,10 +2,10 @@ import { readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { arbitrate, drawOnBudgets } from '../../src/findings/arbiter.js';
+import { FINDING_KINDS, FINDINGS, rowOf } from '../../src/findings/table.js';
 import { THREAD_PARTS } from '../../src/model/budget.js';
 import { sumOf } from '../../src/model/collections.js';
 import { NOWHERE } from '../../src/model/finding.js';
-import { FINDING_KINDS, FINDINGS, rowOf } from '../../src/model/finding-table.js';
 import { nvprofFile, times } from '../import/drawn-gpu.js';
 import { importReport } from '../import/support.js';
 

@@ -1,5 +1,7 @@
 import { describe, expect, it } from 'vitest';
-import { LAYOUT_RULES } from '../../src/findings/diagnose.js';
+import { idleCores } from '../../src/findings/placement/idle-cores.js';
+import { oversubscribed } from '../../src/findings/placement/oversubscribed.js';
+import { threadsShareCore } from '../../src/findings/placement/threads-share-core.js';
 import type { Launcher } from '../../src/model/launcher.js';
 import type { JobLayout, RankLayout, ThreadTimes } from '../../src/model/layout.js';
 import { parseRanges } from '../../src/model/ranges.js';
@@ -67,7 +69,7 @@ function diagnose({
       },
     ],
   };
-  return LAYOUT_RULES.flatMap((rule) => rule(job));
+  return [threadsShareCore, oversubscribed, idleCores].flatMap((rule) => rule({ layout: job }));
 }
 
 const UNHINDERED = { running: 10, waiting: 0, working: 10 };

@@ -3,9 +3,9 @@ import type { Match } from '../../analysis/compare/compare.js';
 import { type Change, rankedCauses } from '../../analysis/compare/difference.js';
 import { CAUSE_NAMES, type Cause } from '../../model/comparison.js';
 import { type Finding, type FindingLocation, NOWHERE } from '../../model/finding.js';
-import type { FindingId } from '../../model/finding-table.js';
 import type { Seconds } from '../../model/units.js';
 import { describeLine, describeSeconds, plural } from '../../model/wording.js';
+import type { FindingId } from '../table.js';
 
 /** The ids that only a comparison has. */
 type ComparisonId =

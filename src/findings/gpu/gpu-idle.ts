@@ -20,7 +20,7 @@ function lossOf({ uses, mpiNs }: GpuUser): { ns: Nanoseconds; steady: SteadyPart
   return ns - steady.longestGapNs >= IDLE_SHARE * (steady.ns - steady.longestGapNs) ? { ns, steady } : null;
 }
 
-export const gpuIdle: Rule = (facts) => {
+export const gpuIdle: Rule<'gpu-idle'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { ns, longGapNs, longestGapNs } = worst.loss.steady;

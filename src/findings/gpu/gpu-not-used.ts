@@ -7,7 +7,7 @@ import { plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { atLine, describeNs } from './shared.js';
 
-export const gpuNotUsed: Rule = ({ gpu: { total, users, onHost } }) => {
+export const gpuNotUsed: Rule<'gpu-not-used'> = ({ gpu: { total, users, onHost } }) => {
   // hostFallback knows more of those.
   if (onHost.length > 0) return [];
   // Launches with no kernels mean that the trace lost them.
@@ -46,7 +46,7 @@ export const gpuNotUsed: Rule = ({ gpu: { total, users, onHost } }) => {
 };
 
 /** Slurm gave the job GPUs, and no rank so much as loaded a driver: most often a build without GPU support. */
-export const unusedAllocation: Rule = (facts) => {
+export const unusedAllocation: Rule<'gpu-not-used'> = (facts) => {
   const {
     job: { run },
     gpu,

@@ -63,7 +63,7 @@ function describeCopies({ gpu }: RunFacts, { rank }: HostUser): string[] {
   return [`With a GPU, the directives would copy ${describeBytes(bytes)} (modelled; see --view directives).`];
 }
 
-export const hostFallback: Rule = (facts) => {
+export const hostFallback: Rule<'gpu-not-used', 'whole-run'> = (facts) => {
   const { gpu, job } = facts;
   const [worst] = gpu.onHost.toSorted((a, b) => (regionNs(b) ?? 0) - (regionNs(a) ?? 0));
   if (worst === undefined) return [];

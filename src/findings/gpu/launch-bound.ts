@@ -27,7 +27,7 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; cause: string } | null {
   return { ns: callNs - kernelNs, cause: `The host takes ${describeNs(callNs)} to launch them.` };
 }
 
-export const launchBound: Rule = (facts) => {
+export const launchBound: Rule<'launch-bound'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { user, loss, where, verdict } = worst;

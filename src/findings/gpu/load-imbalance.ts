@@ -12,7 +12,7 @@ import { describeNs } from './shared.js';
 /** Of the elapsed time. A smaller loss is left to the rules that judge the ranks by their time in MPI. */
 const SMALLEST_SHARE = 0.1;
 
-export const gpuLoadImbalance: Rule = ({ gpu, elapsedNs, job }) => {
+export const gpuLoadImbalance: Rule<'load-imbalance', 'gpu'> = ({ gpu, elapsedNs, job }) => {
   const isTimed = gpu.users.every(({ uses }) => uses.every(({ time }) => time !== null));
   if (elapsedNs === null || !job.isOneJob || !isTimed) return [];
   const loads = [...groupBy(gpu.users, ({ rank }) => rank)].flatMap(([rank, users]) =>

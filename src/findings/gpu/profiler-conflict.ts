@@ -5,7 +5,7 @@ import { describeRanks } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
-export const profilerConflict: Rule = ({ gpu: { gaps } }) => {
+export const profilerConflict: Rule<'profiler-conflict'> = ({ gpu: { gaps } }) => {
   const taken = gaps.filter(({ reason }) => reason === 'taken');
   const [first] = taken;
   if (first === undefined) return [];

@@ -25,7 +25,7 @@ export function adviseOnSharedGpu(hasSpare: boolean, run?: Run, devices = 1): st
     : "Start one rank for each GPU, or run NVIDIA's MPS (nvidia-cuda-mps-control -d) so that their kernels overlap rather than take turns.";
 }
 
-export const ranksShareGpu: Rule = ({ gpu: { users }, elapsedNs, job }) => {
+export const ranksShareGpu: Rule<'ranks-share-gpu'> = ({ gpu: { users }, elapsedNs, job }) => {
   const all = users.flatMap(({ rank, uses }) => (rank === null ? [] : uses.map((use) => ({ ...use, rank }))));
   const byDevice = groupBy(
     all.filter(({ launches, device }) => launches > 0 && device?.uuid),

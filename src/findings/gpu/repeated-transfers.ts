@@ -2,7 +2,6 @@
 import { areModelled, type GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
-import type { VariantOf } from '../../model/finding-table.js';
 import { MODELLED_GB_PER_SECOND, type TransferSite } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, plural } from '../../model/wording.js';
@@ -73,12 +72,10 @@ function describeLoss({ count, copyNs, costedBytes }: RecurringCopies, user: Gpu
     : `${copies} move ${bytes} for ${launches}. They were not timed: ${describeNs(copyNs)} is an estimate, from ${rate} and the time in the directives.`;
 }
 
+type Variant = 'underestimated' | 'modelled' | 'modelled-large' | 'modelled-whole-run';
+
 /** Copies that were not timed may matter more than their seconds say. */
-function variantOf(
-  facts: RunFacts,
-  loss: RecurringCopies,
-  user: GpuUser,
-): VariantOf<'repeated-transfers'> | undefined {
+function variantOf(facts: RunFacts, loss: RecurringCopies, user: GpuUser): Variant | undefined {
   if (areModelled(user.activity)) {
     if (!wouldMatterOnGpu(facts, loss.ns)) return 'modelled';
     return isMostlyFallback(facts) ? 'modelled-whole-run' : 'modelled-large';
@@ -88,7 +85,7 @@ function variantOf(
   return mayBeLarge ? 'underestimated' : undefined;
 }
 
-export const repeatedTransfers: Rule = (facts) => {
+export const repeatedTransfers: Rule<'repeated-transfers', Variant> = (facts) => {
   // Where some ranks have a GPU, theirs are the copies to go by.
   const hasKernels = facts.gpu.total.kernels.size > 0;
   const worst = worstLoss(facts, (user) => (hasKernels && areModelled(user.activity) ? null : lossOf(user)));

@@ -33,7 +33,7 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; kernels: Kernel[] } {
   return { ns: savedNs * Math.min(1, wallShare), kernels };
 }
 
-export const serialKernel: Rule = (facts) => {
+export const serialKernel: Rule<'serial-kernel'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   const kernel = worst?.loss.kernels[0];
   if (worst === null || kernel === undefined) return [];

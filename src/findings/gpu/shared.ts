@@ -1,11 +1,11 @@
 /** What the GPU rules share. */
 import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
-import type { FindingLocation } from '../../model/finding.js';
+import type { Finding, FindingLocation } from '../../model/finding.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
-import type { Claim, RunFacts } from '../rule.js';
+import type { RunFacts } from '../rule.js';
 
 export function describeNs(ns: Nanoseconds): string {
   if (ns > 0 && ns < 100_000) return `${(ns / 1000).toFixed(1)} µs`;
@@ -32,7 +32,7 @@ export interface WorstLoss<Loss> {
   user: GpuUser;
   /** `On rank 3, ` in a job of several ranks; else nothing. */
   where: string;
-  verdict: Pick<Claim, 'recoverableSeconds' | 'culpritRanks'>;
+  verdict: Pick<Finding, 'recoverableSeconds' | 'culpritRanks'>;
 }
 
 /** The job's gain, with the process that loses most. One that stands for all ranks has the sum of their losses. */

@@ -21,7 +21,7 @@ function lossOf(user: GpuUser): RecurringCopies | null {
   return copies.copyNs >= SMALLEST_SHARE * kernelNsOf(user) ? copies : null;
 }
 
-export const smallTransfers: Rule = (facts) => {
+export const smallTransfers: Rule<'small-transfers'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { loss, user, where, verdict } = worst;

@@ -42,7 +42,7 @@ function describeMoves(events: UnifiedEvents | undefined): string {
   return events.bytes === null ? plural(events.count, 'block') : describeBytes(events.bytes);
 }
 
-export const unifiedMemory: Rule = (facts) => {
+export const unifiedMemory: Rule<'unified-memory-thrashing' | 'unified-memory-faults'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { events } = worst.loss;

@@ -9,7 +9,10 @@ import type { Claim, Rule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
 import { atLine } from './shared.js';
 
-type Fault = Pick<Claim & { id: 'wrong-device' }, 'variant' | 'title' | 'evidence' | 'fix' | 'location'>;
+type Fault = Pick<
+  Claim<'wrong-device', 'stray-thread'>,
+  'variant' | 'title' | 'evidence' | 'fix' | 'location'
+>;
 type Amount = 'launches' | 'copies' | 'allocations' | 'contexts';
 
 /** A process whose main thread gives all its work to one device, its home. */
@@ -101,7 +104,7 @@ const strayContext: Check = ({ rows, home }) => {
   };
 };
 
-export const wrongDevice: Rule = (facts) => {
+export const wrongDevice: Rule<'wrong-device', 'stray-thread'> = (facts) => {
   const processes = facts.gpu.users.flatMap(settle);
   const homes = groupBy(processes, ({ user, home }) => uuidOf(user, home));
   for (const check of [strayThread, dataElsewhere, strayContext]) {

@@ -15,7 +15,7 @@ import { costliestCall, describeCostliestCall, describeNs, describePlace, transf
 /** Calls whose time is set by what other calls sent. */
 const PASSIVE = new Set(['receive', 'complete', 'probe']);
 
-const fromMessages: Rule = (facts) => {
+const fromMessages: Rule<'communication-bound'> = (facts) => {
   const { smallNs, largeNs } = transferCost(facts);
   const costNs = largeNs + (smallMessageSites(facts).length === 0 ? smallNs : 0);
   const [costliest] = [...facts.waits.communicationBySite]
@@ -50,7 +50,7 @@ const fromMessages: Rule = (facts) => {
 };
 
 /** Even the busiest rank spends much of the run in MPI. */
-const fromRankTotals: Rule = (facts) => {
+const fromRankTotals: Rule<'communication-bound'> = (facts) => {
   const { run, isOneJob } = facts.job;
   const split = mpiSplit(facts.summary.rankTotals);
   // A rank that is missing may be the one that all the others wait for.
@@ -75,7 +75,7 @@ const fromRankTotals: Rule = (facts) => {
 };
 
 /** Without a figure for the waiting, the time may as well be imbalance, so no saving is predicted. */
-const fromMeanRank: Rule = (facts) => {
+const fromMeanRank: Rule<'communication-bound'> = (facts) => {
   const { mpiNs, mpiImbalanceNs } = facts.job.stated.meanTimes;
   if (mpiNs === null) return [];
   const shared = { id: 'communication-bound' as const, culpritRanks: [], location: NOWHERE };
@@ -104,7 +104,7 @@ const fromMeanRank: Rule = (facts) => {
   ];
 };
 
-export const communicationBound: Rule = (facts) => {
+export const communicationBound: Rule<'communication-bound'> = (facts) => {
   if (hasThreadFacts(facts.summary)) return fromMessages(facts);
   return mpiSplit(facts.summary.rankTotals) === null ? fromMeanRank(facts) : fromRankTotals(facts);
 };

@@ -53,7 +53,7 @@ function describeLink(link: Link, stalls: Stalls): string {
   return `${waits} ${describeCall(call)} for ${describeNeed(link)}.${finished}`;
 }
 
-function headline(cause: readonly Link[], stalls: Stalls): Pick<Claim, 'title' | 'fix'> {
+function headline(cause: readonly Link[], stalls: Stalls): Pick<Claim<'deadlock'>, 'title' | 'fix'> {
   const [first] = cause as [Link];
   if (cause.some((link) => findMismatch(link, stalls))) {
     return {
@@ -102,7 +102,7 @@ function culpritsOf(cause: readonly Link[], stalls: Stalls): Rank[] {
   );
 }
 
-export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Claim {
+export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Claim<'deadlock'> {
   const alike = groupBy(deadlock.causes, (cause) =>
     [...new Set(cause.map(({ call }) => describeCall(call)))].sort().join(),
   );
@@ -126,6 +126,6 @@ export function describeDeadlock(deadlock: Deadlock, stalls: Stalls): Claim {
   };
 }
 
-export function deadlock({ hang }: Pick<RunFacts, 'hang'>): Claim[] {
+export function deadlock({ hang }: Pick<RunFacts, 'hang'>): Claim<'deadlock'>[] {
   return hang === null ? [] : [describeDeadlock(hang.deadlock, hang.stalls)];
 }

@@ -14,7 +14,7 @@ import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
 import { describeLoss, RECORD_IT } from '../losses.js';
-import type { Claim, Rule, RunFacts } from '../rule.js';
+import type { Rule, RunFacts } from '../rule.js';
 import { describeCostliestCall, describeNs, describePlace } from './shared.js';
 
 /** Ranks share cores when they wait for one this much of the time. */
@@ -140,7 +140,7 @@ function standsOut({ summary }: RunFacts, meanWork: Nanoseconds, mostWork: Nanos
   return mostWork >= STANDOUT_RATIO * meanWork && mostWork - meanWork > deviations * deviationNs;
 }
 
-const fromWaits: Rule = (facts): Claim[] => {
+const fromWaits: Rule<'load-imbalance', 'shared-cores'> = (facts) => {
   const ranks = facts.summary.ranks.map((each) => withWork(each, facts.budget.byRank.get(each.rank)));
   if (ranks.length < 2 || facts.waits.waitedByRank.size + facts.waits.rows.length === 0) return [];
   const mean = (valueFor: (rank: RankWork) => number): number => sumOf(ranks, valueFor) / ranks.length;
@@ -204,7 +204,7 @@ function culpritCode(
 }
 
 /** Some ranks work longer than others, which spend the difference in MPI. */
-const fromRankTotals: Rule = (facts) => {
+const fromRankTotals: Rule<'load-imbalance'> = (facts) => {
   const split = mpiSplit(facts.summary.rankTotals);
   if (split === null || !facts.job.isOneJob) return [];
   const meanWorkNs = sumOf(split, ({ outsideNs }) => outsideNs) / split.length;
@@ -237,7 +237,7 @@ const fromRankTotals: Rule = (facts) => {
   ];
 };
 
-const fromMeanWait: Rule = (facts) => {
+const fromMeanWait: Rule<'load-imbalance'> = (facts) => {
   const { mpiImbalanceNs } = meanRank(facts.job.stated, facts.summary.rankTotals);
   if (!mpiImbalanceNs || facts.elapsedNs === null) return [];
   return [
@@ -253,7 +253,7 @@ const fromMeanWait: Rule = (facts) => {
   ];
 };
 
-export const loadImbalance: Rule = (facts) => {
+export const loadImbalance: Rule<'load-imbalance', 'shared-cores'> = (facts) => {
   if (hasThreadFacts(facts.summary)) return fromWaits(facts);
   // The ranks' own totals say more than their mean: which are late, and in what code.
   const claims = fromRankTotals(facts);

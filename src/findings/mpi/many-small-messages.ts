@@ -29,7 +29,7 @@ export function smallMessageSites({ summary }: RunFacts): SiteTally[] {
     : [];
 }
 
-export const manySmallMessages: Rule = (facts) => {
+export const manySmallMessages: Rule<'many-small-messages'> = (facts) => {
   const [site] = smallMessageSites(facts);
   if (site === undefined) return [];
   const { smallNs } = transferCost(facts);

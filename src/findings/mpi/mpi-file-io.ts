@@ -6,7 +6,7 @@ import { describeBytes, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { describeNs, describePlace } from './shared.js';
 
-export const mpiFileIo: Rule = ({ summary, waits }) => {
+export const mpiFileIo: Rule<'mpi-file-io'> = ({ summary, waits }) => {
   const sites = [...summary.mpi.sites.values()].filter(isFileCall).sort((a, b) => b.time.sum - a.time.sum);
   const [site] = sites;
   if (site === undefined) return [];

@@ -6,7 +6,7 @@ import { describeNs, describePlace } from './shared.js';
 
 const POLL = /^MPI_(Test|Iprobe|Improbe|Request_get_status|Parrived|Win_test)/;
 
-export const tooMuchPolling: Rule = (facts) => {
+export const tooMuchPolling: Rule<'too-much-polling'> = (facts) => {
   const pollingNs = facts.budget.mean['mpi-polling'] ?? 0;
   const [site] = [...facts.summary.mpi.sites.values()]
     .filter(({ name }) => POLL.test(name))

@@ -41,7 +41,7 @@ function otherLines(regions: Region[]): string[] {
   return names.length === 0 ? [] : [`They also wait ${describeList(names, 2)}.`];
 }
 
-const fromRegions: Rule = ({ summary: { ranks } }) => {
+const fromRegions: Rule<'openmp-imbalance'> = ({ summary: { ranks } }) => {
   const gain = gainInRegions(ranks, lossOf);
   if (gain === null) return [];
   const [region, ...others] = gain.regions;
@@ -70,7 +70,7 @@ const fromRegions: Rule = ({ summary: { ranks } }) => {
   ];
 };
 
-const fromMeanRank: Rule = (facts) => {
+const fromMeanRank: Rule<'openmp-imbalance'> = (facts) => {
   const { openmpImbalanceNs } = meanRank(facts.job.stated, facts.summary.rankTotals);
   if (!openmpImbalanceNs || facts.elapsedNs === null) return [];
   const region = facts.job.stated.culprits.openmpImbalance;
@@ -90,5 +90,5 @@ const fromMeanRank: Rule = (facts) => {
   ];
 };
 
-export const openMpImbalance: Rule = (facts) =>
+export const openMpImbalance: Rule<'openmp-imbalance'> = (facts) =>
   hasThreadFacts(facts.summary) ? fromRegions(facts) : fromMeanRank(facts);

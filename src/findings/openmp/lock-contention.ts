@@ -39,7 +39,7 @@ function lossOf(region: Region): number {
   return (region.perThread.lockWaitNs * sumOf(locks, queuedNs)) / totalNs;
 }
 
-export const lockContention: Rule = ({ summary: { ranks } }) => {
+export const lockContention: Rule<'lock-contention'> = ({ summary: { ranks } }) => {
   const gain = gainInRegions(ranks, lossOf);
   if (gain === null) return [];
   const [region] = gain.regions;

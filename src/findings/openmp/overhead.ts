@@ -31,7 +31,7 @@ function describeGrain(region: Region): { pace: string; fix: string } {
   };
 }
 
-export const openMpOverhead: Rule = ({ summary: { ranks } }) => {
+export const openMpOverhead: Rule<'openmp-overhead'> = ({ summary: { ranks } }) => {
   const gain = gainInRegions(ranks, lossOf);
   if (gain === null) return [];
   const [region, ...others] = gain.regions;

@@ -23,7 +23,7 @@ function gainOf(facts: RankFacts): Nanoseconds {
   return serial === null ? 0 : (serial.workNs * (threads - 1) - serial.otherThreadsNs) / threads;
 }
 
-const fromRegions: Rule = ({ summary: { ranks } }) => {
+const fromRegions: Rule<'serial-time'> = ({ summary: { ranks } }) => {
   const gain = gainInRanks(ranks, gainOf);
   const [first] = gain?.worst.openmp.serial?.functions ?? [];
   if (gain === null || first === undefined) return [];
@@ -59,7 +59,7 @@ const fromRegions: Rule = ({ summary: { ranks } }) => {
 };
 
 /** The saving depends on the number of threads, which a summary of several ranks may lack. */
-const fromMeanRank: Rule = (facts) => {
+const fromMeanRank: Rule<'serial-time'> = (facts) => {
   const mean = meanRank(facts.job.stated, facts.summary.rankTotals);
   const { serialNs, threads } = mean;
   if (!serialNs || threads === 1 || facts.elapsedNs === null) return [];
@@ -81,5 +81,5 @@ const fromMeanRank: Rule = (facts) => {
   ];
 };
 
-export const serialTime: Rule = (facts) =>
+export const serialTime: Rule<'serial-time'> = (facts) =>
   hasThreadFacts(facts.summary) ? fromRegions(facts) : fromMeanRank(facts);

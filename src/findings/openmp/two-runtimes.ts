@@ -15,7 +15,7 @@ function describeUse({ path, threads, users }: RuntimeUse): string {
   return `${path} runs ${plural(threads, 'thread')}${users.length > 0 ? ` for ${describeList(users)}` : ''}.`;
 }
 
-export const twoOpenMpRuntimes: Rule = ({ summary }) => {
+export const twoOpenMpRuntimes: Rule<'two-openmp-runtimes'> = ({ summary }) => {
   const affected = summary.ranks
     .filter((facts) => rivalsIn(facts).length > 0)
     .sort((a, b) => a.rank - b.rank);

@@ -4,7 +4,6 @@ import { stalledNs, type ThreadPlacement } from '../../analysis/placement/thread
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
-import type { VariantOf } from '../../model/finding-table.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
@@ -43,6 +42,8 @@ const WORDING: Record<StallReason, { doing: string; fix: string }> = {
   },
 };
 
+type Variant = 'outside-regions' | 'in-regions';
+
 interface BlockedThread {
   facts: RankFacts;
   thread: ThreadPlacement;
@@ -67,7 +68,7 @@ function outsideMpiNs({ placement }: RankFacts): Nanoseconds {
 }
 
 /** Where the rank's OpenMP threads waited for the blocked one, if that is most of their waiting there. */
-function placeAmongRegions({ facts, thread, ns }: BlockedThread): VariantOf<'blocked-time'> | undefined {
+function placeAmongRegions({ facts, thread, ns }: BlockedThread): Variant | undefined {
   const { parallel } = facts.openmp;
   if (parallel === null) return undefined;
   const serialNs = outsideMpiNs(facts) - parallel.wallNs;
@@ -93,7 +94,7 @@ function shareOutUnplaced(stalls: readonly Stall[]): Stall[] {
   return sumStalls(shared);
 }
 
-export const blockedTime: Rule = ({ summary: { ranks } }) => {
+export const blockedTime: Rule<'blocked-time', Variant> = ({ summary: { ranks } }) => {
   const blocked = new Map(ranks.map((facts) => [facts, findBlockedThread(facts)]));
   const ranked = [...blocked.values()]
     .filter((each) => each !== null)

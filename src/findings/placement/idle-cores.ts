@@ -87,7 +87,8 @@ function advise(job: JobLayout, { node, giver, cores, threads }: Allocation): st
   return `Start more ranks, with \`-n ${ranks}${flags === null ? '' : ` ${flags}`}\`, unless they need the memory; or ${giveBack}.`;
 }
 
-export const idleCores: LayoutRule = (job) => {
+export const idleCores: LayoutRule<'idle-cores', 'allocated'> = ({ layout: job }) => {
+  if (job === null) return [];
   const given = job.nodes.flatMap((node) => findAllocation(job, node) ?? []);
   const allocations = given.filter(({ cores, threads }) => threads <= (1 - MIN_IDLE_SHARE) * cores);
   const [first] = allocations;

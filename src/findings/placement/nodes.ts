@@ -6,10 +6,12 @@ import { coresOf } from '../../model/machine.js';
 import { formatRanges, rangesOf } from '../../model/ranges.js';
 import type { Seconds } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
-import type { Claim } from '../rule.js';
+import type { Claim, RunFacts } from '../rule.js';
 
 /** A rule that needs only the layout, so that a job's log can feed it as well as a recording. */
-export type LayoutRule = (job: JobLayout) => Claim[];
+export type LayoutRule<Id extends string, Variant extends string = never> = (
+  facts: Pick<RunFacts, 'layout'>,
+) => Claim<Id, Variant>[];
 
 const MAX_RUNS_LISTED = 4;
 

@@ -30,7 +30,7 @@ export function adviseOneJob(isSrun: boolean, isOpenMpi: boolean | null): string
   return `Start it with the launcher of the MPI that it was built with (${choose('mpirun.openmpi', 'mpiexec.mpich')} on Debian and Ubuntu; on a cluster, load the same module as for the build), or rebuild it with this launcher's mpicc.`;
 }
 
-export const notOneMpiJob: Rule = ({ summary }) => {
+export const notOneMpiJob: Rule<'not-one-mpi-job'> = ({ summary }) => {
   const alone = summary.ranks.filter(({ processes }) => processes.some(isAlone));
   const process = alone[0]?.processes.find(isAlone);
   if (!process?.world) return [];

@@ -73,7 +73,8 @@ function estimate(job: JobLayout, wallSeconds: Seconds, nodes: readonly NodeLayo
   ];
 }
 
-export const oversubscribed: LayoutRule = (job) => {
+export const oversubscribed: LayoutRule<'oversubscribed'> = ({ layout: job }) => {
+  if (job === null) return [];
   const nodes = job.nodes.filter((node) => isOversubscribed(job, node));
   const load = (node: NodeLayout): number => busyThreadsOf(node).length / roomOn(node).cpus;
   const [worst] = nodes.toSorted((a, b) => load(b) - load(a));
@@ -109,7 +110,7 @@ export const oversubscribed: LayoutRule = (job) => {
 };
 
 /** By another profiler's own header, which gives no layout. */
-export const statedOversubscription: Rule = ({ job }) => {
+export const statedOversubscription: Rule<'oversubscribed', 'reported'> = ({ job }) => {
   const { node, threadsPerRank } = job.stated;
   const threads = threadsPerRank ?? 1;
   if (node === null || node.ranks * threads <= node.cpus) return [];

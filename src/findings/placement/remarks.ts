@@ -1,8 +1,6 @@
 /** What is worth a line about placement, short of a finding. */
 
 import { busyThreadsOf, findCrowds } from '../../analysis/placement/crowds.js';
-import { layOutJob } from '../../analysis/placement/layout.js';
-import { hasFinding } from '../../model/finding-table.js';
 import type { JobLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
@@ -10,6 +8,7 @@ import { rangesOf } from '../../model/ranges.js';
 import { toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
+import { hasFinding } from '../table.js';
 import { idleCores } from './idle-cores.js';
 import { isCrowded } from './nodes.js';
 import { starvationNote } from './starvation.js';
@@ -39,11 +38,10 @@ function fineNote({ nodes }: JobLayout): Note {
   };
 }
 
-export const placementRemark: Remark = ({ job: { run }, summary, elapsedNs }, findings) => {
-  const job = layOutJob(run, summary.ranks);
+export const placementRemark: Remark = ({ layout: job, elapsedNs }, findings) => {
   if (job === null || (job.wallSeconds ?? 0) < SHORTEST_SECONDS) return [];
   if (hasFinding(findings, 'threads-share-core', 'oversubscribed')) return [];
   const starved = starvationNote(job, toSeconds(elapsedNs ?? 0));
   if (starved !== null) return [starved];
-  return job.nodes.some(isCrowded) || idleCores(job).length > 0 ? [] : [fineNote(job)];
+  return job.nodes.some(isCrowded) || idleCores({ layout: job }).length > 0 ? [] : [fineNote(job)];
 };

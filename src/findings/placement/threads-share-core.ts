@@ -122,7 +122,8 @@ function advise(job: JobLayout, { node }: Sharing): string {
   return `${rebind}${fewer} ${unbind}`.trimEnd();
 }
 
-export const threadsShareCore: LayoutRule = (job) => {
+export const threadsShareCore: LayoutRule<'threads-share-core', 'hyperthreads'> = ({ layout: job }) => {
+  if (job === null) return [];
   const shortest = shortestWall(job);
   const sharings = job.nodes.flatMap((node) => findSharing(job, node, shortest));
   const [first] = sharings.toSorted((a, b) => (b.seconds ?? 0) - (a.seconds ?? 0));

@@ -10,7 +10,7 @@ const MAX_OF_THE_RUN = 0.5;
 /** An assumption, at the low end of what optimisation gives. */
 const SPEED_UP = 2;
 
-export const unoptimisedBuild: Rule = ({ summary: { ranks } }) => {
+export const unoptimisedBuild: Rule<'unoptimised-build'> = ({ summary: { ranks } }) => {
   const gain = jobGain(
     ranks.flatMap(({ rank, placement: { unoptimised } }) => (unoptimised ? [{ rank, ...unoptimised }] : [])),
   );

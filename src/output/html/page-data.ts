@@ -21,7 +21,14 @@ type Gpu = Report['gpu'];
 
 export type PageFinding = Replaced<
   Report['findings'][number],
-  { culpritRanks: string; effect: string | null }
+  {
+    culpritRanks: string;
+    effect: string | null;
+    /** The kernel that its location lies in. */
+    kernel: string | null;
+    /** From its row in the table of findings, which the page can't import without all the rules. */
+    views: readonly string[];
+  }
 >;
 export type RankRow = Replaced<
   Report['ranks'][number],

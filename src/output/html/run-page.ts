@@ -2,16 +2,18 @@
 import type { GpuSummary } from '../../analysis/gpu/summary.js';
 import { hostOf } from '../../analysis/placement/layout.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
+import { isFindingId, rowOf } from '../../findings/table.js';
 import { groupBy, sumOf } from '../../model/collections.js';
 import type { CpuPlace, Topology } from '../../model/machine.js';
 import type { Rank } from '../../model/units.js';
+import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import { describeGroups } from '../standing/views.js';
 import { filterLines, headline, samplesLine } from '../text.js';
 import { cpuShares, describeEffect, describeNoFindings, gpuShares } from '../verdict.js';
 import { cpuSeconds } from '../views/code.js';
 import { buildListings } from './listings.js';
-import type { Listing, NodeMap, Overview, RunPage } from './page-data.js';
+import type { Listing, NodeMap, Overview, PageFinding, RunPage } from './page-data.js';
 import { asText, cutFavouring } from './room.js';
 
 type Thread = Report['placement']['threads'][number];
@@ -58,15 +60,29 @@ function buildNodes(
   return cutFavouring(nodes, ({ threads }) => threads.some(({ rank }) => culprits.has(rank)));
 }
 
+function pageFinding(finding: Report['findings'][number], report: Report): PageFinding {
+  const { id, location } = finding;
+  const kernel = report.gpu.kernels.find(
+    (kernel) =>
+      kernel.name === location.function ||
+      (location.line !== null && describeLine(kernel.location) === describeLine(location)),
+  );
+  // A report does not say which variant a finding is, but an imbalance that lies in a kernel is one between GPUs.
+  const isBetweenGpus = id === 'load-imbalance' && kernel !== undefined;
+  return {
+    ...finding,
+    culpritRanks: asText(finding.culpritRanks),
+    effect: describeEffect(finding, report),
+    kernel: kernel?.name ?? null,
+    views: isFindingId(id) ? rowOf(isBetweenGpus ? { id, variant: 'gpu' } : { id }).views : [],
+  };
+}
+
 function buildOverview(report: Report): Overview {
   return {
     headline: headline(report),
     filter: filterLines(report)[0] ?? null,
-    findings: report.findings.map((finding) => ({
-      ...finding,
-      culpritRanks: asText(finding.culpritRanks),
-      effect: describeEffect(finding, report),
-    })),
+    findings: report.findings.map((finding) => pageFinding(finding, report)),
     noFindings: report.findings.length === 0 ? describeNoFindings(report) : null,
     cpuShares: cpuShares(report),
     gpuShares: gpuShares(report),

@@ -1,10 +1,10 @@
 /** Divides a report's time into the parts that comparisons use. */
 
 import { meanOf } from '../../analysis/compare/noise.js';
+import { hasFinding } from '../../findings/table.js';
 import { codeKindOf } from '../../model/code-kinds.js';
 import { addTo, maxOf, sumOf } from '../../model/collections.js';
 import { type Measure, PARTS, type Part, type Parts, partsFrom, type Trial } from '../../model/comparison.js';
-import { hasFinding } from '../../model/finding-table.js';
 import type { Seconds } from '../../model/units.js';
 import type { Report } from '../../output/schema.js';
 

@@ -1,8 +1,7 @@
 /** The views that show what a finding claims. */
-import { isFindingId, rowOf } from '../../../src/model/finding-table.js';
 import { parseRanges } from '../../../src/model/ranges.js';
 import { describeLine } from '../../../src/model/wording.js';
-import type { PageFinding, RunPage } from '../../../src/output/html/page-data.js';
+import type { PageFinding } from '../../../src/output/html/page-data.js';
 import { sourceLink } from '../source/link.js';
 import type { View, ViewProps } from '../view.js';
 
@@ -22,23 +21,9 @@ export interface Proof {
   href: string;
 }
 
-function kernelOf({ location }: PageFinding, { listings }: RunPage): string | undefined {
-  return listings.kernels.rows.find(
-    (kernel) =>
-      kernel.name === location.function ||
-      (location.line !== null && describeLine(kernel.location) === describeLine(location)),
-  )?.name;
-}
-
-/** A report does not say which variant a finding is, but an imbalance that lies in a kernel is one between GPUs. */
-function viewsOf({ id }: PageFinding, isInKernel: boolean): readonly string[] {
-  if (!isFindingId(id)) return [];
-  return rowOf(id === 'load-imbalance' && isInKernel ? { id, variant: 'gpu' } : { id }).views;
-}
-
 export function proofsOf(finding: PageFinding, props: ViewProps): Proof[] {
   const { data, views, linkTo } = props;
-  const kernel = kernelOf(finding, data);
+  const kernel = finding.kernel ?? undefined;
   const own = finding.location.function ?? undefined;
   const sampled = data.detail?.paths?.labels.find(({ name }) => name === own)?.name;
   const present = (targets: readonly string[]): { view: View; tab: string | undefined }[] =>
@@ -46,7 +31,7 @@ export function proofsOf(finding: PageFinding, props: ViewProps): Proof[] {
       const [id, tab] = target.split('/');
       return views.filter((view) => view.id === id).map((view) => ({ view, tab }));
     });
-  const chosen = present(viewsOf(finding, kernel !== undefined));
+  const chosen = present(finding.views);
 
   const proofs = (chosen.length > 0 ? chosen : present(OTHERWISE))
     .slice(0, MAX_VIEWS)

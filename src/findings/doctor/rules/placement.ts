@@ -62,14 +62,14 @@ export function judgePlacement(
   const topology = new Map(
     usableCpus.map((cpu) => [cpu, { core: cpu - (cpu % cpusPerCore), package: null, numaNode: null }]),
   );
-  const job: JobLayout = {
+  const layout: JobLayout = {
     launcher,
     usesMpi: launcher !== 'none',
     variables: new Map(Object.entries(variables)),
     wallSeconds: null,
     nodes: [{ host: 'the node', topology, usableCpus, allottedCpus: null, ranks }],
   };
-  const [found] = [...threadsShareCore(job), ...oversubscribed(job)];
+  const [found] = [...threadsShareCore({ layout }), ...oversubscribed({ layout })];
   if (found === undefined) return undefined;
   const isVague = launcher === 'other' && found.id === 'threads-share-core';
   const threads = Math.min(

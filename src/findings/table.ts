@@ -1,7 +1,37 @@
-/** Every finding of a report: what it claims, what it causes, how it ranks, and where the page shows it. */
-import type { GpuPart, ThreadPart } from './budget.js';
+/** Every finding of a report: which rules find it, what it claims, what it causes, how it ranks, and where the page shows it. */
+import type { GpuPart, ThreadPart } from '../model/budget.js';
+import { gpuIdle } from './gpu/gpu-idle.js';
+import { gpuNotUsed, unusedAllocation } from './gpu/gpu-not-used.js';
+import { hostFallback } from './gpu/host-fallback.js';
+import { launchBound } from './gpu/launch-bound.js';
+import { gpuLoadImbalance } from './gpu/load-imbalance.js';
+import { profilerConflict } from './gpu/profiler-conflict.js';
+import { ranksShareGpu } from './gpu/ranks-share-gpu.js';
+import { repeatedTransfers } from './gpu/repeated-transfers.js';
+import { serialKernel } from './gpu/serial-kernel.js';
+import { smallTransfers } from './gpu/small-transfers.js';
+import { unifiedMemory } from './gpu/unified-memory.js';
+import { wrongDevice } from './gpu/wrong-device.js';
+import { communicationBound } from './mpi/communication-bound.js';
+import { deadlock } from './mpi/deadlock.js';
+import { loadImbalance } from './mpi/load-imbalance.js';
+import { manySmallMessages } from './mpi/many-small-messages.js';
+import { mpiFileIo } from './mpi/mpi-file-io.js';
+import { tooMuchPolling } from './mpi/too-much-polling.js';
+import { openMpImbalance } from './openmp/imbalance.js';
+import { lockContention } from './openmp/lock-contention.js';
+import { openMpOverhead } from './openmp/overhead.js';
+import { serialTime } from './openmp/serial-time.js';
+import { twoOpenMpRuntimes } from './openmp/two-runtimes.js';
+import { blockedTime } from './placement/blocked-time.js';
+import { idleCores } from './placement/idle-cores.js';
+import { notOneMpiJob } from './placement/not-one-mpi-job.js';
+import { oversubscribed, statedOversubscription } from './placement/oversubscribed.js';
+import { threadsShareCore } from './placement/threads-share-core.js';
+import { unoptimisedBuild } from './placement/unoptimised-build.js';
+import type { Claim, Rule } from './rule.js';
 
-export interface FindingRow<Id extends string> {
+interface FindingRow<Id extends string> {
   /** The parts of one budget that the loss comes out of, in order. None for a loss that is no time of this run. */
   parts: readonly ThreadPart[] | readonly GpuPart[];
   /** Findings that describe the same time from the side of those who waited for it. They are further down. */
@@ -16,6 +46,7 @@ export interface FindingRow<Id extends string> {
 }
 
 interface Entry<Id extends string> extends FindingRow<Id> {
+  rules: readonly Rule<string, string>[];
   /** Cases that a rule tells apart, with what differs for each. */
   variants?: Record<string, Partial<FindingRow<Id>>>;
 }
@@ -41,28 +72,32 @@ const SHARING = {
 
 /** The order matters: where two claim the same seconds, the one further up has them. */
 export const FINDINGS = table({
-  deadlock: { parts: [], precedence: 'first', views: ['timeline', 'mpi'] },
-  'not-one-mpi-job': { parts: [], precedence: 'first', views: ['ranks'] },
+  deadlock: { rules: [deadlock], parts: [], precedence: 'first', views: ['timeline', 'mpi'] },
+  'not-one-mpi-job': { rules: [notOneMpiJob], parts: [], precedence: 'first', views: ['ranks'] },
 
   'threads-share-core': {
+    rules: [threadsShareCore],
     ...SHARING,
     // Hyperthreads slow all the work alike, and leave its imbalance as it was.
     variants: { hyperthreads: { parts: ['own-code'], causeOf: [] } },
   },
   oversubscribed: {
+    rules: [oversubscribed, statedOversubscription],
     ...SHARING,
     precedence: 'always',
     // Another profiler's header does not say how much of the other losses is due to it.
     variants: { reported: { precedence: 'first', causeOf: [] } },
   },
-  'unoptimised-build': { parts: ['own-code'], views: ['functions'] },
+  'unoptimised-build': { rules: [unoptimisedBuild], parts: ['own-code'], views: ['functions'] },
   'idle-cores': {
+    rules: [idleCores],
     parts: ['own-code'],
     views: ['placement', 'threads'],
     // An allocation is paid for, whether or not the program could use it.
     variants: { allocated: { precedence: 'always' } },
   },
   'blocked-time': {
+    rules: [blockedTime],
     parts: ['sleep', 'io'],
     views: ['threads/blocked', 'heatmap/off-cpu'],
     variants: {
@@ -75,6 +110,7 @@ export const FINDINGS = table({
   },
 
   'load-imbalance': {
+    rules: [loadImbalance, gpuLoadImbalance],
     parts: ['mpi-wait'],
     views: ['heatmap', 'flame', 'waits', 'ranks', 'functions'],
     variants: {
@@ -87,27 +123,50 @@ export const FINDINGS = table({
       'shared-cores': { parts: [], precedence: 'always' },
     },
   },
-  'many-small-messages': { parts: ['mpi-transfer'], views: ['mpi', 'matrix', 'timeline'] },
+  'many-small-messages': {
+    rules: [manySmallMessages],
+    parts: ['mpi-transfer'],
+    views: ['mpi', 'matrix', 'timeline'],
+  },
   'communication-bound': {
+    rules: [communicationBound],
     parts: ['mpi-transfer'],
     views: ['mpi', 'matrix', 'timeline', 'figures', 'ranks'],
   },
-  'too-much-polling': { parts: ['mpi-polling'], views: ['mpi', 'flame'] },
-  'mpi-file-io': { parts: ['io'], views: ['mpi', 'heatmap'] },
+  'too-much-polling': { rules: [tooMuchPolling], parts: ['mpi-polling'], views: ['mpi', 'flame'] },
+  'mpi-file-io': { rules: [mpiFileIo], parts: ['io'], views: ['mpi', 'heatmap'] },
 
   // Threads that lose their core to the other runtime's pool look slow.
   'two-openmp-runtimes': {
+    rules: [twoOpenMpRuntimes],
     parts: [],
     causeOf: ['openmp-imbalance', 'openmp-overhead'],
     views: ['threads', 'functions'],
   },
-  'serial-time': { parts: ['idle-threads'], views: ['openmp/serial', 'timeline', 'flame'] },
-  'lock-contention': { parts: ['openmp-runtime'], views: ['openmp/losses', 'flame'] },
-  'openmp-overhead': { parts: ['openmp-runtime'], views: ['openmp/losses', 'flame'] },
+  'serial-time': {
+    rules: [serialTime],
+    parts: ['idle-threads'],
+    views: ['openmp/serial', 'timeline', 'flame'],
+  },
+  'lock-contention': {
+    rules: [lockContention],
+    parts: ['openmp-runtime'],
+    views: ['openmp/losses', 'flame'],
+  },
+  'openmp-overhead': {
+    rules: [openMpOverhead],
+    parts: ['openmp-runtime'],
+    views: ['openmp/losses', 'flame'],
+  },
   // Threads that find no task to run wait inside the runtime.
-  'openmp-imbalance': { parts: ['idle-threads', 'openmp-runtime'], views: ['openmp', 'timeline', 'flame'] },
+  'openmp-imbalance': {
+    rules: [openMpImbalance],
+    parts: ['idle-threads', 'openmp-runtime'],
+    views: ['openmp', 'timeline', 'flame'],
+  },
 
   'repeated-transfers': {
+    rules: [repeatedTransfers],
     parts: ['gpu-copies'],
     // The GPU pauses while the host prepares each copy.
     causeOf: ['gpu-idle', 'launch-bound'],
@@ -120,37 +179,52 @@ export const FINDINGS = table({
     },
   },
   'gpu-not-used': {
+    rules: [unusedAllocation, gpuNotUsed, hostFallback],
     parts: [],
     views: ['flame', 'gpu-host', 'functions'],
     variants: { 'whole-run': { precedence: 'first' } },
   },
   'wrong-device': {
+    rules: [wrongDevice],
     parts: [],
     views: ['placement', 'ranks'],
     variants: { 'stray-thread': { causeOf: ['ranks-share-gpu'] } },
   },
-  'ranks-share-gpu': { parts: [], causeOf: ['gpu-idle'], views: ['placement', 'timeline'] },
-  'profiler-conflict': { parts: [], views: ['kernels', 'ranks'] },
-  'small-transfers': { parts: ['gpu-copies'], views: ['transfers', 'timeline'] },
-  'serial-kernel': { parts: ['gpu-kernels'], views: ['kernels', 'timeline'] },
+  'ranks-share-gpu': {
+    rules: [ranksShareGpu],
+    parts: [],
+    causeOf: ['gpu-idle'],
+    views: ['placement', 'timeline'],
+  },
+  'profiler-conflict': { rules: [profilerConflict], parts: [], views: ['kernels', 'ranks'] },
+  'small-transfers': { rules: [smallTransfers], parts: ['gpu-copies'], views: ['transfers', 'timeline'] },
+  'serial-kernel': { rules: [serialKernel], parts: ['gpu-kernels'], views: ['kernels', 'timeline'] },
   'unified-memory-thrashing': {
+    rules: [unifiedMemory],
     parts: ['gpu-kernels', 'gpu-copies'],
     causeOf: ['gpu-idle'],
     views: ['transfers', 'timeline'],
   },
-  'unified-memory-faults': { parts: ['gpu-kernels', 'gpu-copies'], views: ['transfers', 'timeline'] },
-  'launch-bound': { parts: ['gpu-idle'], views: ['kernels', 'timeline', 'gpu-host'] },
-  'gpu-idle': { parts: ['gpu-idle'], views: ['timeline', 'placement', 'flame'] },
+  'unified-memory-faults': {
+    rules: [unifiedMemory],
+    parts: ['gpu-kernels', 'gpu-copies'],
+    views: ['transfers', 'timeline'],
+  },
+  'launch-bound': { rules: [launchBound], parts: ['gpu-idle'], views: ['kernels', 'timeline', 'gpu-host'] },
+  'gpu-idle': { rules: [gpuIdle], parts: ['gpu-idle'], views: ['timeline', 'placement', 'flame'] },
 });
 
 export type FindingId = keyof typeof FINDINGS;
 
-export type VariantOf<Id extends FindingId> = (typeof FINDINGS)[Id] extends { variants: infer Variants }
+type VariantOf<Id extends FindingId> = (typeof FINDINGS)[Id] extends { variants: infer Variants }
   ? keyof Variants
   : never;
 
 /** An id, with one of its own variants or none. */
 export type FindingKind = { [Id in FindingId]: { id: Id; variant?: VariantOf<Id> } }[FindingId];
+
+/** A claim whose id and variant are in the table. */
+export type KnownClaim = Claim<string, string> & FindingKind;
 
 export function rowOf({
   id,
