@@ -7,13 +7,12 @@ import { NOTE_IDS, type Note } from '../model/note.js';
 import { type ProcessInfo, type Run, withoutReplaced } from '../model/process.js';
 import { rangesOf, subtractRanges } from '../model/ranges.js';
 import { describeSignal } from '../model/signals.js';
-import { toSeconds } from '../model/units.js';
 import {
   baseName,
   capitalise,
   describeList,
+  describeNs,
   describeRanks,
-  describeSeconds,
   describeShare,
   plural,
 } from '../model/wording.js';
@@ -47,7 +46,7 @@ function* damageNotes(summary: Summary): Generator<Note> {
     processes.filter(({ damage }) => damage !== null).map((process) => ({ rank, process })),
   );
   for (const { rank, process } of damaged.slice(0, MAX_DAMAGED_FILES_LISTED)) {
-    const kept = describeSeconds(toSeconds(process.duration));
+    const kept = describeNs(process.duration);
     const message = `Rank ${rank} is counted for its first ${kept} only: ${process.path} is damaged (${process.damage}).`;
     yield { id: 'damaged-file', message };
   }
@@ -177,7 +176,7 @@ function* samplingNotes(run: Run, { coverage }: Summary): Generator<Note> {
     NOTICEABLE_SHARE * sumOf(run.ranks.values(), (processes) => sumOf(processes, ({ cpuNs }) => cpuNs))
   ) {
     const programs = describeList([...new Set(run.bystanders.map(({ program }) => program))]);
-    const used = describeSeconds(toSeconds(bystanderNs));
+    const used = describeNs(bystanderNs);
     yield {
       id: 'other-processes',
       message: `Left out, as it is no rank's main program: ${programs}, with ${used} of CPU time.`,
@@ -194,7 +193,7 @@ export function* unsampledNotes(run: Run, { ranks, tree }: Summary): Generator<N
   const cpuNs = sumOf(processes, (process) => process.cpuNs - process.collectorCpuNs);
   const missingNs = cpuNs - tree.totalNs;
   if (missingNs - START_UP_CPU_NS * processes.length > NOTICEABLE_SHARE * cpuNs) {
-    const amount = `${describeSeconds(toSeconds(missingNs))} of CPU time (${describeShare(missingNs / cpuNs)})`;
+    const amount = `${describeNs(missingNs)} of CPU time (${describeShare(missingNs / cpuNs)})`;
     const cause =
       'It was in threads that last only milliseconds, that block all signals, that called exec, or that keep reading their CPU clock on a shared core.';
     yield { id: 'unsampled-time', message: `${amount} is in no function's figure. ${cause}` };
@@ -207,7 +206,7 @@ export function* unsampledNotes(run: Run, { ranks, tree }: Summary): Generator<N
     sumOf(family, ({ childrenCpuNs }) => childrenCpuNs) -
     sumOf(recordedChildren, (child) => child.cpuNs + child.childrenCpuNs);
   if (forkedNs > START_UP_CPU_NS + NOTICEABLE_SHARE * cpuNs) {
-    const message = `Child processes used ${describeSeconds(toSeconds(forkedNs))} of CPU time that is in no figure here. One that is forked without exec is not recorded.`;
+    const message = `Child processes used ${describeNs(forkedNs)} of CPU time that is in no figure here. One that is forked without exec is not recorded.`;
     yield { id: 'children-not-recorded', message };
   }
 }

@@ -5,7 +5,7 @@ import { layOutJob } from '../analysis/placement/layout.js';
 import { maxOf } from '../model/collections.js';
 import type { Finding } from '../model/finding.js';
 import { toSeconds } from '../model/units.js';
-import { describeSeconds } from '../model/wording.js';
+import { describeNs } from '../model/wording.js';
 import { arbitrate, type Conclusions } from './arbiter.js';
 import { gpuRemarks, launchSizeRemarks } from './gpu/remarks.js';
 import { deadlock } from './mpi/deadlock.js';
@@ -41,7 +41,7 @@ export function diagnose(measured: Omit<RunFacts, 'layout'>): Conclusions {
   );
   notes.push(...REMARKS.flatMap((remark) => remark(facts, findings)));
   if (elapsedNs === null && gpuNs > 0) {
-    const message = `The input has no elapsed time, so losses are weighed against the GPU's ${describeSeconds(toSeconds(gpuNs))} of work.`;
+    const message = `The input has no elapsed time, so losses are weighed against the GPU's ${describeNs(gpuNs)} of work.`;
     notes.push({ id: 'no-elapsed-time', message });
   }
   return { findings, notes };

@@ -1,7 +1,6 @@
 /** For the rules that have only another tool's totals to go by. */
 import type { Nanoseconds } from '../model/units.js';
-import { describeShare } from '../model/wording.js';
-import { describeNs } from './mpi/shared.js';
+import { describeNs, describeShare } from '../model/wording.js';
 import { FINDING_SHARE, type RunFacts } from './rule.js';
 
 export const RECORD_IT = "record the job with 'ranklens run'";

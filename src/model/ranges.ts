@@ -62,3 +62,10 @@ export function parseRanges(text: string): Ranges | null {
   }
   return ranges;
 }
+
+/** The numbers of a list such as the kernel's `0-3,7`; none for anything else. */
+export function parseNumberList(text: string | null): number[] {
+  return (parseRanges(text ?? '') ?? []).flatMap(({ first, last }) =>
+    Array.from({ length: last - first + 1 }, (_, at) => first + at),
+  );
+}

@@ -1,6 +1,7 @@
 /** Small pieces of English that notes, findings and views share. */
+import type { FindingLocation } from './finding.js';
 import { formatRanges, type Ranges, rangesSize } from './ranges.js';
-import type { Seconds } from './units.js';
+import { type Nanoseconds, type Seconds, toSeconds } from './units.js';
 
 const MAX_RUNS_IN_A_SENTENCE = 8;
 
@@ -24,6 +25,10 @@ export function describeSeconds(seconds: Seconds): string {
   if (seconds > 0 && seconds < 0.01) return `${(seconds * 1000).toPrecision(2)} ms`;
   if (seconds < 10) return `${seconds.toFixed(2)} s`;
   return `${seconds.toFixed(seconds < 100 ? 1 : 0)} s`;
+}
+
+export function describeNs(ns: Nanoseconds): string {
+  return describeSeconds(toSeconds(ns));
 }
 
 export function describeBytes(bytes: number): string {
@@ -58,4 +63,20 @@ export function baseName(path: string): string {
 export function describeLine({ file, line }: { file: string | null; line: number | null }): string {
   if (file === null) return '';
   return line === null ? baseName(file) : `${baseName(file)}:${line}`;
+}
+
+/** ` (solver.f90:210)`, or nothing. */
+export function atLine(location: FindingLocation): string {
+  const line = describeLine(location) || (location.line === null ? '' : `line ${location.line}`);
+  return line === '' ? '' : ` (${line})`;
+}
+
+/** `solve (solver.f90:210)`. */
+export function describeCode(location: FindingLocation): string {
+  return `${location.function}${atLine(location)}`;
+}
+
+/** ` in solve (solver.f90:210)`, or as much of that as is known. */
+export function inCode(location: FindingLocation): string {
+  return location.function === null ? atLine(location) : ` in ${describeCode(location)}`;
 }

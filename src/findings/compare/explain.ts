@@ -2,9 +2,9 @@
 import type { Match } from '../../analysis/compare/compare.js';
 import { type Change, rankedCauses } from '../../analysis/compare/difference.js';
 import { CAUSE_NAMES, type Cause } from '../../model/comparison.js';
-import { type Finding, type FindingLocation, NOWHERE } from '../../model/finding.js';
+import { type Finding, NOWHERE } from '../../model/finding.js';
 import type { Seconds } from '../../model/units.js';
-import { describeLine, describeSeconds, plural } from '../../model/wording.js';
+import { describeCode, describeSeconds, plural } from '../../model/wording.js';
 import type { FindingId } from '../table.js';
 
 /** The ids that only a comparison has. */
@@ -97,12 +97,6 @@ function describeGain({ name, seconds, referenceSeconds }: Change): string {
   return `${name} takes ${describeSeconds(seconds)} against ${describeSeconds(referenceSeconds)}`;
 }
 
-function describePlace(place: FindingLocation | undefined): string[] {
-  if (!place?.function) return [];
-  const line = describeLine(place);
-  return [`Most of that is due to ${place.function}${line && ` (${line})`}.`];
-}
-
 function describeAmounts(cause: Cause, match: Match): string {
   const { subject, reference, expected, kind } = match;
   if (cause === 'fewerCores')
@@ -137,7 +131,8 @@ function explainCause(cause: Cause, seconds: Seconds, match: Match): Finding {
     ...(gainers.length > 0
       ? [`Summed over ranks and threads, ${gainers.map(describeGain).join('; ')}.`]
       : []),
-    ...(own ? [own.evidence] : describePlace(place)),
+    ...(own ? [own.evidence] : []),
+    ...(!own && place?.function ? [`Most of that is due to ${describeCode(place)}.`] : []),
   ];
   return {
     id: own?.id ?? ids[0],

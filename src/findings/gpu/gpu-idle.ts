@@ -5,7 +5,7 @@ import { NOWHERE } from '../../model/finding.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeShare } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeNs, worstLoss } from './shared.js';
+import { describeGpuNs, worstLoss } from './shared.js';
 
 const MIN_LAUNCHES = 10;
 const IDLE_SHARE = 0.5;
@@ -24,7 +24,7 @@ export const gpuIdle: Rule<'gpu-idle'> = (facts) => {
   const worst = worstLoss(facts, lossOf);
   if (worst === null) return [];
   const { ns, longGapNs, longestGapNs } = worst.loss.steady;
-  const idle = `the GPU has nothing to do for ${describeNs(longGapNs)} (${describeShare(longGapNs / ns)}) of the ${describeNs(ns)}`;
+  const idle = `the GPU has nothing to do for ${describeGpuNs(longGapNs)} (${describeShare(longGapNs / ns)}) of the ${describeGpuNs(ns)}`;
   const { mpiNs } = worst.user;
   return [
     {
@@ -32,9 +32,9 @@ export const gpuIdle: Rule<'gpu-idle'> = (facts) => {
       title: 'The GPU waits for the host',
       evidence: [
         capitalise(
-          `${worst.where}${idle} from its first kernel to its last. The longest pause is ${describeNs(longestGapNs)}.`,
+          `${worst.where}${idle} from its first kernel to its last. The longest pause is ${describeGpuNs(longestGapNs)}.`,
         ),
-        ...(mpiNs ? [`MPI calls explain at most ${describeNs(mpiNs)} of that.`] : []),
+        ...(mpiNs ? [`MPI calls explain at most ${describeGpuNs(mpiNs)} of that.`] : []),
       ].join('\n'),
       fix: 'Faster kernels will gain little. Find what the host does between them (--view flat, gpu-api and nvtx), and move that to the GPU, shorten it, or overlap it with asynchronous launches.',
       ...worst.verdict,

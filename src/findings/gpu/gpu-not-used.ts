@@ -3,9 +3,9 @@ import { sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { isLaunchCall } from '../../model/gpu.js';
 import { processesOf } from '../../model/process.js';
-import { plural } from '../../model/wording.js';
+import { atLine, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { atLine, describeNs } from './shared.js';
+import { describeGpuNs } from './shared.js';
 
 export const gpuNotUsed: Rule<'gpu-not-used'> = ({ gpu: { total, users, onHost } }) => {
   // hostFallback knows more of those.
@@ -25,7 +25,7 @@ export const gpuNotUsed: Rule<'gpu-not-used'> = ({ gpu: { total, users, onHost }
   const ran = `${plural(
     sumOf(regions, ({ count }) => count),
     'time',
-  )} on the CPU, for ${describeNs(sumOf(regions, ({ ns }) => ns ?? 0))}`;
+  )} on the CPU, for ${describeGpuNs(sumOf(regions, ({ ns }) => ns ?? 0))}`;
   return [
     {
       id: 'gpu-not-used',
@@ -33,7 +33,7 @@ export const gpuNotUsed: Rule<'gpu-not-used'> = ({ gpu: { total, users, onHost }
       evidence:
         longest === undefined
           ? 'The profiler was tracing GPU work, and saw no kernel.'
-          : `OpenACC compute regions ran ${ran}. The longest${atLine(longest.location)} took ${describeNs(longest.ns ?? 0)}.`,
+          : `OpenACC compute regions ran ${ran}. The longest${atLine(longest.location)} took ${describeGpuNs(longest.ns ?? 0)}.`,
       fix:
         longest === undefined
           ? 'If the program should use a GPU, build it with offloading (-acc=gpu, -mp=gpu or -fopenmp-targets), and check with nvidia-smi that the job has one.'

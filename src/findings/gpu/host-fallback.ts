@@ -6,10 +6,10 @@ import type { OffloadInterface } from '../../model/offload.js';
 import { rangesOf } from '../../model/ranges.js';
 import { sumKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { capitalise, describeBytes, describeRanks, plural } from '../../model/wording.js';
+import { atLine, capitalise, describeBytes, describeRanks, plural } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { atLine, describeNs } from './shared.js';
+import { describeGpuNs } from './shared.js';
 
 export const LARGE_SHARE = 0.1;
 
@@ -83,7 +83,7 @@ export const hostFallback: Rule<'gpu-not-used', 'whole-run'> = (facts) => {
     capitalise(
       ns === null
         ? `${ran}. The commonest${atLine(main.location)} ran ${plural(main.count, 'time')}.`
-        : `${ran}, for ${describeNs(ns)}. The longest${atLine(main.location)} took ${describeNs(main.ns ?? 0)}.`,
+        : `${ran}, for ${describeGpuNs(ns)}. The longest${atLine(main.location)} took ${describeGpuNs(main.ns ?? 0)}.`,
     ),
     ...(gpu.onHost.length > 1 ? [`They ran on the CPU on ${describeRanks(ranks)}.`] : []),
     ...describeCopies(facts, worst),

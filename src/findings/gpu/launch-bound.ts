@@ -3,9 +3,9 @@ import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import { isLaunchCall, type Kernel } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { capitalise, plural } from '../../model/wording.js';
+import { atLine, capitalise, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { atLine, describeNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
+import { describeGpuNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
 
 const MIN_LAUNCHES = 500;
 const LONGEST_TINY_KERNEL_NS = 20_000;
@@ -19,12 +19,12 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; cause: string } | null {
   if (user.hadTimeline) {
     const ns = maxOf(user.uses, ({ time }) => time?.steady?.launchGapNs ?? 0);
     return ns >= kernelNs / user.uses.length
-      ? { ns, cause: `The short pauses between them add up to ${describeNs(ns)}.` }
+      ? { ns, cause: `The short pauses between them add up to ${describeGpuNs(ns)}.` }
       : null;
   }
   const calls = user.activity.apiCalls.rows.filter(isLaunchCall);
   const callNs = sumOf(calls, ({ count, ns }) => Math.min(ns ?? 0, count * LONGEST_LAUNCH_CALL_NS));
-  return { ns: callNs - kernelNs, cause: `The host takes ${describeNs(callNs)} to launch them.` };
+  return { ns: callNs - kernelNs, cause: `The host takes ${describeGpuNs(callNs)} to launch them.` };
 }
 
 export const launchBound: Rule<'launch-bound'> = (facts) => {
@@ -40,7 +40,7 @@ export const launchBound: Rule<'launch-bound'> = (facts) => {
       title: 'Kernels are shorter than their launches',
       evidence: [
         capitalise(
-          `${where}${plural(launches, 'kernel')} run for ${describeNs(kernelNs / launches)} each, ${describeNs(kernelNs)} in all. ${loss.cause}`,
+          `${where}${plural(launches, 'kernel')} run for ${describeGpuNs(kernelNs / launches)} each, ${describeGpuNs(kernelNs)} in all. ${loss.cause}`,
         ),
         `The commonest is ${name}${atLine(commonest.location)}, launched ${plural(commonest.count, 'time')}.`,
       ].join('\n'),

@@ -7,7 +7,7 @@ import { toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
 import type { Rule } from '../rule.js';
-import { describeNs } from './shared.js';
+import { describeGpuNs } from './shared.js';
 
 /** Of the elapsed time. A smaller loss is left to the rules that judge the ranks by their time in MPI. */
 const SMALLEST_SHARE = 0.1;
@@ -31,7 +31,7 @@ export const gpuLoadImbalance: Rule<'load-imbalance', 'gpu'> = ({ gpu, elapsedNs
       id: 'load-imbalance',
       variant: 'gpu',
       title: 'Load imbalance between GPUs',
-      evidence: `${who} ${keep} ${describeNs(mostNs)}; the mean is ${describeNs(meanNs)}, and the least ${describeNs(leastNs)}.`,
+      evidence: `${who} ${keep} ${describeGpuNs(mostNs)}; the mean is ${describeGpuNs(meanNs)}, and the least ${describeGpuNs(leastNs)}.`,
       fix: "Share the kernels' work evenly between the ranks. --view gpus has each one's time.",
       recoverableSeconds: toSeconds(gainNs),
       culpritRanks,

@@ -9,10 +9,10 @@ import { type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeRanks, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
-import { describeNs } from './shared.js';
+import { describeGpuNs } from './shared.js';
 
 /** With no GPU to spare, ranks whose kernels fill less of the run than this hardly meet. */
-const CROWDED_SHARE = 0.1;
+const MIN_KERNEL_SHARE = 0.1;
 
 type RankUse = DeviceUse & { rank: Rank };
 
@@ -31,21 +31,21 @@ export const ranksShareGpu: Rule<'ranks-share-gpu'> = ({ gpu: { users }, elapsed
     all.filter(({ launches, device }) => launches > 0 && device?.uuid),
     ({ device }) => device?.uuid,
   );
-  const crowds = [...byDevice.values()].filter((uses) => ranksIn(uses).length > 1);
-  const [worst] = crowds.sort((a, b) => kernelNsIn(b) - kernelNsIn(a));
+  const sharedGpus = [...byDevice.values()].filter((uses) => ranksIn(uses).length > 1);
+  const [worst] = sharedGpus.sort((a, b) => kernelNsIn(b) - kernelNsIn(a));
   if (worst === undefined || !job.isOneJob) return [];
 
   const ranks = new Set(ranksIn(worst));
   const visible = users.flatMap(({ rank, activity }) => (ranks.has(rank ?? -1) ? activity.devices.rows : []));
   const spare = new Set(visible.flatMap(({ uuid }) => (uuid === null || byDevice.has(uuid) ? [] : [uuid])));
-  if (spare.size === 0 && kernelNsIn(worst) < CROWDED_SHARE * (elapsedNs ?? 0)) return [];
+  if (spare.size === 0 && kernelNsIn(worst) < MIN_KERNEL_SHARE * (elapsedNs ?? 0)) return [];
 
   const { device } = worst[0] as RankUse;
   const name = [device?.name, device?.uuid].filter(Boolean).join(', ');
   const evidence = [
-    `${capitalise(describeRanks(rangesOf(ranks)))} run kernels on the same GPU (${name}), for ${describeNs(kernelNsIn(worst))} together.`,
+    `${capitalise(describeRanks(rangesOf(ranks)))} run kernels on the same GPU (${name}), for ${describeGpuNs(kernelNsIn(worst))} together.`,
     ...(spare.size > 0 ? [`They can see ${plural(spare.size, 'other GPU')} that no rank uses.`] : []),
-    ...(crowds.length > 1 ? [`Ranks share ${plural(crowds.length, 'GPU')} in all.`] : []),
+    ...(sharedGpus.length > 1 ? [`Ranks share ${plural(sharedGpus.length, 'GPU')} in all.`] : []),
   ];
   return [
     {
@@ -54,7 +54,7 @@ export const ranksShareGpu: Rule<'ranks-share-gpu'> = ({ gpu: { users }, elapsed
       evidence: evidence.join('\n'),
       fix: adviseOnSharedGpu(spare.size > 0, job.run, new Set(visible.map(({ uuid }) => uuid)).size),
       recoverableSeconds: null,
-      culpritRanks: ranksIn(crowds.flat()).sort((a, b) => a - b),
+      culpritRanks: ranksIn(sharedGpus.flat()).sort((a, b) => a - b),
       location: NOWHERE,
       // A rank's share of the GPU stands still while the others' kernels run.
       explainedSeconds: toSeconds(kernelNsIn(worst)),

@@ -5,8 +5,8 @@ import type { FindingLocation } from '../../model/finding.js';
 import { type Construct, modelledCopyNs, type Transfer, type TransferSite } from '../../model/gpu.js';
 import { sumKnown } from '../../model/tally.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { describeBytes, describeList, plural } from '../../model/wording.js';
-import { atLine, describeNs, kernelNsOf } from './shared.js';
+import { describeBytes, describeList, inCode, plural } from '../../model/wording.js';
+import { describeGpuNs, kernelNsOf } from './shared.js';
 
 const MIN_REPEATS = 10;
 
@@ -118,7 +118,7 @@ function describeDirective(sites: readonly TransferSite[]): string {
   const [noun, verb] = location.line === null ? ['directives', 'make'] : ['directive', 'makes'];
   const subject = call === null ? noun : `call of ${call}`;
   const makes = call === null ? verb : 'makes';
-  const where = `${location.function === null ? '' : ` in ${location.function}`}${atLine(location)}`;
+  const where = inCode(location);
   return [
     `The ${subject}${where} ${modelled ? 'would make' : makes} `,
     plural(
@@ -128,7 +128,7 @@ function describeDirective(sites: readonly TransferSite[]): string {
     ),
     variables.length > 0 ? ` of ${describeList(variables)}` : '',
     bytes === null ? '' : `, ${describeBytes(bytes)} in all`,
-    ns === null ? '.' : `, in ${describeNs(ns)}.`,
+    ns === null ? '.' : `, in ${describeGpuNs(ns)}.`,
   ].join('');
 }
 

@@ -5,7 +5,7 @@ import type { Finding } from '../../model/finding.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { describeShare } from '../../model/wording.js';
 import type { RunFacts } from '../rule.js';
-import { describeNs } from './shared.js';
+import { describeGpuNs } from './shared.js';
 
 const LOW_SHARE = 0.5;
 
@@ -20,8 +20,8 @@ export function gpuRemarks({ gpu, elapsedNs }: RunFacts, findings: readonly Find
   const outside =
     steadyNs < 0 || steadyNs >= LOW_SHARE * elapsedNs
       ? ''
-      : ` ${describeNs(elapsedNs - steadyNs)} of the run is before its first kernel or after its last${advice}.`;
-  const message = `The GPU works for only ${describeNs(mostNs)} (${describeShare(mostNs / elapsedNs)}).${outside}`;
+      : ` ${describeGpuNs(elapsedNs - steadyNs)} of the run is before its first kernel or after its last${advice}.`;
+  const message = `The GPU works for only ${describeGpuNs(mostNs)} (${describeShare(mostNs / elapsedNs)}).${outside}`;
   return [{ id: NOTE_IDS.gpuLittleUsed, message }];
 }
 

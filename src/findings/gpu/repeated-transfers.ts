@@ -15,7 +15,7 @@ import {
   type RecurringCopies,
   recurringCopies,
 } from './recurring-copies.js';
-import { describeNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
+import { describeGpuNs, kernelNsOf, launchesOf, worstLoss } from './shared.js';
 
 export const REPEATED_TRANSFERS = {
   id: 'repeated-transfers',
@@ -65,11 +65,11 @@ function describeLoss({ count, copyNs, costedBytes }: RecurringCopies, user: Gpu
   const copies = `${plural(count, 'copy', 'copies')} between host and GPU`;
   const launches = plural(launchesOf(user), 'kernel launch', 'kernel launches');
   if (costedBytes === undefined)
-    return `${copies} take ${describeNs(copyNs)}, against ${describeNs(kernelNsOf(user))} for ${launches}.`;
+    return `${copies} take ${describeGpuNs(copyNs)}, against ${describeGpuNs(kernelNsOf(user))} for ${launches}.`;
   const [bytes, rate] = [describeBytes(costedBytes), `${MODELLED_GB_PER_SECOND} GB/s`];
   return areModelled(user.activity)
-    ? `${copies} would move ${bytes}, and take ${describeNs(copyNs)}. This run used no GPU: the copies are modelled from the directives, at ${rate}.`
-    : `${copies} move ${bytes} for ${launches}. They were not timed: ${describeNs(copyNs)} is an estimate, from ${rate} and the time in the directives.`;
+    ? `${copies} would move ${bytes}, and take ${describeGpuNs(copyNs)}. This run used no GPU: the copies are modelled from the directives, at ${rate}.`
+    : `${copies} move ${bytes} for ${launches}. They were not timed: ${describeGpuNs(copyNs)} is an estimate, from ${rate} and the time in the directives.`;
 }
 
 type Variant = 'underestimated' | 'modelled' | 'modelled-large' | 'modelled-whole-run';

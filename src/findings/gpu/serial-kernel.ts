@@ -3,9 +3,9 @@ import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
 import type { Kernel } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { capitalise, plural } from '../../model/wording.js';
+import { atLine, capitalise, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { atLine, describeNs, kernelNsOf, worstLoss } from './shared.js';
+import { describeGpuNs, kernelNsOf, worstLoss } from './shared.js';
 
 /** Shorter launches are often meant to be small, as the last step of a reduction is. */
 const SHORTEST_LAUNCH_NS = { oneThread: 50_000, oneBlock: 1_000_000 };
@@ -39,14 +39,14 @@ export const serialKernel: Rule<'serial-kernel'> = (facts) => {
   if (worst === null || kernel === undefined) return [];
   const { name } = kernel;
   const isOneThread = kernel.threadsPerBlock === 1;
-  const launches = `${describeNs(kernel.ns ?? 0)} in ${plural(kernel.count, 'launch', 'launches')}`;
+  const launches = `${describeGpuNs(kernel.ns ?? 0)} in ${plural(kernel.count, 'launch', 'launches')}`;
   const others = worst.loss.kernels.slice(1);
   const evidence = [
     `${capitalise(`${worst.where}the kernel`)} ${name}${atLine(kernel.location)} runs with grid 1, block ${kernel.threadsPerBlock}, for ${launches}.`,
     ...(others.length === 0
       ? []
       : [
-          `${plural(others.length, 'more kernel')} with one block: ${describeNs(sumOf(others, ({ ns }) => ns ?? 0))}.`,
+          `${plural(others.length, 'more kernel')} with one block: ${describeGpuNs(sumOf(others, ({ ns }) => ns ?? 0))}.`,
         ]),
   ];
   return [

@@ -1,22 +1,17 @@
 /** What the GPU rules share. */
 import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { sumOf } from '../../model/collections.js';
-import type { Finding, FindingLocation } from '../../model/finding.js';
+import type { Finding } from '../../model/finding.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
-import { describeLine, describeSeconds } from '../../model/wording.js';
+import { describeNs } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
 import type { RunFacts } from '../rule.js';
 
-export function describeNs(ns: Nanoseconds): string {
+/** Finer than `describeNs`, as a kernel or a copy may take microseconds. */
+export function describeGpuNs(ns: Nanoseconds): string {
   if (ns > 0 && ns < 100_000) return `${(ns / 1000).toFixed(1)} µs`;
   if (ns >= 10_000_000 && ns < 100_000_000) return `${(ns / 1_000_000).toFixed(1)} ms`;
-  return describeSeconds(toSeconds(ns));
-}
-
-/** ` (solver.f90:210)`, or nothing. */
-export function atLine(location: FindingLocation): string {
-  const line = describeLine(location) || (location.line === null ? '' : `line ${location.line}`);
-  return line === '' ? '' : ` (${line})`;
+  return describeNs(ns);
 }
 
 export function kernelNsOf({ uses }: GpuUser): Nanoseconds {

@@ -10,7 +10,7 @@ import {
   type RecurringCopies,
   recurringCopies,
 } from './recurring-copies.js';
-import { describeNs, kernelNsOf, worstLoss } from './shared.js';
+import { describeGpuNs, kernelNsOf, worstLoss } from './shared.js';
 
 /** Of the kernels' time. Below it, they are the usual price of reading a reduction's result. */
 const SMALLEST_SHARE = 1 / 3;
@@ -26,14 +26,14 @@ export const smallTransfers: Rule<'small-transfers'> = (facts) => {
   if (worst === null) return [];
   const { loss, user, where, verdict } = worst;
   const directives = directivesOf(user);
-  const copies = `${plural(loss.count, 'copy', 'copies')} between host and GPU take ${describeNs(loss.copyNs / loss.count)} each`;
+  const copies = `${plural(loss.count, 'copy', 'copies')} between host and GPU take ${describeGpuNs(loss.copyNs / loss.count)} each`;
   return [
     {
       id: 'small-transfers',
       title: 'Many small copies to or from the GPU',
       evidence: [
         capitalise(
-          `${where}${copies}, ${describeNs(loss.copyNs)} in all, against ${describeNs(kernelNsOf(user))} of kernels.`,
+          `${where}${copies}, ${describeGpuNs(loss.copyNs)} in all, against ${describeGpuNs(kernelNsOf(user))} of kernels.`,
         ),
         ...describeDirectives(directives),
       ].join('\n'),

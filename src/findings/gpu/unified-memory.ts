@@ -6,7 +6,7 @@ import type { UnifiedEvents } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { capitalise, describeBytes, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeNs, worstLoss } from './shared.js';
+import { describeGpuNs, worstLoss } from './shared.js';
 
 /** Moves of the mean page to the GPU, from which it is thrashing. */
 const MIN_RETURNS = 3;
@@ -53,7 +53,7 @@ export const unifiedMemory: Rule<'unified-memory-thrashing' | 'unified-memory-fa
     capitalise(
       `${worst.where}unified memory moves ${describeMoves(events.HtoD)} to the GPU and ${describeMoves(events.DtoH)} back.`,
     ),
-    stalledNs ? `Kernels wait ${describeNs(stalledNs)} for page faults.` : '',
+    stalledNs ? `Kernels wait ${describeGpuNs(stalledNs)} for page faults.` : '',
     moves >= MIN_RETURNS ? `A page goes to the GPU ${moves.toFixed(0)} times on average.` : '',
     events.thrashing ? `The driver reports thrashing ${plural(events.thrashing.count, 'time')}.` : '',
   ];

@@ -4,10 +4,9 @@ import { groupBy, sumOf } from '../../model/collections.js';
 import type { DeviceNumber, ThreadDevice } from '../../model/gpu.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
-import { capitalise, describeRanks, plural } from '../../model/wording.js';
+import { capitalise, describeRanks, inCode, plural } from '../../model/wording.js';
 import type { Claim, Rule } from '../rule.js';
 import { oneGpuEach } from './device-advice.js';
-import { atLine } from './shared.js';
 
 type Fault = Pick<
   Claim<'wrong-device', 'stray-thread'>,
@@ -44,10 +43,6 @@ function uuidOf({ activity }: GpuUser, device: DeviceNumber): string | null {
   return activity.devices.rows.find(({ number }) => number === device)?.uuid ?? null;
 }
 
-function describePlace({ location }: ThreadDevice): string {
-  return `${location.function === null ? '' : ` in ${location.function}`}${atLine(location)}`;
-}
-
 const strayThread: Check = ({ user, rows, home }, homes) => {
   const strays = rows.filter((row) => row.device === 0 && row.thread && !row.hasChosen && workOf(row) > 0);
   const [worst] = strays.sort((a, b) => workOf(b) - workOf(a));
@@ -62,7 +57,7 @@ const strayThread: Check = ({ user, rows, home }, homes) => {
   const whose = owner === undefined ? '' : `, which is rank ${owner.user.rank}'s`;
   return {
     title: 'A thread uses the wrong GPU',
-    evidence: `thread ${worst.thread} sends ${work.filter(Boolean).join(' and ')} to device 0${whose}${describePlace(worst).replace(/^ in/, ', from')}. Its main thread works on device ${home}${hasDataAtHome ? ', where all its data is' : ''}.`,
+    evidence: `thread ${worst.thread} sends ${work.filter(Boolean).join(' and ')} to device 0${whose}${inCode(worst.location).replace(/^ in/, ', from')}. Its main thread works on device ${home}${hasDataAtHome ? ', where all its data is' : ''}.`,
     fix: 'A new thread does not inherit the device. Call cudaSetDevice, acc_set_device_num or omp_set_default_device in every thread, inside the parallel region.',
     location: worst.location,
     variant: 'stray-thread',
@@ -84,7 +79,7 @@ const dataElsewhere: Check = ({ rows, home }) => {
     return null;
   return {
     title: 'Kernels run on another GPU than their data',
-    evidence: `device ${home} runs ${plural(launchesAtHome, 'kernel')}, but has none of the process's memory. That is allocated on device ${allocation.device}${describePlace(allocation)}.`,
+    evidence: `device ${home} runs ${plural(launchesAtHome, 'kernel')}, but has none of the process's memory. That is allocated on device ${allocation.device}${inCode(allocation.location)}.`,
     fix: 'Choose the device once, before the first allocation.',
     location: allocation.location,
   };
@@ -98,7 +93,7 @@ const strayContext: Check = ({ rows, home }) => {
   const maker = context.thread ? `thread ${context.thread}` : 'a call';
   return {
     title: 'A stray context on GPU 0',
-    evidence: `the work is on device ${home}, but ${maker}${describePlace(context)} makes a context on device 0 and gives it none. That takes start-up time and memory there, and fails where GPUs are exclusive.`,
+    evidence: `the work is on device ${home}, but ${maker}${inCode(context.location)} makes a context on device 0 and gives it none. That takes start-up time and memory there, and fails where GPUs are exclusive.`,
     fix: 'Choose the device before the first CUDA call of each thread; with a GPU-aware MPI, before MPI_Init.',
     location: context.location,
   };

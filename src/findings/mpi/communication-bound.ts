@@ -6,11 +6,11 @@ import { isFileCall } from '../../analysis/waits/summary.js';
 import { minOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { toSeconds } from '../../model/units.js';
-import { describeBytes, plural } from '../../model/wording.js';
+import { describeBytes, describeNs, plural } from '../../model/wording.js';
 import { describeLoss, isLarge, RECORD_IT } from '../losses.js';
 import type { Rule } from '../rule.js';
 import { bytesOf, smallMessageSites } from './many-small-messages.js';
-import { costliestCall, describeCostliestCall, describeNs, describePlace, transferCost } from './shared.js';
+import { costliestCall, describeCostliestCall, describePlace, transferCost } from './shared.js';
 
 /** Calls whose time is set by what other calls sent. */
 const PASSIVE = new Set(['receive', 'complete', 'probe']);

@@ -7,9 +7,9 @@ import { NOWHERE } from '../../model/finding.js';
 import { NO_RANK } from '../../model/profile.js';
 import { rangesOf } from '../../model/ranges.js';
 import type { Rank } from '../../model/units.js';
-import { capitalise, describeRanks, plural } from '../../model/wording.js';
+import { capitalise, describeNs, describeRanks, plural } from '../../model/wording.js';
 import type { Claim, RunFacts } from '../rule.js';
-import { describeNs, describePlace } from './shared.js';
+import { describePlace } from './shared.js';
 
 const MAX_LINKS_SHOWN = 6;
 
@@ -88,11 +88,11 @@ function headline(cause: readonly Link[], stalls: Stalls): Pick<Claim<'deadlock'
 
 /** The rank that departs from the others is the likeliest to be wrong. */
 function oddOneOut(cause: readonly Link[], { links }: Deadlock): Link {
-  const crowds = new Map<string, number>();
-  for (const { call } of links.values()) addTo(crowds, describeCall(call), 1);
-  const crowdOf = ({ call }: Link): number => crowds.get(describeCall(call)) ?? 0;
-  const smallest = minOf(cause, crowdOf);
-  return cause.find((link) => crowdOf(link) === smallest) as Link;
+  const ranksByCall = new Map<string, number>();
+  for (const { call } of links.values()) addTo(ranksByCall, describeCall(call), 1);
+  const ranksInCall = ({ call }: Link): number => ranksByCall.get(describeCall(call)) ?? 0;
+  const smallest = minOf(cause, ranksInCall);
+  return cause.find((link) => ranksInCall(link) === smallest) as Link;
 }
 
 /** Many ranks that miss one in the same collective are one cause, and only that one is to blame. */

@@ -11,11 +11,11 @@ import { addTo, groupBy, maxOf, minOf, sumOf } from '../../model/collections.js'
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
-import { capitalise, describeRanks } from '../../model/wording.js';
+import { capitalise, describeNs, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
 import { describeLoss, RECORD_IT } from '../losses.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { describeCostliestCall, describeNs, describePlace } from './shared.js';
+import { describeCostliestCall, describePlace } from './shared.js';
 
 /** Ranks share cores when they wait for one this much of the time. */
 const SHARED_CORE_SHARE = 0.25;

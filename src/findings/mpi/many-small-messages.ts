@@ -5,9 +5,9 @@ import { isFileCall } from '../../analysis/waits/summary.js';
 import { SMALL_MESSAGE_BYTES } from '../../analysis/waits/trace.js';
 import { sumOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
-import { describeBytes, plural } from '../../model/wording.js';
+import { describeBytes, describeNs, plural } from '../../model/wording.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { describeNs, describePlace, transferCost } from './shared.js';
+import { describePlace, transferCost } from './shared.js';
 
 /** With fewer calls a rank, their number is not why they are slow. */
 const MANY_CALLS = 1000;

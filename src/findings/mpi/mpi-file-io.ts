@@ -2,9 +2,9 @@
 import { isFileCall } from '../../analysis/waits/summary.js';
 import { sumOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
-import { describeBytes, plural } from '../../model/wording.js';
+import { describeBytes, describeNs, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeNs, describePlace } from './shared.js';
+import { describePlace } from './shared.js';
 
 export const mpiFileIo: Rule<'mpi-file-io'> = ({ summary, waits }) => {
   const sites = [...summary.mpi.sites.values()].filter(isFileCall).sort((a, b) => b.time.sum - a.time.sum);

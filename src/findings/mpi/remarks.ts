@@ -2,9 +2,8 @@
 import type { SliceCounts } from '../../analysis/waits/summary.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
-import { describeShare } from '../../model/wording.js';
+import { describeNs, describeShare } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
-import { describeNs } from './shared.js';
 
 /** Of all ranks' time. */
 const NOTICEABLE_SHARE = 0.02;

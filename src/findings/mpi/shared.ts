@@ -2,13 +2,9 @@
 
 import type { FindingLocation } from '../../model/finding.js';
 import { isStartOrEnd } from '../../model/profile.js';
-import { type Nanoseconds, toSeconds } from '../../model/units.js';
-import { describeLine, describeSeconds } from '../../model/wording.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { describeLine } from '../../model/wording.js';
 import type { RunFacts } from '../rule.js';
-
-export function describeNs(ns: Nanoseconds): string {
-  return describeSeconds(toSeconds(ns));
-}
 
 /** `solve, solver.f90:210`. */
 export function describePlace(location: FindingLocation): string {

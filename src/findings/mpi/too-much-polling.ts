@@ -1,8 +1,8 @@
 /** Polls between pieces of work, so many that they cost more than the messages. */
 import { toSeconds } from '../../model/units.js';
-import { plural } from '../../model/wording.js';
+import { describeNs, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeNs, describePlace } from './shared.js';
+import { describePlace } from './shared.js';
 
 const POLL = /^MPI_(Test|Iprobe|Improbe|Request_get_status|Parrived|Win_test)/;
 

@@ -1,11 +1,10 @@
-/** What the timed OpenMP rules share: from each rank's loss to the job's, and naming the code. */
+/** What the timed OpenMP rules share: from each rank's loss to the job's. */
 import type { Region } from '../../analysis/openmp/regions.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { sumOf } from '../../model/collections.js';
-import type { FindingLocation } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, type Seconds, toSeconds } from '../../model/units.js';
-import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
+import { describeRanks } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
 
 export interface Gain {
@@ -48,14 +47,6 @@ export function gainInRegions(
   if (gain === null || first === undefined) return null;
   const isNotable = (region: Region): boolean => lossOf(region) >= lossOf(first) / 10;
   return { ...gain, regions: [first, ...rest.filter(isNotable)] };
-}
-
-export const describeNs = (ns: Nanoseconds): string => describeSeconds(toSeconds(ns));
-
-/** `solve (solver.f90:210)`. */
-export function describeCode(location: FindingLocation): string {
-  const line = describeLine(location);
-  return line === '' ? `${location.function}` : `${location.function} (${line})`;
 }
 
 /** Says whose figures the evidence gives. No line in a job of one rank. */

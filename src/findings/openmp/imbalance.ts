@@ -6,10 +6,10 @@ import { hasThreadFacts } from '../../analysis/summary.js';
 import { maxOf, minOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { toSeconds } from '../../model/units.js';
-import { describeLine, describeList, plural } from '../../model/wording.js';
+import { describeCode, describeLine, describeList, describeNs, plural } from '../../model/wording.js';
 import { describeLoss, RECORD_IT } from '../losses.js';
 import type { Rule } from '../rule.js';
-import { describeCode, describeNs, gainInRegions, rankLines } from './gain.js';
+import { gainInRegions, rankLines } from './gain.js';
 import { hasTinyTasks, idleAmongTasksNs, isMostlyJitter } from './grain.js';
 
 function lossOf(region: Region): number {

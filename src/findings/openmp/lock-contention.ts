@@ -2,9 +2,9 @@
 import { type Region, type RegionWait, rankedWaits, wallNs } from '../../analysis/openmp/regions.js';
 import { sumOf } from '../../model/collections.js';
 import type { WaitKind } from '../../model/openmp.js';
-import { plural } from '../../model/wording.js';
+import { describeCode, describeNs, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeCode, describeNs, gainInRegions, rankLines } from './gain.js';
+import { gainInRegions, rankLines } from './gain.js';
 
 /** Taking a free lock, with the two clock readings around it, lasts up to about this long. */
 const FREE_LOCK_NS = 50;

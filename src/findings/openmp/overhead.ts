@@ -1,8 +1,8 @@
 /** Regions or barriers come so often that starting and stopping the threads outweighs the work. */
 import { barriersOf, instancesOf, type Region, regionSums, wallNs } from '../../analysis/openmp/regions.js';
-import { describeShare, plural } from '../../model/wording.js';
+import { describeCode, describeNs, describeShare, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
-import { describeCode, describeNs, gainInRegions, rankLines } from './gain.js';
+import { gainInRegions, rankLines } from './gain.js';
 import { grainNs, hasTinyTasks, idleAmongTasksNs, isFineGrained, isMostlyJitter } from './grain.js';
 
 function lossOf(region: Region): number {

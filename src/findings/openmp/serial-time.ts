@@ -6,10 +6,10 @@ import { meanRank } from '../../analysis/rank-totals.js';
 import { hasThreadFacts } from '../../analysis/summary.js';
 import { NOWHERE } from '../../model/finding.js';
 import { knownSeconds, type Nanoseconds } from '../../model/units.js';
-import { describeList, plural } from '../../model/wording.js';
+import { describeCode, describeList, describeNs, plural } from '../../model/wording.js';
 import { describeLoss, isLarge } from '../losses.js';
 import type { Rule } from '../rule.js';
-import { describeCode, describeNs, gainInRanks, rankLines } from './gain.js';
+import { gainInRanks, rankLines } from './gain.js';
 
 /** Threads beyond the rank's CPUs would speed nothing up. */
 function usableThreads({ openmp, cpus }: RankFacts): number {

@@ -6,7 +6,7 @@ import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
-import { describeLine, describeRanks, describeSeconds } from '../../model/wording.js';
+import { describeNs, describeRanks, inCode } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
@@ -79,9 +79,7 @@ function placeAmongRegions({ facts, thread, ns }: BlockedThread): Variant | unde
 }
 
 function describeStall({ reason, location, ns }: Stall): string {
-  const line = location === null ? '' : describeLine(location);
-  const where = location === null ? '' : ` in ${location.function}${line && ` (${line})`}`;
-  return `${describeSeconds(toSeconds(ns))} ${WORDING[reason].doing}${where}`;
+  return `${describeNs(ns)} ${WORDING[reason].doing}${inCode(location ?? NOWHERE)}`;
 }
 
 /** Gives the time whose place is unknown to the known places with the same reason, in proportion. */

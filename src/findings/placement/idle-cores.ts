@@ -1,6 +1,6 @@
 /** Cores that were given to the job, by Slurm or by a binding, have no thread to run. */
 
-import { cpusOf } from '../../analysis/placement/crowds.js';
+import { cpusOf } from '../../analysis/placement/shared-cpus.js';
 import { maxOf, minOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import type { JobLayout, NodeLayout, RankLayout } from '../../model/layout.js';

@@ -1,5 +1,5 @@
 /** What the rules about CPUs ask of a node's layout. */
-import { busyThreadsOf, cpusOf, findCrowds } from '../../analysis/placement/crowds.js';
+import { busyThreadsOf, cpusOf, findSharedCpuSets } from '../../analysis/placement/shared-cpus.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import type { BusyThread, JobLayout, NodeLayout, ThreadTimes } from '../../model/layout.js';
 import { coresOf } from '../../model/machine.js';
@@ -34,8 +34,8 @@ export function heldUpSeconds(nodes: readonly NodeLayout[]): Seconds {
 }
 
 /** Whether some of its busy threads have fewer CPUs between them than their number. */
-export function isCrowded(node: NodeLayout): boolean {
-  return findCrowds(busyThreadsOf(node), (cpus) => cpus).length > 0;
+export function hasSharedCpus(node: NodeLayout): boolean {
+  return findSharedCpuSets(busyThreadsOf(node), (cpus) => cpus).length > 0;
 }
 
 export function cpusPerCore({ usableCpus, topology }: NodeLayout): number {

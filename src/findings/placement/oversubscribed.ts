@@ -1,6 +1,6 @@
 /** A node has more busy threads than CPUs for the job, so that no binding can help. */
 
-import { busyThreadsOf, cpusOf } from '../../analysis/placement/crowds.js';
+import { busyThreadsOf, cpusOf } from '../../analysis/placement/shared-cpus.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import type { JobLayout, NodeLayout } from '../../model/layout.js';

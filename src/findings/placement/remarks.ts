@@ -1,6 +1,6 @@
 /** What is worth a line about placement, short of a finding. */
 
-import { busyThreadsOf, findCrowds } from '../../analysis/placement/crowds.js';
+import { busyThreadsOf, findSharedCpuSets } from '../../analysis/placement/shared-cpus.js';
 import type { JobLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
@@ -10,7 +10,7 @@ import { capitalise, describeRanks } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
 import { hasFinding } from '../table.js';
 import { idleCores } from './idle-cores.js';
-import { isCrowded } from './nodes.js';
+import { hasSharedCpus } from './nodes.js';
 import { starvationNote } from './starvation.js';
 
 /** A shorter run says little about its placement. */
@@ -18,7 +18,7 @@ const SHORTEST_SECONDS = 0.1;
 
 function fineNote({ nodes }: JobLayout): Note {
   const sharesCores = nodes.some(
-    (node) => findCrowds(busyThreadsOf(node), (cpus) => coresOf(cpus, node.topology)).length > 0,
+    (node) => findSharedCpuSets(busyThreadsOf(node), (cpus) => coresOf(cpus, node.topology)).length > 0,
   );
   const spanning = nodes.flatMap(({ ranks, topology }) =>
     ranks.filter(
@@ -43,5 +43,5 @@ export const placementRemark: Remark = ({ layout: job, elapsedNs }, findings) =>
   if (hasFinding(findings, 'threads-share-core', 'oversubscribed')) return [];
   const starved = starvationNote(job, toSeconds(elapsedNs ?? 0));
   if (starved !== null) return [starved];
-  return job.nodes.some(isCrowded) || idleCores({ layout: job }).length > 0 ? [] : [fineNote(job)];
+  return job.nodes.some(hasSharedCpus) || idleCores({ layout: job }).length > 0 ? [] : [fineNote(job)];
 };

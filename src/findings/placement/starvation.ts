@@ -1,11 +1,11 @@
 /** Waiting for a CPU that no finding explains. It is the machine's doing and differs from run to run, so it is a note. */
-import { busyThreadsOf } from '../../analysis/placement/crowds.js';
+import { busyThreadsOf } from '../../analysis/placement/shared-cpus.js';
 import { maxOf } from '../../model/collections.js';
 import type { BusyThread, JobLayout } from '../../model/layout.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import type { Seconds } from '../../model/units.js';
 import { describeSeconds, describeShare, plural } from '../../model/wording.js';
-import { isCrowded } from './nodes.js';
+import { hasSharedCpus } from './nodes.js';
 
 /** Of the run. */
 const NOTICEABLE_WAITING = 0.1;
@@ -22,7 +22,7 @@ export function starvationNote({ nodes }: JobLayout, elapsedSeconds: Seconds): N
   if (worst === undefined) return null;
 
   const others = starved.length > 1 ? ` ${plural(starved.length - 1, 'more thread')} waited too.` : '';
-  const cause = isCrowded(worst.node)
+  const cause = hasSharedCpus(worst.node)
     ? "The job's threads share CPUs there, probably with other programs too."
     : 'The job has a CPU for each busy thread, so other programs or a CPU quota probably took the time.';
   return {

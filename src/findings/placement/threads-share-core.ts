@@ -1,6 +1,11 @@
 /** Busy threads are confined to the same CPUs, or the same cores, while the node has others free. */
 
-import { busyThreadsOf, type Crowd, cpusOf, findCrowds } from '../../analysis/placement/crowds.js';
+import {
+  busyThreadsOf,
+  cpusOf,
+  findSharedCpuSets,
+  type SharedCpuSet,
+} from '../../analysis/placement/shared-cpus.js';
 import { maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import type { JobLayout, NodeLayout } from '../../model/layout.js';
@@ -19,12 +24,12 @@ interface Sharing {
   node: NodeLayout;
   /** Whether each thread has a CPU, but not a core, of its own. */
   isByHyperthreads: boolean;
-  crowds: Crowd[];
-  worst: Crowd;
+  sets: SharedCpuSet[];
+  worst: SharedCpuSet;
   seconds: Seconds | null;
 }
 
-function costOfTakingTurns(job: JobLayout, shortest: Seconds, { threads }: Crowd): Seconds | null {
+function costOfTakingTurns(job: JobLayout, shortest: Seconds, { threads }: SharedCpuSet): Seconds | null {
   const times = timesOf(threads);
   if (job.wallSeconds === null || times.length === 0) return null;
   // The job's own threads can't have kept each other waiting for longer than they ran. The rest is other load.
@@ -39,7 +44,7 @@ function costOfTakingTurns(job: JobLayout, shortest: Seconds, { threads }: Crowd
   );
 }
 
-function costOfHyperthreads(job: JobLayout, { threads }: Crowd): Seconds | null {
+function costOfHyperthreads(job: JobLayout, { threads }: SharedCpuSet): Seconds | null {
   const [, second] = timesOf(threads)
     .map(({ working }) => working)
     .sort((a, b) => b - a);
@@ -51,27 +56,26 @@ function findSharing(job: JobLayout, node: NodeLayout, shortest: Seconds): Shari
   const threads = busyThreadsOf(node);
   const room = roomOn(node);
   const hasFreeCpus = threads.length <= room.cpus || cpusOf(threads).length < room.cpus;
-  const onCpus = findCrowds(threads, (cpus) => cpus);
+  const onCpus = findSharedCpuSets(threads, (cpus) => cpus);
   const isByHyperthreads = onCpus.length === 0 && threads.length <= room.cores;
-  const crowds = isByHyperthreads ? findCrowds(threads, (cpus) => coresOf(cpus, node.topology)) : onCpus;
-  const [worst] = crowds;
+  const sets = isByHyperthreads ? findSharedCpuSets(threads, (cpus) => coresOf(cpus, node.topology)) : onCpus;
+  const [worst] = sets;
   if (worst === undefined || !hasFreeCpus) return [];
-  const costs = crowds.flatMap(
-    (crowd) =>
-      (isByHyperthreads ? costOfHyperthreads(job, crowd) : costOfTakingTurns(job, shortest, crowd)) ?? [],
+  const costs = sets.flatMap(
+    (set) => (isByHyperthreads ? costOfHyperthreads(job, set) : costOfTakingTurns(job, shortest, set)) ?? [],
   );
   return [
     {
       node,
       isByHyperthreads,
-      crowds,
+      sets,
       worst,
       seconds: costs.length === 0 ? null : maxOf(costs, (cost) => cost),
     },
   ];
 }
 
-function describeCrowd({ node, worst, isByHyperthreads }: Sharing): string {
+function describeSharing({ node, worst, isByHyperthreads }: Sharing): string {
   const ranks = ranksOf(worst.threads);
   const named = describeRanks(rangesOf(ranks));
   const who =
@@ -129,7 +133,7 @@ export const threadsShareCore: LayoutRule<'threads-share-core', 'hyperthreads'> 
   const [first] = sharings.toSorted((a, b) => (b.seconds ?? 0) - (a.seconds ?? 0));
   if (first === undefined) return [];
 
-  const culpritRanks = ranksOf(sharings.flatMap(({ crowds }) => crowds.flatMap(({ threads }) => threads)));
+  const culpritRanks = ranksOf(sharings.flatMap(({ sets }) => sets.flatMap(({ threads }) => threads)));
   const described = ranksOf(first.worst.threads);
   const others =
     culpritRanks.length > described.length
@@ -143,7 +147,7 @@ export const threadsShareCore: LayoutRule<'threads-share-core', 'hyperthreads'> 
       title: first.isByHyperthreads
         ? `${who} share a core's hyperthreads while other cores idle`
         : `${who} share a core while others idle`,
-      evidence: [describeCrowd(first) + others, ...describeCost(first)].join('\n'),
+      evidence: [describeSharing(first) + others, ...describeCost(first)].join('\n'),
       fix: advise(job, first),
       recoverableSeconds: first.seconds,
       culpritRanks,

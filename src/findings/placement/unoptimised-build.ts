@@ -1,7 +1,7 @@
 /** The time goes to code that was compiled without optimisation. */
 import { maxOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
-import { baseName, describeLine, describeSeconds, describeShare } from '../../model/wording.js';
+import { atLine, baseName, describeNs, describeShare } from '../../model/wording.js';
 import { jobGain, ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
 
@@ -19,7 +19,6 @@ export const unoptimisedBuild: Rule<'unoptimised-build'> = ({ summary: { ranks }
   const [{ ns, hottest, producer, rank }] = gain.culprits;
   const share = Math.min(1, ns / maxOf(ranks, ({ placement }) => placement.wallNs));
   const isMost = share >= MAX_OF_THE_RUN;
-  const line = describeLine(hottest.location);
   const file = hottest.location.file === null ? hottest.module : baseName(hottest.location.file);
   const compiler = producer.split(' -')[0];
   const how = /\s-O0\b/.test(producer) ? 'with -O0' : 'without optimisation';
@@ -28,7 +27,7 @@ export const unoptimisedBuild: Rule<'unoptimised-build'> = ({ summary: { ranks }
       id: 'unoptimised-build',
       title: 'The hot code was compiled without optimisation',
       evidence: [
-        `Rank ${rank} spends ${describeSeconds(toSeconds(ns))} (${describeShare(share)}) in code that ${compiler} built ${how}, most of all in ${hottest.name}${line && ` (${line})`}.`,
+        `Rank ${rank} spends ${describeNs(ns)} (${describeShare(share)}) in code that ${compiler} built ${how}, most of all in ${hottest.name}${atLine(hottest.location)}.`,
         isMost
           ? 'Optimised code often runs several times faster, and its profile will differ from this one.'
           : `The gain is modelled: it takes optimised code to run ${SPEED_UP} times as fast.`,

@@ -1,5 +1,5 @@
-import { busyThreadsOf, findCrowds } from '../../analysis/placement/crowds.js';
 import { hostOf, layOutJob } from '../../analysis/placement/layout.js';
+import { busyThreadsOf, findSharedCpuSets } from '../../analysis/placement/shared-cpus.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import type { Result } from '../../analysis/result.js';
 import { hasThreadFacts } from '../../analysis/summary.js';
@@ -42,12 +42,12 @@ function sharingFinder(job: JobLayout | null): (rank: number, thread: number) =>
   const shares = new Map<string, Shares>();
   for (const node of job?.nodes ?? []) {
     const busy = busyThreadsOf(node);
-    const crowds = {
-      core: findCrowds(busy, (cpus) => coresOf(cpus, node.topology)),
-      cpu: findCrowds(busy, (cpus) => cpus),
+    const sets = {
+      core: findSharedCpuSets(busy, (cpus) => coresOf(cpus, node.topology)),
+      cpu: findSharedCpuSets(busy, (cpus) => cpus),
     };
     for (const level of ['core', 'cpu'] as const) {
-      for (const { rank, number } of crowds[level].flatMap(({ threads }) => threads))
+      for (const { rank, number } of sets[level].flatMap(({ threads }) => threads))
         shares.set(`${rank} ${number}`, level);
     }
   }

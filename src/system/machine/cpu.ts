@@ -1,6 +1,6 @@
 import { getOrCreate } from '../../model/collections.js';
 import type { Cache, Cpu, NumaNode } from '../../model/inventory.js';
-import { parseRanges } from '../../model/ranges.js';
+import { parseNumberList } from '../../model/ranges.js';
 import { readCpuQuota } from './cgroup.js';
 import { type Host, listFolder, readField, readText, toNumber } from './host.js';
 
@@ -18,12 +18,6 @@ const VECTORS = [
   ['sve', 'SVE'],
   ['asimd', 'Neon'],
 ] as const;
-
-function parseCpuList(text: string | null): number[] {
-  return (parseRanges(text ?? '') ?? []).flatMap(({ first, last }) =>
-    Array.from({ length: last - first + 1 }, (_, i) => first + i),
-  );
-}
 
 /** The kernel's kB and K are 1,024 bytes. */
 export function fromKilobytes(text: string | null): number | null {
@@ -60,20 +54,20 @@ function readCaches(host: Host, cpus: readonly number[]): Cache[] {
 function readNumaNodes(host: Host): NumaNode[] {
   return listFolder(host, NODES, /^node\d+$/).map((node) => ({
     id: Number(node.slice('node'.length)),
-    cpus: parseCpuList(readText(host, `${NODES}/${node}/cpulist`)),
+    cpus: parseNumberList(readText(host, `${NODES}/${node}/cpulist`)),
     memoryBytes: fromKilobytes(readField(host, `${NODES}/${node}/meminfo`, 'Node \\d+ MemTotal')),
   }));
 }
 
 /** The kernel's list may also name CPUs that could be plugged in. */
 export function readAllowedCpus(host: Host): number[] {
-  const online = new Set(parseCpuList(readText(host, `${CPUS}/online`)));
-  const allowed = parseCpuList(readField(host, '/proc/self/status', 'Cpus_allowed_list'));
+  const online = new Set(parseNumberList(readText(host, `${CPUS}/online`)));
+  const allowed = parseNumberList(readField(host, '/proc/self/status', 'Cpus_allowed_list'));
   return allowed.filter((cpu) => online.size === 0 || online.has(cpu));
 }
 
 export function readCpu(host: Host): Cpu {
-  const cpus = parseCpuList(readText(host, `${CPUS}/online`));
+  const cpus = parseNumberList(readText(host, `${CPUS}/online`));
   const distinct = (file: string) =>
     new Set(cpus.flatMap((cpu) => readText(host, `${CPUS}/cpu${cpu}/topology/${file}`) ?? [])).size || null;
   const flags = readCpuFlags(host);

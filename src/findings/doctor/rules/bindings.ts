@@ -1,7 +1,7 @@
 /** Judges reported bindings by `report`'s own rules. */
 import { groupBy, maxOf, sumOf } from '../../../model/collections.js';
 import type { Evidence, Fact } from '../../../model/evidence.js';
-import { parseRanges } from '../../../model/ranges.js';
+import { parseNumberList } from '../../../model/ranges.js';
 import { plural } from '../../../model/wording.js';
 import { describeCpus } from '../../placement/nodes.js';
 import { groupByLaunch, mainLaunch, nodeCpus, programLaunches } from '../job.js';
@@ -13,7 +13,6 @@ import {
   MAX_NODE_THREADS,
   MAX_THREADS,
   type PlacedRank,
-  range,
   threadsOf,
 } from './placement.js';
 
@@ -26,10 +25,6 @@ const MAX_NODES_JUDGED = 64;
 const MIN_NODE_CPUS = 4;
 const MIN_BUSY_PERCENT = 2;
 const ONE_CPU_PERCENT = 110;
-
-function cpusIn(cpus: string): number[] {
-  return (parseRanges(cpus) ?? []).flatMap(({ first, last }) => range(first, last - first + 1));
-}
 
 /** A rank or thread that reports twice belongs to another step of the job. */
 function splitIntoSteps(bindings: readonly Binding[]): Binding[][] {
@@ -67,7 +62,7 @@ function judgeNode(evidence: Evidence, processes: Binding[][], launch: Launch): 
   const distinct = new Map(
     [...new Set(processes.flat().map(({ cpus }) => cpus))]
       .slice(0, MAX_THREADS + 1)
-      .map((cpus) => [cpus, cpusIn(cpus)]),
+      .map((cpus) => [cpus, parseNumberList(cpus)]),
   );
   if (distinct.size > MAX_THREADS) return null;
   const setting = threadsOf(evidence, launch, first);

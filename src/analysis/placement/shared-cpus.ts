@@ -11,16 +11,16 @@ export function cpusOf(owners: readonly { cpus: readonly number[] }[]): number[]
 }
 
 /** More threads than the places (CPUs or cores) that they are confined to. */
-export interface Crowd {
+export interface SharedCpuSet {
   threads: BusyThread[];
   places: number;
 }
 
-/** The most crowded first. Crowds may overlap. */
-export function findCrowds(
+/** Those with the most threads a place come first. Sets may overlap. */
+export function findSharedCpuSets(
   threads: readonly BusyThread[],
   placesOf: (cpus: readonly number[]) => readonly number[],
-): Crowd[] {
+): SharedCpuSet[] {
   const groups = [...groupBy(threads, ({ cpus }) => cpus.join()).values()].map((alike) => ({
     threads: alike,
     places: placesOf(alike[0]?.cpus ?? []),
@@ -31,19 +31,19 @@ export function findCrowds(
       places,
     ]),
   );
-  const crowds: Crowd[] = [];
-  const crowded = new Set<number>();
+  const sets: SharedCpuSet[] = [];
+  const taken = new Set<number>();
   for (const places of [...candidates.values()].sort((a, b) => a.length - b.length)) {
     const inside = new Set(places);
     const confined = groups.filter((group) => group.places.every((place) => inside.has(place)));
-    // Threads that have room once the smaller crowds are set aside are no part of one.
-    const rest = confined.filter((group) => group.places.some((place) => !crowded.has(place)));
-    const free = places.filter((place) => !crowded.has(place));
+    // Threads that have room once the smaller shared sets are left out are no part of one.
+    const rest = confined.filter((group) => group.places.some((place) => !taken.has(place)));
+    const free = places.filter((place) => !taken.has(place));
     if (sumOf(rest, (group) => group.threads.length) <= free.length) continue;
-    crowds.push({ threads: confined.flatMap((group) => group.threads), places: places.length });
-    for (const place of places) crowded.add(place);
+    sets.push({ threads: confined.flatMap((group) => group.threads), places: places.length });
+    for (const place of places) taken.add(place);
   }
-  return crowds.sort(
+  return sets.sort(
     (a, b) => b.threads.length / b.places - a.threads.length / a.places || a.places - b.places,
   );
 }
