@@ -9,9 +9,9 @@ import { tableCsv } from '../output/csv.js';
 import { printableJson } from '../output/terminal.js';
 import { comparePaths } from '../pipeline/compare/compare.js';
 import { expandPaths } from '../pipeline/compare/paths.js';
-import { checkDestination, deliver, isToFile } from './deliver.js';
+import { checkOutput, isToFile, STANDARD_OUTPUT, writeOutput } from '../pipeline/destination.js';
 import { EXIT_REGRESSION } from './failure.js';
-import { allMessages, pathName } from './options.js';
+import { allMessages, formatOption, pathName } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
 
 /** --fail-above can't tell whether a run is too slow. */
@@ -34,7 +34,7 @@ interface CompareOptions extends ComparisonOptions {
 
 export function addComparisonOptions(command: Command): Command {
   return command
-    .addOption(new Option('--format <name>', 'what to write').choices(FORMATS).default('text'))
+    .addOption(formatOption(...FORMATS))
     .option('--independent-ranks', 'each rank solves a problem of its own: compare by throughput')
     .addOption(
       new Option('--weak', 'the problem grows with the cores: compare by throughput').conflicts(
@@ -67,7 +67,8 @@ function percentage(text: string): number {
 }
 
 async function compare(paths: string[], options: CompareOptions): Promise<void> {
-  await checkDestination(options.output, paths);
+  const { output = STANDARD_OUTPUT } = options;
+  await checkOutput(output, paths);
   const { entries, notes, sweptUnit } = expandPaths(paths);
   if (paths.length < 2 && sweptUnit === null)
     throw new UsageError("compare needs two paths or more, or a sweep's folder.");
@@ -89,7 +90,7 @@ async function compare(paths: string[], options: CompareOptions): Promise<void> 
       onProgress,
     }),
   );
-  await deliver(await renderComparison(report, options, isToFile(options.output)), options.output, paths);
+  await writeOutput(output, await renderComparison(report, options, isToFile(output)), paths);
   for (const regression of report.regressions) warn(describeRegression(regression));
   // CSV has had all its notes on standard error.
   for (const { id, message } of report.notes)

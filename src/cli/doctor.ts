@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { textOrJson } from './options.js';
+import { formatOption } from './options.js';
 import { styleFor } from './screen.js';
 
 async function doctor(paths: string[], { format }: { format: 'text' | 'json' }): Promise<void> {
@@ -20,6 +20,6 @@ export function addDoctorCommand(program: Command): void {
       'say why a job failed or was slow, from its log, script or binary; with no file, check this machine',
     )
     .argument('[file...]', "logs, job scripts, transcripts and binaries of one job; '-' is standard input")
-    .addOption(textOrJson())
+    .addOption(formatOption('text', 'json'))
     .action(doctor);
 }

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { textOrJson } from './options.js';
+import { formatOption } from './options.js';
 import { styleFor, withProgress } from './screen.js';
 
 async function info({ format }: { format: 'text' | 'json' }): Promise<void> {
@@ -19,6 +19,6 @@ export function addInfoCommand(program: Command): void {
   program
     .command('info')
     .description("show this machine's CPUs, GPUs, MPI, compilers and limits, and what can be measured here")
-    .addOption(textOrJson())
+    .addOption(formatOption('text', 'json'))
     .action(info);
 }

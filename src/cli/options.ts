@@ -42,8 +42,9 @@ export function secondsIntoRun(text: string): RunTime {
   throw new InvalidArgumentError('Give seconds, such as 2.5.');
 }
 
-export function textOrJson(): Option {
-  return new Option('--format <name>', 'what to write').choices(['text', 'json']).default('text');
+/** The first is the default. */
+export function formatOption(...formats: string[]): Option {
+  return new Option('--format <name>', 'what to write').choices(formats).default(formats[0]);
 }
 
 export function allMessages(): Option {

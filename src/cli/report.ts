@@ -1,4 +1,4 @@
-import { type Command, InvalidArgumentError, Option } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
 import { UsageError } from '../model/errors.js';
 import { renderCsv } from '../output/csv.js';
 import type { Report } from '../output/schema.js';
@@ -6,9 +6,9 @@ import { printableJson } from '../output/terminal.js';
 import { renderText } from '../output/text.js';
 import { VIEWS, type ViewName } from '../output/views/index.js';
 import type { View } from '../output/views/table.js';
+import { checkOutput, isToFile, STANDARD_OUTPUT, writeOutput } from '../pipeline/destination.js';
 import { openReport } from '../pipeline/open.js';
-import { checkDestination, deliver, isToFile } from './deliver.js';
-import { addSourceOptions, pathName, repeatable, wholeNumber } from './options.js';
+import { addSourceOptions, formatOption, pathName, repeatable, wholeNumber } from './options.js';
 import { styleFor, warn, withProgress } from './screen.js';
 import { addSelectionOptions, chosenPart, type SelectionOptions } from './selection.js';
 
@@ -28,16 +28,16 @@ function render(report: Report, view: ViewName, options: ReportOptions): string 
 }
 
 async function report(paths: string[], options: ReportOptions): Promise<void> {
-  const { format, output, view: views = ['summary'] } = options;
+  const { format, output = STANDARD_OUTPUT, view: views = ['summary'] } = options;
   const part = chosenPart(options);
   if (format === 'json' && views.length > 1) throw new UsageError('JSON takes one --view at a time.');
-  await checkDestination(output, paths);
+  await checkOutput(output, paths);
   if (format === 'html') {
     if (!isToFile(output) && process.stdout.isTTY)
       throw new UsageError('the page is for a browser, not a terminal. Add -o run.html.');
     const { openPage } = await import('../pipeline/page.js');
     const page = await withProgress((onProgress) => openPage({ paths, ...part, onProgress }, options));
-    return deliver(page, output, paths);
+    return writeOutput(output, page, paths);
   }
   const texts: string[] = [];
   for (const name of views) {
@@ -49,7 +49,7 @@ async function report(paths: string[], options: ReportOptions): Promise<void> {
     if (format === 'csv' && texts.length === 0) for (const { message } of opened.run.notes) warn(message);
     texts.push(render(opened, name, options));
   }
-  return deliver(texts.join('\n'), output, paths);
+  return writeOutput(output, texts.join('\n'), paths);
 }
 
 const VIEW_NAMES = Object.keys(VIEWS);
@@ -69,9 +69,7 @@ export function addReportCommand(program: Command): void {
       '<path...>',
       "a recording's folder or some of its files; or files of nvprof, Nsight Systems, uProf, VTune…",
     )
-    .addOption(
-      new Option('--format <name>', 'what to write').choices(['text', 'json', 'csv', 'html']).default('text'),
-    )
+    .addOption(formatOption('text', 'json', 'csv', 'html'))
     .option(
       '--view <name>',
       'what to show (default: summary); repeat it for several. An HTML page has them all',

@@ -25,11 +25,8 @@ export function warn(message: string): void {
 export async function withProgress<Result>(
   work: (onProgress: (step: string) => void, end: () => void) => Promise<Result>,
 ): Promise<Result> {
-  if (!isTerminal(process.stderr))
-    return work(
-      () => {},
-      () => {},
-    );
+  const ignore = (): void => {};
+  if (!isTerminal(process.stderr)) return work(ignore, ignore);
   let nextDraw = performance.now() + PROGRESS_DELAY_MS;
   let step = '';
   let isShown = false;

@@ -1,7 +1,7 @@
-import { type Command, Option } from 'commander';
+import type { Command } from 'commander';
 import { UsageError } from '../model/errors.js';
 import type { Answer } from '../output/export/answer.js';
-import { wholeNumber } from './options.js';
+import { formatOption, wholeNumber } from './options.js';
 import { warn, withProgress } from './screen.js';
 import { addSelectionOptions, chosenPart, type SelectionOptions } from './selection.js';
 
@@ -64,9 +64,7 @@ export function addSqlCommand(program: Command): void {
       "a recording or another profiler's files, then one SELECT in DuckDB's dialect",
     )
     .option('--tables', 'list the tables and their columns')
-    .addOption(
-      new Option('--format <name>', 'what to write').choices(['text', 'json', 'csv']).default('text'),
-    )
+    .addOption(formatOption('text', 'json', 'csv'))
     .option('--limit <rows>', 'rows of text; 0 for all', wholeNumber(0), TEXT_ROWS)
     .option(
       '--memory <GB>',

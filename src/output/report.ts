@@ -206,10 +206,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
     run: describeRun(result),
     budget: listBudget(result.budget.mean),
     findings: result.findings,
-    efficiency: {
-      ...result.efficiency,
-      gpu: result.gpuEfficiency,
-    },
+    efficiency: { ...result.efficiency, gpu: result.gpuEfficiency },
     functions: [
       ...ranked(summary.functions, ({ self }) => self.sum).map(({ name, module, self, totalNs }) => ({
         name,

@@ -37,6 +37,12 @@ export function wrap(text: string, width: number, lead = ''): string[] {
   return [...lines, line].map((content, index) => (index === 0 ? lead : ' '.repeat(lead.length)) + content);
 }
 
+/** With an empty line between those that have any lines. */
+export function joinBlocks(blocks: readonly string[][]): string {
+  const shown = blocks.filter((lines) => lines.length > 0);
+  return `${shown.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+}
+
 function alignColumn(column: Column<number>, rowCount: number, isLast: boolean): string[] {
   const cells = [
     column.title ?? '',

@@ -6,7 +6,7 @@ import { describeList, describeSeconds, plural } from '../model/wording.js';
 import { constructsTable, kernelsTable, rangesTable, transfersTable } from './gpu/views.js';
 import type { Report } from './schema.js';
 import { standingBlocks } from './standing/views.js';
-import { printable, type Style, tableLines, wrap } from './terminal.js';
+import { joinBlocks, printable, type Style, tableLines, wrap } from './terminal.js';
 import { budgetLines, findingBlocks, verdictNote } from './verdict.js';
 import { functionsTable } from './views/code.js';
 import { figuresTable } from './views/figures.js';
@@ -136,8 +136,5 @@ export function renderText(report: Report, view: ViewName, limit: number | null,
       .flatMap(({ message }) => wrap(message, style.width).map(style.colours.red)),
     ...budgetLines(report, style),
   ];
-  const blocks = [head, ...body, noteLines(report, view === 'summary', style)].filter(
-    (lines) => lines.length > 0,
-  );
-  return `${blocks.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+  return joinBlocks([head, ...body, noteLines(report, view === 'summary', style)]);
 }

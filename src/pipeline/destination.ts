@@ -15,6 +15,10 @@ const DESCRIPTORS = '/proc/self/fd';
 
 type Destination = { kind: 'descriptor'; descriptor: number } | { kind: 'device' | 'file'; path: string };
 
+export function isToFile(output = STANDARD_OUTPUT): boolean {
+  return output !== STANDARD_OUTPUT;
+}
+
 export function cantWrite(output: string, reason: string): InputError {
   return new InputError(`can't write ${output}: ${reason}. Name another place.`);
 }

@@ -6,9 +6,15 @@ import { EVERYTHING } from '../analysis/selection.js';
 import { problemsOfProfile } from '../findings/doctor/profile.js';
 import { InputError } from '../model/errors.js';
 import type { Examination } from './doctor-examination.js';
-import type { ProfileFile } from './doctor-text.js';
 import { importedSource } from './import.js';
 import { analyse } from './judge.js';
+
+/** An input that holds a profiler's output. */
+export interface ProfileFile {
+  name: string;
+  /** Null for a file that can be read again. */
+  content: Buffer | null;
+}
 
 export async function examineProfiles(
   examination: Examination,

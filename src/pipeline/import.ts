@@ -40,7 +40,7 @@ function symbolsIn({ frames, gpu }: Profile): string[] {
 async function findNames(profiles: readonly Profile[]): Promise<{ names: Names; notes: Note[] }> {
   const symbols = [...new Set(profiles.flatMap(symbolsIn))];
   const demangled = await demangleCxx(symbols.filter(isCxxSymbol));
-  const spellings = new Map(
+  const demangledNames = new Map(
     symbols.map((name) => [
       name,
       demangled?.get(name) ?? ((HAS_PARAMETERS.test(name) && qualifiedName(name)) || name),
@@ -48,7 +48,7 @@ async function findNames(profiles: readonly Profile[]): Promise<{ names: Names; 
   );
   const message = 'C++ names are left mangled, as c++filt was not found. Install binutils.';
   return {
-    names: namesIn({ known: new Map(), problems: new Map(), spellings }),
+    names: namesIn({ known: new Map(), problems: new Map(), demangledNames }),
     notes: demangled === null ? [{ id: NOTE_IDS.namesMangled, message }] : [],
   };
 }

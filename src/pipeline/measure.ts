@@ -20,7 +20,7 @@ import type { OpenRun } from './open-run.js';
 import { type Matching, planWaits } from './plan-waits.js';
 import { fingerprint } from './work/cache.js';
 import type { Shard, Step } from './work/runner.js';
-import { cutIntoShards } from './work/shards.js';
+import { cutIntoShards } from './work/runner.js';
 
 function checkSelection(run: Run, { ranks, from }: Selection): void {
   if (ranks !== null && ![...run.ranks.keys()].some((rank) => rangesInclude(ranks, rank))) {
@@ -71,11 +71,11 @@ export async function summariseAll(
   const processes: PackedTraceIndex[] = [];
   await runner.forEach(step, (output, { input }) => {
     use(output);
-    const outlines = input.flatMap(([, ofRank]) => ofRank);
+    const headers = input.flatMap(([, ofRank]) => ofRank);
     const renumbering = builder.adopt(output.dictionary);
     const shared = inSharedMemory(output.traceIndexes.map(({ numbers }) => numbers));
     for (const [index, { row }] of output.traceIndexes.entries()) {
-      const { host, path } = outlines[row] as ProcessInfo;
+      const { host, path } = headers[row] as ProcessInfo;
       const packed = { numbers: shared[index] as Float64Array, host, path };
       renumber(unpack(packed).source, renumbering);
       processes.push(packed);

@@ -30,7 +30,7 @@ export interface NameTable {
   known: StoredNames;
   /** By `moduleKey`: why a module gave no names. */
   problems: Map<string, string>;
-  spellings: Map<string, string>;
+  demangledNames: Map<string, string>;
 }
 
 /** The kernel's page of clock functions, which is in no file. */
@@ -70,9 +70,9 @@ export function mergeWanted(into: WantedNames, from: WantedNames): void {
   for (const symbol of from.symbols) into.symbols.add(symbol);
 }
 
-export const namesIn = memoised(({ known, problems, spellings }: NameTable): Names => {
+export const namesIn = memoised(({ known, problems, demangledNames }: NameTable): Names => {
   return {
-    spell: (symbol) => spellings.get(symbol) ?? symbol,
+    spell: (symbol) => demangledNames.get(symbol) ?? symbol,
     resolve: (module, address) => {
       if (VDSO.test(module.path)) return VDSO_NAME;
       return known.get(moduleKey(module))?.addresses.get(address) ?? unnamedAddress(module.path, address);
@@ -85,7 +85,7 @@ export const namesIn = memoised(({ known, problems, spellings }: NameTable): Nam
 });
 
 /** The same whether the names came from binaries or from `names.json`, and whatever other runs have added there. */
-export function fingerprintOfNames({ known, spellings }: NameTable, wanted: WantedNames): string {
+export function fingerprintOfNames({ known, demangledNames }: NameTable, wanted: WantedNames): string {
   const place = ({ function: name, file, line }: SourceLocation): unknown[] => [name, file, line];
   const whole = (found: ResolvedAddress | undefined): unknown =>
     found && [place(found), found.named, found.outlined, found.unoptimisedBy, found.inlined.map(place)];
@@ -94,6 +94,6 @@ export function fingerprintOfNames({ known, spellings }: NameTable, wanted: Want
   );
   return fingerprint(
     modules,
-    [...spellings].sort(([a], [b]) => compareText(a, b)),
+    [...demangledNames].sort(([a], [b]) => compareText(a, b)),
   );
 }

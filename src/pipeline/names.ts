@@ -1,5 +1,5 @@
 /** Finds names for a recording's addresses: in its `names.json` first, then in the binaries. */
-import { type Stats, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { groupBy } from '../model/collections.js';
 import {
   type ModuleAddress,
@@ -15,6 +15,7 @@ import {
   type StoredNames,
   writeStoredNames,
 } from '../sources/recording/names-file.js';
+import { orNull } from '../system/machine/host.js';
 import { demangleCxx, isCxxSymbol } from '../system/names/cxx.js';
 import { resolveAddresses } from '../system/names/resolve.js';
 import type { NameTable, WantedModule, WantedNames } from './name-table.js';
@@ -31,20 +32,10 @@ function isSettled(stored: StoredModule | undefined, addresses: Set<ModuleAddres
   return lines === 'present' && demangled && [...addresses].every((address) => stored.addresses.has(address));
 }
 
-/** Null for whatever is not a regular file, or can't be reached. */
-function statFile(path: string): Stats | null {
-  try {
-    const status = statSync(path);
-    return status.isFile() ? status : null;
-  } catch {
-    return null;
-  }
-}
-
 /** A recording could name one large library by a thousand paths. */
 function fileKey(module: ModuleIdentity): string {
-  const file = statFile(module.path);
-  return moduleKey(file === null ? module : { ...module, path: `${file.dev} ${file.ino}` });
+  const file = orNull(() => statSync(module.path));
+  return moduleKey(file?.isFile() ? { ...module, path: `${file.dev} ${file.ino}` } : module);
 }
 
 /** Names become keys and are copied into every row that has them. */
@@ -53,11 +44,8 @@ function cutShort<Location extends SourceLocation>(location: Location): Location
   return { ...location, function: name.slice(0, LONGEST_NAME), file: file?.slice(0, LONGEST_NAME) ?? null };
 }
 
-function withShortNames([address, resolved]: [ModuleAddress, ResolvedAddress]): [
-  ModuleAddress,
-  ResolvedAddress,
-] {
-  return [address, { ...cutShort(resolved), inlined: resolved.inlined.slice(-MAX_INLINED).map(cutShort) }];
+function withShortNames(resolved: ResolvedAddress): ResolvedAddress {
+  return { ...cutShort(resolved), inlined: resolved.inlined.slice(-MAX_INLINED).map(cutShort) };
 }
 
 function merit({ hasSymbolTable, lines, demangled }: ModuleQuality): number {
@@ -67,17 +55,17 @@ function merit({ hasSymbolTable, lines, demangled }: ModuleQuality): number {
 export class NameResolver {
   private readonly known: StoredNames = new Map();
   private readonly problems = new Map<string, string>();
-  private spellings: Map<string, string> | null = null;
+  private demangledNames: Map<string, string> | null = null;
 
   constructor(private readonly wanted: WantedNames) {}
 
   get table(): NameTable {
-    return { known: this.known, problems: this.problems, spellings: this.spellings ?? new Map() };
+    return { known: this.known, problems: this.problems, demangledNames: this.demangledNames ?? new Map() };
   }
 
   /** Resolves all that is wanted, and saves what is new in the folders. Returns why it could not, or null. */
   async load(folders: readonly string[]): Promise<string | null> {
-    this.spellings = await demangleCxx([...this.wanted.symbols].filter(isCxxSymbol));
+    this.demangledNames = await demangleCxx([...this.wanted.symbols].filter(isCxxSymbol));
     for (const [key, stored] of folders.flatMap((folder) => [...readStoredNames(folder)]))
       this.remember(key, stored);
     const unsettled = [...this.wanted.modules].filter(
@@ -100,7 +88,8 @@ export class NameResolver {
   private remember(key: string, found: StoredModule): boolean {
     const known = this.known.get(key);
     const isBetter = known === undefined || merit(found.quality) > merit(known.quality);
-    const added = { ...found, addresses: new Map([...found.addresses].map(withShortNames)) };
+    const shortened = new Map([...found.addresses].map(([address, at]) => [address, withShortNames(at)]));
+    const added = { ...found, addresses: shortened };
     const [worse, better] = isBetter ? [known, added] : [added, known];
     const addresses = new Map([...(worse?.addresses ?? []), ...better.addresses]);
     this.known.set(key, { quality: better.quality, addresses });

@@ -21,11 +21,10 @@ import {
 import { NameResolver } from './names.js';
 import type { AnalysisRequest } from './source.js';
 import { Cache, type FileState, fingerprint, stateOf } from './work/cache.js';
-import { Runner, type Step } from './work/runner.js';
-import { cutIntoShards } from './work/shards.js';
+import { cutIntoShards, Runner, type Step } from './work/runner.js';
 
 /** What is in some files, of all runs. */
-export interface Outlined {
+export interface HeaderScan {
   /** By path, from before it was read. */
   files: Map<string, FileState>;
   processes: ProcessInfo[];
@@ -52,7 +51,7 @@ function runnerFor({ paths, onProgress }: Pick<AnalysisRequest, 'paths' | 'onPro
   return new Runner(isFolder ? new Cache(path) : null, onProgress);
 }
 
-export function describeUnreadable({ unreadable }: Pick<Outlined, 'unreadable'>, most?: number): string {
+export function describeUnreadable({ unreadable }: Pick<HeaderScan, 'unreadable'>, most?: number): string {
   return describeList(
     unreadable.map(({ path, why }) => `${path} (${why})`),
     most,
@@ -62,11 +61,11 @@ export function describeUnreadable({ unreadable }: Pick<Outlined, 'unreadable'>,
 /** There are files, and none gave anything. */
 export class NothingReadable extends InputError {}
 
-export async function outline(paths: readonly string[], runner: Runner): Promise<Outlined> {
+export async function scanHeaders(paths: readonly string[], runner: Runner): Promise<HeaderScan> {
   const files = new Map(paths.map((path) => [path, stateOf(path)]));
-  const step: Step<'outline'> = {
-    job: 'outline',
-    slot: 'outline',
+  const step: Step<'headers'> = {
+    job: 'headers',
+    slot: 'headers',
     doing: 'opening files',
     shared: null,
     shards: cutIntoShards(files, ([, { bytes }]) => bytes).map(({ items, bytes }) => ({
@@ -77,7 +76,7 @@ export async function outline(paths: readonly string[], runner: Runner): Promise
     isLasting: (output) => !output.files.some((file) => 'why' in file && file.mayPass),
   };
 
-  const found: Outlined = { files, processes: [], wanted: nothingWanted(), unreadable: [] };
+  const found: HeaderScan = { files, processes: [], wanted: nothingWanted(), unreadable: [] };
   let refusal: string | null = null;
   await runner.forEach(step, (output, { input }) => {
     mergeWanted(found.wanted, output.wanted);
@@ -96,33 +95,35 @@ export async function outline(paths: readonly string[], runner: Runner): Promise
   );
 }
 
-function foldersOf({ files }: Outlined): string[] {
+function foldersOf({ files }: HeaderScan): string[] {
   return [...new Set([...files.keys()].map((file) => dirname(file)))];
 }
 
-function attemptsIn(found: Outlined): Attempts {
+function attemptsIn(found: HeaderScan): Attempts {
   return matchLaunches(groupIntoRuns(found.processes), foldersOf(found).flatMap(readLaunches));
 }
 
 export async function listRuns(
   paths: readonly string[],
   { onProgress }: Pick<AnalysisRequest, 'onProgress'>,
-): Promise<Attempts & Pick<Outlined, 'unreadable'>> {
+): Promise<Attempts & Pick<HeaderScan, 'unreadable'>> {
   const files = findRecordingFiles(paths);
   const runner = runnerFor({ paths, onProgress });
-  const found = await outline(files, runner);
+  const found = await scanHeaders(files, runner);
   await runner.rest();
   return { ...attemptsIn(found), unreadable: found.unreadable };
 }
 
 /** `whyNotSaved` is null when the recording has them all. */
-export async function findNames(found: Outlined): Promise<{ table: NameTable; whyNotSaved: string | null }> {
+export async function findNames(
+  found: HeaderScan,
+): Promise<{ table: NameTable; whyNotSaved: string | null }> {
   const resolver = new NameResolver(found.wanted);
   const whyNotSaved = await resolver.load(foldersOf(found));
   return { table: resolver.table, whyNotSaved };
 }
 
-export function withNames(found: Outlined, choice: RunChoice, table: NameTable, runner: Runner): OpenRun {
+export function withNames(found: HeaderScan, choice: RunChoice, table: NameTable, runner: Runner): OpenRun {
   const { run, notes } = chooseRun(attemptsIn(found), choice);
   if (found.unreadable.length > 0) {
     const message = `Nothing could be read from ${describeUnreadable(found)}.`;
@@ -135,7 +136,7 @@ export function withNames(found: Outlined, choice: RunChoice, table: NameTable, 
 export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
   const files = findRecordingFiles(request.paths);
   const runner = runnerFor(request);
-  const found = await outline(files, runner);
+  const found = await scanHeaders(files, runner);
   request.onProgress('finding function names');
   const { table, whyNotSaved } = await findNames(found);
   const opened = withNames(found, request.run, table, runner);

@@ -30,7 +30,7 @@ import { type Nanoseconds, overlap, type RunTime, type TimeSpan } from '../model
 import { type PackedTraceIndex, type TraceIndex, unpack } from './jobs/trace-index.js';
 import { fingerprint } from './work/cache.js';
 import type { Runner, Step } from './work/runner.js';
-import { cutIntoShards } from './work/shards.js';
+import { cutIntoShards } from './work/runner.js';
 
 /** All that matching a run's messages needs. */
 export interface Matching {

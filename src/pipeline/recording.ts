@@ -10,9 +10,9 @@ import { type Job, nothingStated } from '../model/job.js';
 import { NOTE_IDS } from '../model/note.js';
 import { elapsedSeconds, processesOf, type Run } from '../model/process.js';
 import { toNanoseconds } from '../model/units.js';
+import { type Reading, readProcess } from './jobs/summarise.js';
 import { measure, rankShards } from './measure.js';
 import type { OpenRun } from './open-run.js';
-import { type Reading, readProcess } from './read-rank.js';
 import type { AnalysisRequest, Source } from './source.js';
 import type { Step } from './work/runner.js';
 

@@ -13,7 +13,7 @@ import type { RunChoice } from './choose-run.js';
 import { analyse } from './judge.js';
 import { summariseAll } from './measure.js';
 import type { NameTable } from './name-table.js';
-import { findNames, type Outlined, openRun, outline, withNames } from './open-run.js';
+import { findNames, type HeaderScan, openRun, scanHeaders, withNames } from './open-run.js';
 import { planWaits } from './plan-waits.js';
 import { recordingSource } from './recording.js';
 import { Cache, fingerprint, stateOf } from './work/cache.js';
@@ -28,7 +28,7 @@ export interface Reduction {
 }
 
 /** The first task finds them for all, which then agree on them, and need neither the binaries nor a symbolizer. */
-async function shareNames(folder: string, found: Outlined, runner: TaskRunner): Promise<NameTable> {
+async function shareNames(folder: string, found: HeaderScan, runner: TaskRunner): Promise<NameTable> {
   const files = fingerprint([...found.files.values()]);
   const key = (): string => fingerprint(files, stateOf(namesPath(folder)));
   const shared =
@@ -59,7 +59,7 @@ export async function reduce(asked: Reduction): Promise<void> {
   if (task.count === 1) return reduceAlone(request);
 
   const runner = new TaskRunner(new Cache(folder), task, request.onProgress);
-  const found = await outline(files, runner);
+  const found = await scanHeaders(files, runner);
   const opened = withNames(found, request.run, await shareNames(folder, found, runner), runner);
   if (processesOf(opened.run).some(stoppedEarly)) {
     // The report judges the part before the stop too, and only a whole analysis says where that is.

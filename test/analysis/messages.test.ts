@@ -3,7 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { NONE } from '../../src/analysis/messages.js';
 import { Part } from '../../src/model/profile.js';
 import { Numbering } from '../../src/output/export/numbering.js';
-import { ProfileExport } from '../../src/output/export/process.js';
+import { ExportProcess } from '../../src/output/export/process.js';
 import { StackTable } from '../../src/output/export/stacks.js';
 import { detailOf } from '../detail/support.js';
 import { profilesOf, traceOf } from './drawn-run.js';
@@ -107,7 +107,7 @@ function pairsOnPage(profiles): string[] {
 function pairsInExports(profiles): string[] {
   const shared = { stacks: new StackTable(), channels: new Numbering<string>(1) };
   const events = profiles.flatMap((profile) => [
-    ...new ProfileExport(profile, (time) => time, shared).mpiEvents(),
+    ...new ExportProcess(profile, (time) => time, shared).mpiEvents(),
   ]);
   const ends = (side: 'sent' | 'received'): [string, number][] =>
     events.flatMap((event) =>

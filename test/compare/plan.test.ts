@@ -1,8 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { splitLabel } from '../../src/model/comparison.js';
-import { launchLineOf, planSweep } from '../../src/pipeline/sweep/plan.js';
-import { interleave, splitsOf } from '../../src/pipeline/sweep/splits.js';
+import { interleave, launchLineOf, planSweep, splitsOf } from '../../src/pipeline/sweep/plan.js';
 
 const WISH = { cores: [], splits: [{ ranks: 400, threads: 5 }], coresPerNode: null, launcher: 'open-mpi-4' };
 

@@ -54,9 +54,9 @@ it("a worker thread gives the main thread's result", async () => {
   const { files } = copyOfFixture();
   const worker = new Worker(join(ROOT, 'dist/cli/worker.js'));
   onTestFinished(() => worker.terminate());
-  worker.postMessage({ batch: { job: 'outline', shared: null }, input: serialize(files) });
+  worker.postMessage({ batch: { job: 'headers', shared: null }, input: serialize(files) });
   const [{ output }] = await once(worker, 'message');
-  expect(deserialize(output)).toEqual(deserialize(runJob('outline', null, files)));
+  expect(deserialize(output)).toEqual(deserialize(runJob('headers', null, files)));
 });
 
 describe('reduce', () => {

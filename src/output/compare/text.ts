@@ -1,6 +1,6 @@
 /** A comparison for a terminal. */
 import { describeSeconds } from '../../model/wording.js';
-import { printable, type Style, tableLines, wrap } from '../terminal.js';
+import { joinBlocks, printable, type Style, tableLines, wrap } from '../terminal.js';
 import { numberedFinding } from '../verdict.js';
 import type { Table } from '../views/table.js';
 import type { ComparisonReport } from './schema.js';
@@ -34,6 +34,5 @@ export function renderComparisonText(report: ComparisonReport, style: Style): st
     report.notes.flatMap(({ message }) => wrap(message, width, '- ')),
     report.launchLine === null ? [] : [colours.bold('Launch with:'), `  ${printable(report.launchLine)}`],
   ];
-  const shown = blocks.filter((lines) => lines.length > 0);
-  return `${shown.map((lines) => lines.join('\n')).join('\n\n')}\n`;
+  return joinBlocks(blocks);
 }

@@ -2,7 +2,8 @@
 import { join } from 'node:path';
 import { setImmediate as nextTurn } from 'node:timers/promises';
 import { fileWriter, ParquetWriter } from 'hyparquet-writer';
-import type { ExportProcess, ExportSource } from './source.js';
+import type { ExportProcess } from './process.js';
+import type { ExportSource } from './source.js';
 import type { ColumnType, ExportTable, TableColumn, Value } from './table.js';
 import { TABLES, type TableName } from './tables.js';
 

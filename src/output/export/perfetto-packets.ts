@@ -1,8 +1,8 @@
 /** The packets of one process in a Perfetto trace. Field numbers are those of its trace_packet.proto. */
 import type { SourceLocation } from '../../model/names.js';
 import { Numbering } from './numbering.js';
+import type { MessageEnd, Sample } from './process.js';
 import type { ProtoWriter } from './protobuf.js';
-import type { MessageEnd, Sample } from './source.js';
 import type { FrameId, StackId, StackTable } from './stacks.js';
 
 const TRACE_PACKET = 1;

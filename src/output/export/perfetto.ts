@@ -1,17 +1,12 @@
 /** A Perfetto trace: a process for each rank, with its threads' MPI calls and samples, and its GPUs' work. */
+
+import type { GpuEvent } from '../../analysis/gpu/events.js';
 import { groupBy } from '../../model/collections.js';
 import type { RunTime, TimeSpan } from '../../model/units.js';
 import { Sequence, type Slice, type TrackId } from './perfetto-packets.js';
+import type { ExportProcess, MpiEvent, ThreadNumber } from './process.js';
 import { ProtoWriter } from './protobuf.js';
-import {
-  describeProcess,
-  type ExportProcess,
-  type ExportSource,
-  type GpuEvent,
-  type MpiEvent,
-  type Pieces,
-  type ThreadNumber,
-} from './source.js';
+import { describeProcess, type ExportSource, type Pieces } from './source.js';
 
 /** A lane for each span, from 0, so that no two in one lane overlap. `spans` are in order of their start. */
 export function assignLanes(spans: readonly TimeSpan[]): Int32Array {

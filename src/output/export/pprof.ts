@@ -3,8 +3,9 @@ import { METRICS } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
 import { toNanoseconds } from '../../model/units.js';
 import { Numbering } from './numbering.js';
+import type { ExportProcess, StackTime } from './process.js';
 import { ProtoWriter } from './protobuf.js';
-import type { ExportProcess, ExportSource, Pieces, StackTime } from './source.js';
+import type { ExportSource, Pieces } from './source.js';
 import type { StackFrame } from './stacks.js';
 
 const PROFILE = {

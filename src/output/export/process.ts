@@ -5,21 +5,73 @@ import { MessageEnds } from '../../analysis/messages.js';
 import { forEachCallTotal, placeOfSite, siteKey } from '../../analysis/mpi-calls.js';
 import type { SelectedProfile } from '../../analysis/selection.js';
 import { getOrCreate } from '../../model/collections.js';
-import { hasUnit } from '../../model/metrics.js';
+import { hasUnit, type Metric } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
 import { type CallSite, fetchesBytes, firstPart, NO_RANK, NO_STACK, Part } from '../../model/profile.js';
-import type { ProcessTime, Rank, RunTime, TimeSpan } from '../../model/units.js';
+import type { Nanoseconds, ProcessTime, Rank, RunTime, TimeSpan } from '../../model/units.js';
 import type { Numbering } from './numbering.js';
-import type {
-  ExportProcess,
-  ExportThread,
-  MpiEvent,
-  MpiTotal,
-  Sample,
-  StackTime,
-  ThreadNumber,
-} from './source.js';
 import type { FrameId, StackId, StackTable } from './stacks.js';
+
+/** As `--thread` takes it. */
+export type ThreadNumber = number;
+
+export interface ExportThread extends TimeSpan {
+  number: ThreadNumber;
+  tid: number;
+  isHelper: boolean;
+  cpuNs: Nanoseconds;
+  runQueueNs: Nanoseconds;
+}
+
+/** The CPU time of one thread in one stack, without its callees. It is exact, whatever the timeline kept. */
+export interface StackTime extends Partial<Record<Metric, number>> {
+  thread: ThreadNumber | null;
+  stack: StackId;
+  cpuNs: Nanoseconds;
+}
+
+export interface MpiTotal {
+  thread: ThreadNumber | null;
+  name: string;
+  location: SourceLocation | null;
+  ns: Nanoseconds;
+  /** These are NaN where the source does not give them. */
+  count: number;
+  bytesSent: number;
+  bytesFetched: number;
+}
+
+export interface Sample {
+  thread: ThreadNumber;
+  time: RunTime;
+  stack: StackId;
+  cpuNs: Nanoseconds;
+  cpu: number | null;
+}
+
+/** Both ends of a message have the same `channel` and `number`. These are null when it has no known other end. */
+export interface MessageEnd {
+  peer: Rank;
+  tag: number;
+  channel: number | null;
+  number: number | null;
+  /** Known only to the sender. */
+  bytes: number | null;
+}
+
+export interface MpiEvent extends TimeSpan {
+  thread: ThreadNumber;
+  name: string;
+  /** One object for each call site of a process. */
+  location: SourceLocation;
+  bytes: number | null;
+  /** How long before `start` the polls that found nothing began. */
+  pollingNs: Nanoseconds;
+  hasReturned: boolean;
+  /** The messages that it started to send, and those that it finished receiving. */
+  sent: readonly MessageEnd[];
+  received: readonly MessageEnd[];
+}
 
 /** What the processes of a run share. */
 export interface Shared {
@@ -31,7 +83,8 @@ export interface Shared {
 /** From a time by a node's own clock to the first node's. */
 export type Correction = (time: RunTime) => RunTime;
 
-export class ProfileExport implements ExportProcess {
+/** The selected part of one process. A null rank stands for sums over the whole job. */
+export class ExportProcess {
   readonly rank: Rank | null;
   readonly host: string | null;
   readonly program: string | null;
@@ -101,6 +154,7 @@ export class ProfileExport implements ExportProcess {
     return totals.values();
   }
 
+  /** These and the MPI events are in time order within a thread. */
   *samples(): Generator<Sample> {
     const { samples } = this.profile.timeline;
     for (let row = 0; row < samples.time.length; row++) {

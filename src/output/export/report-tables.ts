@@ -4,24 +4,24 @@ import type { Report, ReportSpread } from '../schema.js';
 import {
   bigint,
   boolean,
+  type Columns,
   defineTable,
   double,
   type ExportTable,
   integer,
   locationColumns,
-  type TableColumn,
   text,
 } from './table.js';
 
 function fromReport<Row>(
   about: string,
   rows: (report: Report) => Row[],
-  columns: Record<string, TableColumn<NoInfer<Row>>>,
+  columns: Columns<NoInfer<Row>>,
 ): ExportTable {
   return defineTable<Row>({ about, ofRun: ({ report }) => rows(report) }, columns);
 }
 
-const SPREAD: Record<string, TableColumn<{ spread: ReportSpread | null }>> = {
+const SPREAD: Columns<{ spread: ReportSpread | null }> = {
   min_seconds: double(({ spread }) => spread?.minSeconds),
   max_seconds: double(({ spread }) => spread?.maxSeconds),
   max_rank: integer(({ spread }) => spread?.maxRank),

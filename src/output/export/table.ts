@@ -1,6 +1,8 @@
 /** How a table of `sql` and of the Parquet export is defined. */
 import { knownSeconds } from '../../model/units.js';
-import type { ExportProcess, ExportSource } from './source.js';
+import type { Place } from '../views/table.js';
+import type { ExportProcess } from './process.js';
+import type { ExportSource } from './source.js';
 
 export type ColumnType = 'VARCHAR' | 'INTEGER' | 'BIGINT' | 'DOUBLE' | 'BOOLEAN';
 export type Value = string | number | boolean | null;
@@ -10,10 +12,12 @@ export interface TableColumn<Row> {
   value(row: Row, process: ExportProcess): Value;
 }
 
+export type Columns<Row> = Record<string, TableColumn<Row>>;
+
 export interface ExportTable<Row = unknown> {
   /** Says what a row is. docs/exports.md has the same words. */
   about: string;
-  columns: Record<string, TableColumn<Row>>;
+  columns: Columns<Row>;
   /** A table has one of these two. `ofRun` is called after every process has been read. */
   ofProcess?(process: ExportProcess, source: ExportSource): Iterable<Row>;
   ofRun?(source: ExportSource): Iterable<Row>;
@@ -40,13 +44,7 @@ export function nsAsSeconds<Row>(get: (row: Row) => number | null): TableColumn<
   return double((row) => knownSeconds(get(row)));
 }
 
-interface Location {
-  function: string | null;
-  file: string | null;
-  line: number | null;
-}
-
-export function locationColumns<Row>(get: (row: Row) => Location | null): Record<string, TableColumn<Row>> {
+export function locationColumns<Row>(get: (row: Row) => Place | null): Columns<Row> {
   return {
     function: text((row) => get(row)?.function),
     file: text((row) => get(row)?.file),
@@ -57,7 +55,7 @@ export function locationColumns<Row>(get: (row: Row) => Location | null): Record
 /** Keeps a table's rows and columns of one type. */
 export function defineTable<Row>(
   head: Omit<ExportTable<Row>, 'columns'>,
-  columns: Record<string, TableColumn<NoInfer<Row>>>,
+  columns: Columns<NoInfer<Row>>,
 ): ExportTable {
   return { ...head, columns };
 }

@@ -3,23 +3,21 @@
 import { hasUnit, METRICS, type Metric } from '../../model/metrics.js';
 import { NO_STACK } from '../../model/profile.js';
 import { known } from '../../model/units.js';
+import type { ExportProcess, MessageEnd, MpiEvent, StackTime } from './process.js';
 import { REPORT_TABLES } from './report-tables.js';
-import type { ExportProcess, ExportSource, MessageEnd, MpiEvent, StackTime } from './source.js';
+import type { ExportSource } from './source.js';
 import type { StackId } from './stacks.js';
 import {
   bigint,
   boolean,
+  type Columns,
   defineTable,
   double,
-  type ExportTable,
   integer,
   locationColumns,
   nsAsSeconds,
-  type TableColumn,
   text,
 } from './table.js';
-
-type Columns<Row> = Record<string, TableColumn<Row>>;
 
 /** A column for each, which is null where the profile lacks it. */
 const OTHER_METRICS: Columns<{ row: StackTime }> = Object.fromEntries(
@@ -192,10 +190,7 @@ const TIMELINE_TABLES = {
   ),
 };
 
-export const TABLES = { ...REPORT_TABLES, ...PROCESS_TABLES, ...TIMELINE_TABLES } satisfies Record<
-  string,
-  ExportTable
->;
+export const TABLES = { ...REPORT_TABLES, ...PROCESS_TABLES, ...TIMELINE_TABLES };
 
 export type TableName = keyof typeof TABLES;
 export const TABLE_NAMES = Object.keys(TABLES) as TableName[];

@@ -2,11 +2,18 @@
 import { sumOf } from '../../model/collections.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import type { View } from '../views/table.js';
-import { asBytes, asCount, type Column, shareColumn, type Table, tableOf } from '../views/table.js';
+import type { Place, View } from '../views/table.js';
+import {
+  asBytes,
+  asCount,
+  type Column,
+  LOCATION_FIELDS,
+  shareColumn,
+  type Table,
+  tableOf,
+} from '../views/table.js';
 
 type Gpu = Report['gpu'];
-type Location = Gpu['kernels'][number]['location'];
 
 /** Template names run to thousands of characters. CSV and JSON have them whole. */
 const LONGEST_NAME = 100;
@@ -26,11 +33,9 @@ function ifKnown<Row>(rows: readonly Row[], column: Column<Row>): Column<Row> {
   return rows.some((row) => column.value(row) !== null) ? column : { ...column, title: undefined };
 }
 
-function placeColumns<Row extends { location: Location }>(rows: readonly Row[]): Column<Row>[] {
+function placeColumns<Row extends { location: Place }>(rows: readonly Row[]): Column<Row>[] {
   return [
-    { field: 'function', value: (row) => row.location.function },
-    { field: 'file', value: (row) => row.location.file },
-    { field: 'line', value: (row) => row.location.line },
+    ...LOCATION_FIELDS,
     ifKnown(rows, { title: 'line', value: (row) => describeLine(row.location) || null }),
   ];
 }

@@ -10,9 +10,26 @@ import type { ComparedPair, ComparisonReport } from '../compare/schema.js';
 import { renderComparisonText } from '../compare/text.js';
 import type { Report } from '../schema.js';
 import type { Style } from '../terminal.js';
+import { printable } from '../terminal.js';
 import { renderText } from '../text.js';
-import { html, Markup } from './markup.js';
 import type { PageData, RunPage } from './page-data.js';
+
+class Markup {
+  constructor(readonly source: string) {}
+}
+
+type Content = Markup | string | number | readonly Content[];
+
+function render(content: Content): string {
+  if (content instanceof Markup) return content.source;
+  if (typeof content === 'object') return content.map(render).join('');
+  return printable(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+}
+
+/** A template whose values are escaped, unless they are markup already, so that users' text stays text. */
+function html(pieces: TemplateStringsArray, ...values: Content[]): Markup {
+  return new Markup(String.raw({ raw: pieces }, ...values.map(render)));
+}
 
 function built(name: string): string {
   return readFileSync(join(ROOT, 'dist/web', name), 'utf8');
@@ -23,7 +40,7 @@ function allowance(source: string): string {
 }
 
 /** `plainText` is for viewers that run no script. The data is in base 64, so no name in it can end its element. */
-export function renderDocument(data: PageData, title: string, plainText: string): string {
+function renderDocument(data: PageData, title: string, plainText: string): string {
   const script = built('page.js');
   const style = built('page.css');
   const policy = [

@@ -3,7 +3,7 @@ import { sumOf } from '../../model/collections.js';
 import { describeLine, describeSeconds } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import type { View } from '../views/table.js';
-import { asCount, asSeconds, type Column, type Table, tableOf } from '../views/table.js';
+import { asCount, asSeconds, type Column, LOCATION_FIELDS, type Table, tableOf } from '../views/table.js';
 
 type Row = Report['openmp']['regions'][number];
 type NumberField = { [Field in keyof Row]: Row[Field] extends number ? Field : never }[keyof Row];
@@ -27,9 +27,7 @@ function regionsTable({ openmp: { regions, ranks } }: Report): Table {
   };
   return tableOf(heading, regions, [
     { field: 'module', value: (row) => row.module },
-    { field: 'function', value: (row) => row.location.function },
-    { field: 'file', value: (row) => row.location.file },
-    { field: 'line', value: (row) => row.location.line },
+    ...LOCATION_FIELDS,
     { field: 'nested', value: (row) => Number(row.nested) },
     column('wall', 'wallSeconds'),
     column('times', 'instances', asCount),

@@ -3,7 +3,7 @@ import { sumOf } from '../../model/collections.js';
 import { UNNAMED } from '../../model/names.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import { asSeconds, shareColumn, spreadColumns, type Table, tableOf } from './table.js';
+import { asSeconds, LOCATION_FIELDS, shareColumn, spreadColumns, type Table, tableOf } from './table.js';
 
 type TreeRow = Report['tree'][number];
 
@@ -56,9 +56,7 @@ export function linesTable(report: Report): Table {
   return tableOf({ title: 'Source lines, by CPU seconds', whenEmpty: NO_SAMPLES }, report.lines, [
     { field: 'name', value: (row) => row.name },
     { field: 'module', value: (row) => row.module },
-    { field: 'function', value: (row) => row.location.function },
-    { field: 'file', value: (row) => row.location.file },
-    { field: 'line', value: (row) => row.location.line },
+    ...LOCATION_FIELDS,
     { title: 'self', field: 'selfSeconds', value: (row) => row.selfSeconds, format: asSeconds },
     shareColumn(cpuSeconds(report), (row) => row.selfSeconds),
     ...spreadColumns(report.ranks.length),

@@ -1,7 +1,16 @@
 /** Views of MPI calls: by function, by call site, and by peer. */
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import { asBytes, asCount, asSeconds, type Column, spreadColumns, type Table, tableOf } from './table.js';
+import {
+  asBytes,
+  asCount,
+  asSeconds,
+  type Column,
+  LOCATION_FIELDS,
+  spreadColumns,
+  type Table,
+  tableOf,
+} from './table.js';
 
 type CallRow = Report['mpi']['calls'][number];
 
@@ -35,9 +44,7 @@ export function sitesTable(report: Report): Table {
   return tableOf({ title: 'MPI call sites, by wall seconds', whenEmpty: NO_CALLS }, report.mpi.sites, [
     { field: 'name', value: (row) => row.name },
     { field: 'module', value: (row) => row.module },
-    { field: 'function', value: (row) => row.location.function },
-    { field: 'file', value: (row) => row.location.file },
-    { field: 'line', value: (row) => row.location.line },
+    ...LOCATION_FIELDS,
     ...callColumns<Report['mpi']['sites'][number]>(report),
     { title: 'from', value: ({ location }) => `${location.function} ${describeLine(location)}`.trimEnd() },
   ]);

@@ -2,6 +2,7 @@
 import { describeBytes } from '../../model/wording.js';
 import type { Report, ReportSpread } from '../schema.js';
 
+export type Place = Report['lines'][number]['location'];
 export type Cell = string | number | null;
 
 export interface Column<Row> {
@@ -59,34 +60,26 @@ export function shareColumn<Row>(total: number, secondsOf: (row: Row) => number 
 
 /** With one rank there is no spread, and text leaves these out. */
 export function spreadColumns<Row extends { spread: ReportSpread | null }>(rankCount: number): Column<Row>[] {
-  const columns: Column<Row>[] = [
-    {
-      title: 'min',
-      field: 'minSeconds',
-      value: ({ spread }) => spread?.minSeconds ?? null,
-      format: asSeconds,
-    },
-    {
-      title: 'mean',
-      field: 'meanSeconds',
-      value: ({ spread }) => spread?.meanSeconds ?? null,
-      format: asSeconds,
-    },
-    {
-      title: 'max',
-      field: 'maxSeconds',
-      value: ({ spread }) => spread?.maxSeconds ?? null,
-      format: asSeconds,
-    },
-    {
-      title: 'outlier',
-      field: 'outlierRank',
-      value: ({ spread }) => spread?.outlierRank ?? null,
-      format: (rank) => `rank ${rank}`,
-    },
+  const column = (title: string, field: keyof ReportSpread, format = asSeconds): Column<Row> => ({
+    title: rankCount > 1 ? title : undefined,
+    field,
+    value: ({ spread }) => spread?.[field] ?? null,
+    format,
+  });
+  return [
+    column('min', 'minSeconds'),
+    column('mean', 'meanSeconds'),
+    column('max', 'maxSeconds'),
+    column('outlier', 'outlierRank', (rank) => `rank ${rank}`),
   ];
-  return rankCount > 1 ? columns : columns.map((column) => ({ ...column, title: undefined }));
 }
+
+/** For CSV only. */
+export const LOCATION_FIELDS: Column<{ location: Place }>[] = [
+  { field: 'function', value: (row) => row.location.function },
+  { field: 'file', value: (row) => row.location.file },
+  { field: 'line', value: (row) => row.location.line },
+];
 
 export interface View {
   help: string;

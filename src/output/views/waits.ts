@@ -2,12 +2,12 @@
 import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import { asSeconds, type Table, tableOf } from './table.js';
+import { asSeconds, LOCATION_FIELDS, type Place, type Table, tableOf } from './table.js';
 
 const MAX_RUNS_IN_A_CELL = 3;
 
 export function waitsTable(report: Report): Table {
-  const place = (location: Report['mpi']['waits'][number]['location']): string | null =>
+  const place = (location: Place): string | null =>
     location.function === null ? null : `${location.function} ${describeLine(location)}`.trimEnd();
   return tableOf(
     { title: 'Waits in MPI, by wall seconds', whenEmpty: 'No waits were found.' },
@@ -19,9 +19,7 @@ export function waitsTable(report: Report): Table {
       { field: 'waitingRanks', value: (row) => formatRanges(rangesOf(row.waitingRanks)) },
       { title: 'wait in', field: 'call', value: (row) => row.call },
       { title: 'from', value: (row) => place(row.location) },
-      { field: 'function', value: (row) => row.location.function },
-      { field: 'file', value: (row) => row.location.file },
-      { field: 'line', value: (row) => row.location.line },
+      ...LOCATION_FIELDS,
       { title: 'for rank', field: 'causedByRank', value: (row) => row.causedByRank, format: String },
       { title: 'which was running', value: (row) => place(row.causedIn) },
       { field: 'causedInFunction', value: (row) => row.causedIn.function },

@@ -78,18 +78,13 @@ function detailsOf(
 }
 
 async function readRows(
-  { entries, leastEntries, tolerance, allMessages, onProgress }: CompareRequest,
+  { entries, leastEntries, tolerance, ...reading }: CompareRequest,
   notes: Note[],
 ): Promise<Row[]> {
   const rows: Row[] = [];
   for (const entry of entries) {
     const { label, path, launch } = entry;
-    const {
-      repeats,
-      hasFailures,
-      newestFailure,
-      notes: leftOut,
-    } = await readRepeats(path, { allMessages, onProgress });
+    const { repeats, hasFailures, newestFailure, notes: leftOut } = await readRepeats(path, reading);
     const last = repeats.at(-1);
     notes.push(...leftOut);
     if (last === undefined) continue;

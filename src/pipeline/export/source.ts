@@ -6,7 +6,7 @@ import { minOf } from '../../model/collections.js';
 import { hasUnit } from '../../model/metrics.js';
 import { processesOf } from '../../model/process.js';
 import { Numbering } from '../../output/export/numbering.js';
-import { type Correction, ProfileExport } from '../../output/export/process.js';
+import { type Correction, ExportProcess } from '../../output/export/process.js';
 import type { ExportSource } from '../../output/export/source.js';
 import { StackTable } from '../../output/export/stacks.js';
 import { buildReport } from '../../output/report.js';
@@ -43,7 +43,7 @@ export async function openForExport(request: AnalysisRequest): Promise<ExportSou
       for (const [index, rank] of source.ranks.entries()) {
         request.onProgress(`reading rank ${index + 1} of ${source.ranks.length}`);
         for (const profile of source.profiles(rank, wanted))
-          yield new ProfileExport(profile, correctionOn(profile.info.host), shared);
+          yield new ExportProcess(profile, correctionOn(profile.info.host), shared);
       }
     },
   };

@@ -3,15 +3,37 @@ import { serialize } from 'node:v8';
 import type { DetailPlan } from '../../analysis/detail/plan.js';
 import { detailOfRank } from '../../analysis/detail/rank.js';
 import type { RankDetail } from '../../analysis/detail/rank-detail.js';
-import { isRankSelected, type Selection } from '../../analysis/selection.js';
+import { nameProfile } from '../../analysis/named-profile.js';
+import { isRankSelected, type SelectedProfile, type Selection, select } from '../../analysis/selection.js';
 import { emptySummary, mergeSummaries, summariseRank } from '../../analysis/summary.js';
 import { type Dictionary, DictionaryBuilder, describeSource } from '../../analysis/waits/source.js';
+import type { Names } from '../../model/names.js';
 import type { ProcessInfo } from '../../model/process.js';
 import type { Rank } from '../../model/units.js';
+import type { Depth } from '../../sources/recording/measurements.js';
+import { readOutlined } from '../../sources/recording/process-file.js';
+import type { TimelineIndex } from '../../sources/recording/timeline-index.js';
 import { type NameTable, namesIn } from '../name-table.js';
-import { type Reading, readProcess } from '../read-rank.js';
 import { packSummary } from './packing.js';
 import { pack } from './trace-index.js';
+
+export interface Reading {
+  names: Names;
+  /** Of the run. */
+  startEpochNs: bigint;
+  selection: Selection;
+  depth: Depth;
+}
+
+export function readProcess(
+  header: ProcessInfo,
+  rank: Rank,
+  { names, startEpochNs, selection, depth }: Reading,
+): { profile: SelectedProfile; index: TimelineIndex } {
+  const { profile, index } = readOutlined(header, depth);
+  const offset = Number(header.startEpochNs - startEpochNs);
+  return { profile: select(nameProfile(profile, names, rank, offset), selection), index };
+}
 
 export interface Summarising {
   table: NameTable;
@@ -41,9 +63,9 @@ export function summariseRanks(
   let hasSelectedThread = false;
   let row = -1;
 
-  for (const [rank, outlines] of ranks) {
+  for (const [rank, headers] of ranks) {
     const isSelected = isRankSelected(selection, rank);
-    const processes = outlines.map((outline) => readProcess(outline, rank, reading));
+    const processes = headers.map((header) => readProcess(header, rank, reading));
     for (const { profile, index } of processes) {
       row++;
       if (!profile.info.world?.place) continue;
@@ -64,17 +86,12 @@ export function summariseRanks(
 }
 
 export function detailRanks(
-  {
-    table,
-    startEpochNs,
-    selection,
-    plan,
-  }: Pick<Summarising, 'table' | 'startEpochNs' | 'selection'> & { plan: DetailPlan },
+  { table, startEpochNs, selection, plan }: Summarising & { plan: DetailPlan },
   ranks: readonly [Rank, ProcessInfo[]][],
 ): RankDetail[] {
   const reading: Reading = { names: namesIn(table), startEpochNs, selection, depth: 'timeline' };
-  return ranks.map(([rank, outlines]) => {
-    const profiles = outlines.map((outline) => readProcess(outline, rank, reading).profile);
+  return ranks.map(([rank, headers]) => {
+    const profiles = headers.map((header) => readProcess(header, rank, reading).profile);
     return detailOfRank(profiles, rank, plan);
   });
 }

@@ -9,7 +9,7 @@ import * as z from 'zod/mini';
 import { maxOf } from '../../model/collections.js';
 import { isRecording } from '../../sources/recording/find-files.js';
 import { orNull } from '../../system/machine/host.js';
-import { outlineFiles } from '../jobs/outline.js';
+import { scanFiles } from '../jobs/scan-headers.js';
 import type { SweepPlan } from './plan.js';
 import { filesOfRun } from './run-folder.js';
 import { type WatchedFile, watchedFiles } from './watched-files.js';
@@ -140,7 +140,7 @@ function changedFile({ files: before }: Inputs, setting: Setting, lastRunMs: num
 
 /** A recording lists the programs and libraries that ran, wherever they are and whatever started them. */
 function rebuiltCode(folder: string, lastRunMs: number): string | null {
-  const { wanted } = outlineFiles(null, filesOfRun(folder).filter(isRecording));
+  const { wanted } = scanFiles(null, filesOfRun(folder).filter(isRecording));
   const isRebuilt = [...wanted.modules.values()].some(
     ({ module }) => (orNull(() => statSync(module.path).mtimeMs) ?? 0) > lastRunMs,
   );

@@ -6,7 +6,6 @@ import { commandLine } from '../../model/shell.js';
 import { type LaunchLine, readLaunchLine, type Sweepable } from '../../system/launch/launch-line.js';
 import { readCpu } from '../../system/machine/cpu.js';
 import { THIS_HOST } from '../../system/machine/host.js';
-import { splitsOf } from './splits.js';
 
 export interface SweepWish {
   command: string[];
@@ -109,4 +108,19 @@ export async function planSweep(wish: SweepWish): Promise<SweepPlan> {
 /** It holds the program's arguments, so only --dry-run prints it. `front` goes between the variable and the command. */
 export function launchLineOf({ threads, command }: PlannedSplit, front: readonly string[] = []): string {
   return `OMP_NUM_THREADS=${threads} ${commandLine([...front, ...command])}`;
+}
+
+/** Most ranks first. A rank's threads must fit a node evenly. */
+export function splitsOf(cores: number, coresPerNode: number | null): Split[] {
+  const onNode = Math.min(cores, coresPerNode ?? cores);
+  return Array.from({ length: onNode }, (_, index) => index + 1)
+    .filter((threads) => cores % threads === 0 && onNode % threads === 0)
+    .map((threads) => ({ ranks: cores / threads, threads }));
+}
+
+/** Each round runs every split, and every other round backwards, so that a drift in the machine favours none. */
+export function interleave<Item>(items: readonly Item[], rounds: number): { item: Item; round: number }[] {
+  return Array.from({ length: rounds }, (_, index) =>
+    (index % 2 === 0 ? items : items.toReversed()).map((item) => ({ item, round: index + 1 })),
+  ).flat();
 }

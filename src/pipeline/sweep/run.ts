@@ -6,9 +6,9 @@ import { type Manifest, saveManifest } from './folder.js';
 import { withoutOutputs } from './inputs.js';
 import { launch } from './launch.js';
 import type { PlannedSplit } from './plan.js';
+import { interleave } from './plan.js';
 import { prepareManifest, type Resumption } from './resume.js';
 import { beginRun, checkRunFolder, endRun, INTERRUPTED, isFinished, runFolder } from './run-folder.js';
-import { interleave } from './splits.js';
 
 export interface SweepRequest extends Resumption {
   repeats: number;

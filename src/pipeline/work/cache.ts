@@ -21,7 +21,7 @@ import { isFreeOrOurs, peek } from '../../system/own-files.js';
 import { replaceFileSync } from '../../system/replace-file.js';
 import { ROOT } from '../../system/root.js';
 
-export const CACHE_FOLDER = 'cache';
+const CACHE_FOLDER = 'cache';
 const EXTENSION = '.shard';
 const DIGEST_BYTES = 20;
 /** The most that Node reads at once. */

@@ -1,11 +1,11 @@
 /** The kinds of work that can be done in another thread or task. What goes in and comes out is plain data. */
 import { serialize } from 'node:v8';
-import { outlineFiles } from '../jobs/outline.js';
+import { scanFiles } from '../jobs/scan-headers.js';
 import { findAllStandIns, findFlights, findWaits } from '../jobs/slices.js';
 import { detailRanks, summariseRanks } from '../jobs/summarise.js';
 
 const JOBS = {
-  outline: outlineFiles,
+  headers: scanFiles,
   summary: summariseRanks,
   flights: findFlights,
   standIns: findAllStandIns,

@@ -1,4 +1,4 @@
-/** Finds which process each file is, and the addresses that need names. */
+/** The header scan: finds which process each file is, and the addresses that need names. */
 
 import { describeFileError } from '../../model/errors.js';
 import { kernelSymbols } from '../../model/gpu-profile.js';
@@ -16,7 +16,7 @@ export interface Unreadable {
   refusal: string | null;
 }
 
-export interface Outlines {
+export interface ScannedFiles {
   /** By file. */
   files: (ProcessInfo | Unreadable)[];
   wanted: WantedNames;
@@ -29,7 +29,7 @@ function unreadable(error: unknown): Unreadable {
   return { why: isDamage ? error.message : describeFileError(error), mayPass: !isDamage, refusal: null };
 }
 
-export function outlineFiles(_: null, paths: readonly string[]): Outlines {
+export function scanFiles(_: null, paths: readonly string[]): ScannedFiles {
   const wanted = nothingWanted();
   const files = paths.map((path) => {
     try {
