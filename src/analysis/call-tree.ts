@@ -37,7 +37,7 @@ export function keyOf({ kind, module, name }: Label): string {
   return `${kind}\n${module}\n${name}`;
 }
 
-export function childOf(parent: TreeNode, label: Label, create = newNode): TreeNode {
+function childOf(parent: TreeNode, label: Label, create = newNode): TreeNode {
   return getOrCreate(parent.children, keyOf(label), () => create(label));
 }
 

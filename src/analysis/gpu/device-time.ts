@@ -4,7 +4,7 @@ import type { Column, Table } from '../../model/table.js';
 import { type Nanoseconds, overlap, type TimeSpan } from '../../model/units.js';
 
 /** A pause up to this long is the cost of starting the next kernel or copy; a longer one is the host's own work. */
-export const LONGEST_LAUNCH_GAP_NS = 100_000;
+const LONGEST_LAUNCH_GAP_NS = 100_000;
 
 /** From the first kernel's start to the last one's end, which leaves out loading the input and fetching the result. */
 export interface SteadyPart {

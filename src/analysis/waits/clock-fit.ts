@@ -73,7 +73,7 @@ function driftWithMostSlack(out: readonly Latency[], back: readonly Latency[]): 
 }
 
 /** How far the second node's clock is ahead of the first's. `out` went from the first to the second. */
-export function fitPair(out: readonly Latency[], returns: readonly Latency[]): PairFit {
+function fitPair(out: readonly Latency[], returns: readonly Latency[]): PairFit {
   // Both are dated by the first node's clock.
   const back = returns.map(({ time, ns }) => ({ time: time + ns, ns }));
   const steadySlack = slack(out, back, 0);

@@ -1,20 +1,50 @@
 /** What is worth a line about placement, short of a finding. */
 
 import { busyThreadsOf, findSharedCpuSets } from '../../analysis/placement/shared-cpus.js';
-import type { JobLayout } from '../../model/layout.js';
+import { maxOf } from '../../model/collections.js';
+import type { BusyThread, JobLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { rangesOf } from '../../model/ranges.js';
-import { toSeconds } from '../../model/units.js';
-import { capitalise, describeRanks } from '../../model/wording.js';
+import { type Seconds, toSeconds } from '../../model/units.js';
+import { capitalise, describeRanks, describeSeconds, describeShare, plural } from '../../model/wording.js';
 import type { Remark } from '../rule.js';
 import { hasFinding } from '../table.js';
 import { idleCores } from './idle-cores.js';
 import { hasSharedCpus } from './nodes.js';
-import { starvationNote } from './starvation.js';
 
 /** A shorter run says little about its placement. */
 const SHORTEST_SECONDS = 0.1;
+
+/** Of the run. */
+const NOTICEABLE_WAITING = 0.1;
+
+const waitingOf = ({ times }: BusyThread): Seconds => times?.waiting ?? 0;
+
+/**
+ * Waiting for a CPU that no finding explains. It is the machine's doing and differs from run to run, so it is a note.
+ * Judged by the thread that waited longest, since one late thread holds up all the others.
+ */
+function starvationNote({ nodes }: JobLayout, elapsedSeconds: Seconds): Note | null {
+  const starved = nodes
+    .flatMap((node) => busyThreadsOf(node).map((thread) => ({ node, thread, seconds: waitingOf(thread) })))
+    .filter(({ seconds }) => seconds >= NOTICEABLE_WAITING * elapsedSeconds);
+  const longest = maxOf(starved, ({ seconds }) => seconds);
+  const worst = starved.find(({ seconds }) => seconds === longest);
+  if (worst === undefined) return null;
+
+  const others = starved.length > 1 ? ` ${plural(starved.length - 1, 'more thread')} waited too.` : '';
+  const cause = hasSharedCpus(worst.node)
+    ? "The job's threads share CPUs there, probably with other programs too."
+    : 'The job has a CPU for each busy thread, so other programs or a CPU quota probably took the time.';
+  return {
+    id: NOTE_IDS.waitedForCpu,
+    message:
+      `Starved of CPU: a thread of rank ${worst.thread.rank} on ${worst.node.host} waited ${describeSeconds(longest)} ` +
+      `for one, ${describeShare(longest / elapsedSeconds)} of the run.${others} ${cause} ` +
+      'Look at `top` on that node, or ask for whole nodes, and record again.',
+  };
+}
 
 function fineNote({ nodes }: JobLayout): Note {
   const sharesCores = nodes.some(
