@@ -11,13 +11,13 @@
 import { ACC_TIME } from './acc-time/index.js';
 import { APS_REPORT } from './aps/report.js';
 import { CLOSED_FORMATS } from './closed-formats.js';
-import { inJobLog } from './cpu/job-log.js';
 import type { Format } from './format.js';
 import { nsysDatabase } from './nsys/database.js';
 import { NSYS_TEXT } from './nsys-text/index.js';
 import { nvprofDatabase } from './nvprof/database.js';
 import { visualProfilerSession } from './nvprof/session.js';
 import { NVPROF_TEXT } from './nvprof-text/index.js';
+import { inJobLog } from './text/log-lines.js';
 import { UPROF_CONSOLE, UPROF_REPORT, UPROF_RESULTS } from './uprof/formats.js';
 import { VTUNE_REPORT } from './vtune/report.js';
 

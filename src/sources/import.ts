@@ -1,30 +1,16 @@
 /** Tells an input's format by its content, and reads it. */
 import { readdirSync, statSync } from 'node:fs';
 import { BrokenInput, describeFileError, InputError } from '../model/errors.js';
+import { peek } from '../system/own-files.js';
 import type { Format } from './format.js';
 import { FORMATS } from './formats.js';
-import { ImportedProfile } from './imported.js';
-import { readLines } from './lines.js';
-import { readHead, SQLITE_MAGIC, withDatabase } from './sqlite.js';
+import { type ImportedFile, ImportedProfile } from './imported.js';
+import { readLines, textFile } from './lines.js';
+import { SQLITE_MAGIC, withDatabase } from './sqlite.js';
 import { withoutLabel } from './text/log-lines.js';
 import { validate } from './validate.js';
 
-const HEAD_BYTES = 4096;
 const ELF_MAGIC = '\x7fELF';
-
-export interface ImportedFile {
-  path: string;
-  source: string;
-  isText: boolean;
-  profile: ImportedProfile;
-}
-
-const NAME_ORDER = new Intl.Collator('en', { numeric: true });
-
-/** `out.2` comes before `out.10`. */
-export function byPath(a: ImportedFile, b: ImportedFile): number {
-  return NAME_ORDER.compare(a.path, b.path);
-}
 
 function formatsOf<Kind extends Format['kind']>(kind: Kind): Extract<Format, { kind: Kind }>[] {
   return FORMATS.filter((format): format is Extract<Format, { kind: Kind }> => format.kind === kind);
@@ -59,14 +45,14 @@ async function readText(path: string, profile: ImportedProfile): Promise<Format 
     for (const format of formats) if (!seen.has(format) && format.recognises(text)) seen.add(format);
   }
   const [format, ...others] = formats.filter((candidate) => seen.has(candidate));
-  await format?.read({ path, lines: () => readLines(path) }, profile);
+  await format?.read(textFile(path), profile);
   for (const { name } of others.filter(({ source }) => source !== format?.source))
     profile.note('other-output', `${path} also holds ${name}. To see that, put it in a file of its own.`);
   return format;
 }
 
 async function readFile(path: string, profile: ImportedProfile): Promise<Format | undefined> {
-  const head = readHead(path, HEAD_BYTES).toString('latin1');
+  const head = peek(path);
   if (head === '')
     throw new BrokenInput(
       'is empty. A profiler leaves it so when its job is killed or the disk is full: profile again.',

@@ -65,3 +65,17 @@ export class ImportedProfile {
       this.notes.push({ id, message });
   }
 }
+
+export interface ImportedFile {
+  path: string;
+  source: string;
+  isText: boolean;
+  profile: ImportedProfile;
+}
+
+const NAME_ORDER = new Intl.Collator('en', { numeric: true });
+
+/** `out.2` comes before `out.10`. */
+export function byPath(a: ImportedFile, b: ImportedFile): number {
+  return NAME_ORDER.compare(a.path, b.path);
+}

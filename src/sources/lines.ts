@@ -1,9 +1,10 @@
 import { closeSync, openSync, readSync } from 'node:fs';
+import type { TextFile } from './format.js';
 
 const BLOCK_BYTES = 2 ** 16;
 
 /** The rest of a longer line is dropped. */
-export const LONGEST_LINE = 2 ** 21;
+const LONGEST_LINE = 2 ** 21;
 
 /**
  * Cuts UTF-8 bytes into lines, without a byte-order mark or line ends, in constant memory. A lone carriage return
@@ -41,4 +42,8 @@ export function* readLines(path: string): Generator<string> {
   } finally {
     closeSync(descriptor);
   }
+}
+
+export function textFile(path: string): TextFile {
+  return { path, lines: () => readLines(path) };
 }

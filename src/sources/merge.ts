@@ -9,8 +9,7 @@ import { rangesOf, subtractRanges } from '../model/ranges.js';
 import { sumKnown } from '../model/tally.js';
 import type { Nanoseconds, Rank, RunTime } from '../model/units.js';
 import { baseName, describeList, describeRanks } from '../model/wording.js';
-import { byPath, type ImportedFile } from './import.js';
-import { ImportedProcess, type ImportedProfile } from './imported.js';
+import { byPath, type ImportedFile, ImportedProcess, type ImportedProfile } from './imported.js';
 
 export interface ImportedJob {
   job: Job;

@@ -6,9 +6,10 @@ import { InputError } from '../model/errors.js';
 import { NOTE_IDS } from '../model/note.js';
 import { describeList } from '../model/wording.js';
 import { ClosedFormat, refusalByName } from './closed-formats.js';
-import { type ImportedFile, importPath } from './import.js';
+import { importPath } from './import.js';
+import type { ImportedFile } from './imported.js';
 import { type ImportedJob, mergeFiles } from './merge.js';
-import { joinParts } from './nsys-text/parts.js';
+import { joinParts } from './nsys-text/index.js';
 import { notARecording } from './recording/find-files.js';
 
 interface Loaded {

@@ -1,11 +1,30 @@
 /** Other tools' SQLite files, opened so that they are never written to or locked. */
-import { closeSync, openSync, readSync, statSync } from 'node:fs';
+import { statSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
 import type Libsql from 'libsql';
 import { BrokenInput } from '../model/errors.js';
+import { peek } from '../system/own-files.js';
 
 export const SQLITE_MAGIC = 'SQLite format 3\0';
 const HEADER_BYTES = 100;
+
+/** Rows cross from SQLite as one JSON text a batch, which is several times quicker than one call a row. */
+const BATCH_ROWS = 5000;
+
+/** A number in a column that may be NULL or absent. */
+export type Known = number | null;
+
+/** SQL expressions, in which `$name` is that column, or NULL where the table lacks it. Blobs need `hex`. */
+export type Fields = Record<string, string>;
+
+type TextSql = `CAST(${string} AS TEXT)`;
+
+/** A field is a number unless it is given `asText`. */
+export type RowOf<F extends Fields> = { [Name in keyof F]: F[Name] extends TextSql ? string | null : Known };
+
+export function asText(sql: string): TextSql {
+  return `CAST(${sql} AS TEXT)`;
+}
 
 export function quoteName(name: string): string {
   return `"${name.replaceAll('"', '""')}"`;
@@ -49,6 +68,10 @@ export class Database {
     return columns.every((column) => present.has(column));
   }
 
+  hasRows(table: string): boolean {
+    return this.tables.has(table) && this.first(`SELECT 1 FROM ${quoteName(table)} LIMIT 1`) !== undefined;
+  }
+
   /** One at a time. That is slow for millions of rows, so let SQL add them up. */
   *rows<Row>(sql: string): Generator<Row> {
     try {
@@ -73,28 +96,59 @@ export class Database {
   first<Row>(sql: string): Row | undefined {
     return this.all<Row>(sql)[0];
   }
+
+  /**
+   * Reads a table of millions of rows in constant memory, whichever of its columns a tool's version wrote.
+   * An absent table has no rows.
+   */
+  *scan<F extends Fields>(table: string, fields: F, condition = 'TRUE'): Generator<RowOf<F>> {
+    if (!this.tables.has(table)) return;
+    const columns = new Set([...this.columns(table)].map((name) => name.toLowerCase()));
+    const resolve = (sql: string): string =>
+      sql.replace(/\$(\w+)/g, (_, name: string) =>
+        columns.has(name.toLowerCase()) ? `t.${quoteName(name)}` : 'NULL',
+      );
+    const names = Object.keys(fields);
+    const values = Object.values(fields)
+      .map((sql, index) => `${resolve(sql)} AS v${index}`)
+      .join(', ');
+    const array = names.map((_, index) => `v${index}`).join(', ');
+
+    for (let done: bigint | null = null; ; ) {
+      const after: string = done === null ? 'TRUE' : `t.rowid > ${done}`;
+      const batch = this.first<{ last: string | null; rows: string }>(
+        `SELECT CAST(max(position) AS TEXT) AS last, json_group_array(json_array(${array})) AS rows
+         FROM (SELECT t.rowid AS position, ${values} FROM ${quoteName(table)} t NOT INDEXED
+               WHERE ${after} AND (${resolve(condition)}) ORDER BY t.rowid LIMIT ${BATCH_ROWS})`,
+      );
+      if (batch === undefined || batch.last === null) return;
+      if (done !== null && BigInt(batch.last) <= done) throw damaged(`the rows of ${table} are out of order`);
+      done = BigInt(batch.last);
+      for (const cells of JSON.parse(batch.rows) as unknown[][]) {
+        const row: Record<string, unknown> = {};
+        for (let index = 0; index < names.length; index++) row[names[index] as string] = cells[index];
+        yield row as RowOf<F>;
+      }
+    }
+  }
+
+  /** A table of strings that other tables refer to by number. */
+  strings(table: string, idColumn: string): Map<Known, string> {
+    const rows = this.scan(table, { id: `$${idColumn}`, value: asText('$value') }, '$value IS NOT NULL');
+    return new Map(Array.from(rows, ({ id, value }) => [id, value as string]));
+  }
 }
 
-export function damaged(error: unknown): BrokenInput {
+function damaged(error: unknown): BrokenInput {
   const cause = error instanceof Error ? error.message : String(error);
   return new BrokenInput(
     `is a damaged database, or has tables that ranklens does not know (${cause}). Copy or export it again.`,
   );
 }
 
-export function readHead(path: string, bytes: number): Buffer {
-  const descriptor = openSync(path, 'r');
-  try {
-    const head = Buffer.alloc(bytes);
-    return head.subarray(0, readSync(descriptor, head));
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
 /** SQLite would only say "malformed". */
 function checkLength(path: string): void {
-  const header = readHead(path, HEADER_BYTES);
+  const header = Buffer.from(peek(path, HEADER_BYTES), 'latin1');
   const { size } = statSync(path);
   const remedy = 'Copy it again; if the job was killed while writing it, profile again.';
   if (header.length < HEADER_BYTES)

@@ -2,38 +2,27 @@
 
 import { BrokenInput } from '../model/errors.js';
 import { sumGpu } from '../model/gpu-sums.js';
+import { Tally } from '../model/tally.js';
 import { known, MAX_RANKS } from '../model/units.js';
 import type { ImportedProfile } from './imported.js';
 import type { ProfileBuilder } from './profile-builder.js';
+
+function impossible(problem: string): BrokenInput {
+  return new BrokenInput(`${problem}, so it is damaged. Copy or export it again.`);
+}
 
 function checkAmounts(row: object, what: string): void {
   for (const [field, value] of Object.entries(row)) {
     if (typeof value !== 'number' || (Number.isFinite(value) && value >= 0)) continue;
     const name = 'name' in row ? ` ${row.name}` : '';
-    throw new BrokenInput(
-      `has an impossible figure (${field} ${value} in ${what}${name}), so it is damaged. Copy or export it again.`,
-    );
+    throw impossible(`has an impossible figure (${field} ${value} in ${what}${name})`);
   }
 }
 
 /** In the columns of calls, NaN stands for an amount that is not given. */
 function checkMeasurements({ functions, totals: { samples, calls }, gpu }: ProfileBuilder): void {
-  const { kernels, transfers, transferSites, memsets, unified, apiCalls, ranges, constructs } = sumGpu(
-    gpu.profile,
-    null,
-  );
-  const tallies = {
-    functions,
-    kernels,
-    transfers,
-    transferSites,
-    memsets,
-    unified,
-    apiCalls,
-    ranges,
-    constructs,
-  };
-  for (const [what, { rows }] of Object.entries(tallies)) for (const row of rows) checkAmounts(row, what);
+  for (const [what, sums] of Object.entries({ functions, ...sumGpu(gpu.profile, null) }))
+    if (sums instanceof Tally) for (const row of sums.rows) checkAmounts(row, what);
   for (let row = 0; row < samples.stack.length; row++)
     checkAmounts({ cpuNs: samples.cpuNs.get(row), weight: samples.weight.get(row) }, 'the samples');
   for (let row = 0; row < calls.site.length; row++) {
@@ -52,12 +41,8 @@ export function validate(profile: ImportedProfile): void {
     checkMeasurements(process);
   }
   const ranks = [profile.rankCount, ...profile.processes.map(({ rank }) => rank)];
-  const impossible = ranks.find((rank) => rank !== null && !(Number.isInteger(rank) && rank <= MAX_RANKS));
-  if (impossible !== undefined)
-    throw new BrokenInput(
-      `has an impossible rank, ${impossible}, so it is damaged. Copy or export it again.`,
-    );
+  const rank = ranks.find((each) => each !== null && !(Number.isInteger(each) && each <= MAX_RANKS));
+  if (rank !== undefined) throw impossible(`has an impossible rank, ${rank}`);
   const figure = profile.stated.figures.find(({ value }) => !Number.isFinite(value));
-  if (figure !== undefined)
-    throw new BrokenInput(`has no number for "${figure.name}", so it is damaged. Copy or export it again.`);
+  if (figure !== undefined) throw impossible(`has no number for "${figure.name}"`);
 }

@@ -17,10 +17,9 @@ import {
 import type { Rank } from '../../model/units.js';
 import { finishTimeline } from './merge-timeline.js';
 import { detailNotes } from './notes.js';
-import { type PathData, PathTable } from './path-table.js';
+import { type PathData, PathTable } from './paths.js';
 import { compact, type PieceData, Pieces, toCells } from './pieces.js';
-import type { Limits } from './plan.js';
-import { type DetailPlan, rowBudget, rowOf } from './plan.js';
+import { type DetailPlan, type Limits, rowBudget, rowOf } from './plan.js';
 import type { RankDetail, RankTimeline, Shortfall } from './rank-detail.js';
 
 /** The longest paths, as far as the limits allow. A path's parent is never shorter, so it is among them. */

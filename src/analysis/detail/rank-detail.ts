@@ -3,7 +3,7 @@ import type { Activity, Measure } from '../../model/detail.js';
 import type { Rank } from '../../model/units.js';
 import type { LaneData } from './lanes.js';
 import type { ArrowEnd } from './messages.js';
-import type { PathData } from './path-table.js';
+import type { PathData } from './paths.js';
 import type { PieceData } from './pieces.js';
 
 /** Why a part of the Detail is less than the whole run. notes.ts explains each. */

@@ -4,10 +4,10 @@ import { BrokenInput } from '../../model/errors.js';
 import { NOTE_IDS } from '../../model/note.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { countIn, markedLines, quantityIn, timeIn } from '../cpu/cells.js';
-import { noteCutShort } from '../cpu/notes.js';
 import type { TextFile, TextFormat } from '../format.js';
 import type { ImportedProcess, ImportedProfile } from '../imported.js';
 import type { ImportedCall } from '../profile-builder.js';
+import { noteCutShort } from '../text/gaps.js';
 
 const RANKS_HEADER = /^\|\s*Rank[\s;]+LifeTime\(sec\)[\s;]+MPI ?Time\(sec\)/i;
 const FUNCTIONS_TITLE = /^\|\s*Function summary for all ranks/i;

@@ -1,8 +1,8 @@
 /** The cells of CPU profilers' reports. These mix tables with other text, so they are read a line at a time. */
-import { closeSync, fstatSync, openSync, readSync } from 'node:fs';
 import { CsvError, parse } from 'csv-parse/sync';
 import { BrokenInput } from '../../model/errors.js';
 import { type Nanoseconds, toNanoseconds } from '../../model/units.js';
+import { peek } from '../../system/own-files.js';
 import type { TextFile } from '../format.js';
 import { parseFraction, parseWhole } from '../text/numbers.js';
 
@@ -69,14 +69,7 @@ export function timeIn(text = ''): Nanoseconds | null {
 
 /** A file that does not may have been cut in the middle of a number. */
 export function endsInNewline(path: string): boolean {
-  const descriptor = openSync(path, 'r');
-  try {
-    const last = Buffer.alloc(1);
-    readSync(descriptor, last, 0, 1, Math.max(0, fstatSync(descriptor).size - 1));
-    return /[\r\n]/.test(last.toString());
-  } finally {
-    closeSync(descriptor);
-  }
+  return /[\r\n]/.test(peek(path, -1));
 }
 
 /** Only the last line can lack its end, and then it may have lost digits. */

@@ -4,7 +4,7 @@ import { type FindingLocation, NOWHERE } from '../../model/finding.js';
 import type { UnifiedEvents } from '../../model/gpu.js';
 import { Column } from '../../model/table.js';
 import type { ImportedProcess } from '../imported.js';
-import type { Known } from '../scan.js';
+import type { Known } from '../sqlite.js';
 import { CUPTI_DIRECTIONS } from './numbers.js';
 import { cuptiTable, type Trace, type TraceEvent } from './trace.js';
 
@@ -13,7 +13,6 @@ const MIGRATIONS: Record<number, UnifiedEvents['kind']> = { 11: 'HtoD', 12: 'Dto
 
 /** `directives` gives the source line of a kernel's name. */
 export function readKernels(trace: Trace, kind: string, directives: Map<string, FindingLocation>): void {
-  type Row = Record<'name' | 'device' | 'stream' | 'blocks' | 'threadsPerBlock', Known>;
   const fields = {
     name: 'coalesce($demangledName, $name, $shortName, $mangledName)',
     device: '$deviceId',
@@ -21,7 +20,7 @@ export function readKernels(trace: Trace, kind: string, directives: Map<string, 
     blocks: '$gridX * coalesce($gridY, 1) * coalesce($gridZ, 1)',
     threadsPerBlock: '$blockX * coalesce($blockY, 1) * coalesce($blockZ, 1)',
   };
-  for (const event of trace.events<Row>(cuptiTable(kind), fields)) {
+  for (const event of trace.events(cuptiTable(kind), fields)) {
     const { blocks, threadsPerBlock } = event;
     const name = trace.text(event.name) ?? '[unnamed kernel]';
     const location = directives.get(name) ?? NOWHERE;
@@ -56,7 +55,6 @@ export class UnifiedMemory {
 }
 
 export function readCopies(trace: Trace, unified: UnifiedMemory): void {
-  type Row = Record<'kind' | 'device' | 'stream' | 'bytes' | 'address', Known>;
   const fields = {
     kind: '$copyKind',
     device: '$deviceId',
@@ -66,7 +64,7 @@ export function readCopies(trace: Trace, unified: UnifiedMemory): void {
   };
   // MEMCPY2 has nvprof's copies between devices.
   for (const table of ['MEMCPY', 'MEMCPY2']) {
-    for (const event of trace.events<Row>(cuptiTable(table), fields)) {
+    for (const event of trace.events(cuptiTable(table), fields)) {
       const migration = MIGRATIONS[event.kind ?? 0];
       if (migration !== undefined) unified.addMigration(migration, event);
       else trace.addDeviceWork({ kind: 'copy', name: CUPTI_DIRECTIONS[event.kind ?? 0] ?? 'unknown' }, event);
@@ -76,6 +74,6 @@ export function readCopies(trace: Trace, unified: UnifiedMemory): void {
 
 export function readMemsets(trace: Trace): void {
   const fields = { device: '$deviceId', stream: '$streamId', bytes: '$bytes' };
-  for (const event of trace.events<Record<keyof typeof fields, Known>>(cuptiTable('MEMSET'), fields))
+  for (const event of trace.events(cuptiTable('MEMSET'), fields))
     trace.addDeviceWork({ kind: 'memset', name: 'memset' }, event);
 }

@@ -4,8 +4,7 @@ import type { GpuRow } from '../../model/gpu-builder.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { plural } from '../../model/wording.js';
 import { ImportedProcess, type ImportedProfile } from '../imported.js';
-import { type Known, scan } from '../scan.js';
-import type { Database } from '../sqlite.js';
+import type { Database, Fields, Known, RowOf } from '../sqlite.js';
 
 export interface Dialect {
   /** Is subtracted from every timestamp, as epoch nanoseconds don't fit a double. */
@@ -51,12 +50,8 @@ export class Trace {
     return getOrCreate(this.processes, key, () => new ImportedProcess());
   }
 
-  /** See `scan`. `start` and `end` may be given among the fields, where the columns have other names. */
-  *events<Row>(
-    table: string,
-    fields: Record<keyof Row, string> & { start?: string; end?: string },
-    condition?: string,
-  ): Generator<TraceEvent<Row>> {
+  /** See `Database.scan`. `start` and `end` may be given among the fields, where the columns have other names. */
+  *events<F extends Fields>(table: string, fields: F, condition?: string): Generator<TraceEvent<RowOf<F>>> {
     const { origin, process } = this.dialect;
     const { start = '$start', end = '$end' } = fields;
     // CUPTI writes 0 for a time that it could not take.
@@ -67,10 +62,10 @@ export class Trace {
       start: `CASE WHEN ${start} <> 0 OR ${isTimed} THEN ${start} - ${origin} END`,
       end: `CASE WHEN ${isTimed} THEN ${end} - ${origin} END`,
     };
-    for (const row of scan<Row & Stored>(this.database, table, stored, condition)) {
-      const event = row as TraceEvent<Row & Stored>;
-      event.process = this.process(row.processKey);
-      event.span = row.start === null || row.end === null ? null : { start: row.start, end: row.end };
+    for (const row of this.database.scan(table, stored, condition)) {
+      const event = row as unknown as TraceEvent<RowOf<F> & Stored>;
+      event.process = this.process(event.processKey);
+      event.span = event.start === null || event.end === null ? null : { start: event.start, end: event.end };
       event.ns = event.span && event.span.end - event.span.start;
       if (event.span !== null) this.extendLifetime(event.process, event.span);
       yield event;
@@ -78,7 +73,7 @@ export class Trace {
   }
 
   /** For rows that only show that their process was alive. */
-  readLifetimes(table: string, times: { start?: string; end?: string } = {}): void {
+  readLifetimes(table: string, times: Fields): void {
     for (const _ of this.events(table, times));
   }
 

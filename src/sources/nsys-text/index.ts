@@ -1,10 +1,12 @@
 /** The tables that `nsys stats` and `nsys profile --stats=true` print. */
 
-import { BrokenInput } from '../../model/errors.js';
+import { groupBy } from '../../model/collections.js';
+import { BrokenInput, InputError } from '../../model/errors.js';
 import { toSeconds } from '../../model/units.js';
 import { describeList } from '../../model/wording.js';
 import type { TextFile, TextFormat } from '../format.js';
-import type { ImportedProfile } from '../imported.js';
+import { byPath, type ImportedFile, ImportedProfile } from '../imported.js';
+import { textFile } from '../lines.js';
 import { Gaps, noteRepeatedRanks, noteSeveralRuns } from '../text/gaps.js';
 import { noteInclusiveConstructs } from '../text/gpu-tables.js';
 import { noteTraceSpan } from '../text/gpu-trace.js';
@@ -49,7 +51,7 @@ function addStatistics(statistics: Statistics, profile: ImportedProfile, isOneOf
 }
 
 /** `files` are one log, or the reports of one recording. */
-export function readStatistics(files: readonly TextFile[], profile: ImportedProfile): void {
+function readStatistics(files: readonly TextFile[], profile: ImportedProfile): void {
   const log = new Log();
   const allGaps = files.map((file) => {
     const gaps = new Gaps(file.path);
@@ -85,3 +87,29 @@ export const NSYS_TEXT: TextFormat = {
   recognises: isNsysLandmark,
   read: (file, profile) => readStatistics([file], profile),
 };
+
+function readTogether(parts: readonly ImportedFile[]): ImportedFile {
+  const profile = new ImportedProfile();
+  const files = parts.map(({ path }) => textFile(path));
+  readStatistics(files, profile);
+  return { ...(parts[0] as ImportedFile), profile };
+}
+
+/**
+ * `nsys stats --output` writes each report to a file of its own. Such files are one recording, not several ranks.
+ * With several recordings, the first file of each report by name belongs to the first, and so on.
+ */
+export function joinParts(files: readonly ImportedFile[]): ImportedFile[] {
+  const parts = files.filter(({ profile }) => profile.part !== null).sort(byPath);
+  const [first = [], ...others] = groupBy(parts, ({ profile }) => profile.part).values();
+  if (others.length === 0) return [...files];
+  if (others.some(({ length }) => length !== first.length))
+    throw new InputError(
+      `${describeList(parts.map(({ path }) => path))} are reports of several recordings, which don't all have the ` +
+        'same ones. Name the same reports of each, or one recording at a time.',
+    );
+  const joined = first.map((file, index) =>
+    readTogether([file, ...others.flatMap((same) => same[index] ?? [])]),
+  );
+  return [...files.filter(({ profile }) => profile.part === null), ...joined];
+}

@@ -7,7 +7,7 @@ import { foldMpi, nameMpiCall } from '../cpu/frames.js';
 import type { Trace } from '../cupti/trace.js';
 import type { ImportedProcess } from '../imported.js';
 import type { ImportedFrame, Stamp } from '../profile-builder.js';
-import { type Known, scan } from '../scan.js';
+import type { Known } from '../sqlite.js';
 
 /** Rows with no cycles are the stacks of threads that were going to sleep. */
 const IS_SAMPLE = 'coalesce($cpuCycles, 1) > 0';
@@ -19,7 +19,7 @@ function samplingPeriod(trace: Trace): Nanoseconds | null {
   const gaps: number[] = [];
   const lastTimes = new Map<Known, number>();
   const fields = { thread: trace.dialect.thread, end: '$start' };
-  for (const { thread, span } of trace.events<{ thread: Known }>('COMPOSITE_EVENTS', fields, IS_SAMPLE)) {
+  for (const { thread, span } of trace.events('COMPOSITE_EVENTS', fields, IS_SAMPLE)) {
     if (span === null) continue;
     const gap = span.start - (lastTimes.get(thread) ?? span.start);
     if (gap > 0 && gaps.length < GAPS_FOR_MEDIAN) gaps.push(gap);
@@ -53,7 +53,7 @@ function* samplesOf(trace: Trace): Generator<Sample> {
     key: ofEvent('e.globalTid >> 24'),
   };
   let sample: Sample | undefined;
-  for (const row of scan<Record<keyof typeof fields, Known>>(database, 'SAMPLING_CALLCHAINS', fields)) {
+  for (const row of database.scan('SAMPLING_CALLCHAINS', fields)) {
     if (row.key === null) continue;
     if (sample?.id !== row.id) {
       if (sample !== undefined) yield sample;

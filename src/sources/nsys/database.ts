@@ -6,15 +6,13 @@ import { getOrCreate, groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { excerptOf } from '../../model/excerpt.js';
 import { isDeviceWork } from '../../model/gpu-profile.js';
 import { baseName, plural } from '../../model/wording.js';
-import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
+import { addRange, rankInName, readOpenAcc } from '../cupti/host-events.js';
 import { formatUuid } from '../cupti/numbers.js';
-import { readOpenAcc } from '../cupti/openacc.js';
 import { callName, cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
 import type { ImportedProcess, ImportedProfile } from '../imported.js';
-import { type Known, readStrings, scan } from '../scan.js';
-import type { Database } from '../sqlite.js';
+import { asText, type Database, type Known } from '../sqlite.js';
 import { readCpuSamples } from './cpu-samples.js';
 import { MPI_TABLES, readMpi } from './mpi.js';
 
@@ -35,12 +33,7 @@ function readDiagnostics(
   database: Database,
   profile: ImportedProfile,
 ): { sawNoCuda: boolean; hasFailed: boolean } {
-  const rows = scan<{ text: string | null }>(
-    database,
-    'DIAGNOSTIC_EVENT',
-    { text: 'CAST($text AS TEXT)' },
-    IS_WARNING_OR_ERROR,
-  );
+  const rows = database.scan('DIAGNOSTIC_EVENT', { text: asText('$text') }, IS_WARNING_OR_ERROR);
   const warnings = [
     ...new Set(Array.from(rows, ({ text }) => (text ?? '').slice(0, LONGEST_QUOTE).split('\n')[0] ?? '')),
   ];
@@ -66,9 +59,9 @@ const THREAD_NAME_EVENT = 39;
 
 function readNvtx(trace: Trace): void {
   const hasMpiTables = MPI_TABLES.some((table) => trace.database.tables.has(table));
-  type Row = { type: Known; text: string | null; textId: Known; thread: Known };
-  const fields = { thread: THREAD, type: '$eventType', text: 'CAST($text AS TEXT)', textId: '$textId' };
-  for (const { process, thread, type, text, textId, span } of trace.events<Row>('NVTX_EVENTS', fields)) {
+
+  const fields = { thread: THREAD, type: '$eventType', text: asText('$text'), textId: '$textId' };
+  for (const { process, thread, type, text, textId, span } of trace.events('NVTX_EVENTS', fields)) {
     const name = text ?? trace.text(textId) ?? '[unnamed range]';
     if (type === THREAD_NAME_EVENT) process.rank ??= rankInName(name);
     else if (span !== null) addRange(trace, { process, thread }, name, span, !hasMpiTables);
@@ -78,7 +71,7 @@ function readNvtx(trace: Trace): void {
 /** Driver calls are in this table too. */
 function readApiCalls(trace: Trace): void {
   const names = new Map<Known, string>();
-  for (const { process, id, start, ns } of trace.events<{ id: Known }>(cuptiTable('RUNTIME'), {
+  for (const { process, id, start, ns } of trace.events(cuptiTable('RUNTIME'), {
     id: '$nameId',
   })) {
     const name = getOrCreate(names, id, () => callName(trace.text(id) ?? '[unnamed call]'));
@@ -97,7 +90,7 @@ function readPageFaults(trace: Trace): void {
 function readGraphs(trace: Trace): void {
   let launches = 0;
   const fields = { device: '$deviceId', stream: '$streamId' };
-  for (const event of trace.events<Record<keyof typeof fields, Known>>(cuptiTable('GRAPH_TRACE'), fields)) {
+  for (const event of trace.events(cuptiTable('GRAPH_TRACE'), fields)) {
     trace.addDeviceWork({ kind: 'graph', name: '[CUDA graph]' }, event);
     launches++;
   }
@@ -124,20 +117,16 @@ function readGpuWork(trace: Trace): void {
  * GPUs. In older ones a number is sure only where there is one process, or one GPU.
  */
 function readDevices({ database, processes }: Trace, chosen: readonly ImportedProcess[]): void {
-  type Gpu = Record<'id' | 'number' | 'multiprocessors', Known> & Record<'name' | 'uuid', string | null>;
   const fields = {
     id: 'coalesce($id, $deviceId)',
     number: 'coalesce($cuDevice, $id, $deviceId)',
-    name: '$name',
-    uuid: 'CAST($uuid AS TEXT)',
+    name: asText('$name'),
+    uuid: asText('$uuid'),
     multiprocessors: '$smCount',
   };
   const gpus = [...scan<Gpu>(database, 'TARGET_INFO_GPU', fields, 'coalesce($smCount, 1) > 0')];
   const links = { pid: '$pid', number: '$cudaId', id: '$gpuId' };
-  const mapped = groupBy(
-    scan<Record<keyof typeof links, Known>>(database, 'TARGET_INFO_CUDA_DEVICE', links),
-    ({ pid }) => pid,
-  );
+  const mapped = groupBy(database.scan('TARGET_INFO_CUDA_DEVICE', links), ({ pid }) => pid);
   const areNumbersDistinct = new Set(gpus.map(({ number }) => number)).size === gpus.length;
   const isSure = gpus.length === 1 || (chosen.length === 1 && areNumbersDistinct);
   for (const process of processes.values()) {
@@ -151,22 +140,13 @@ function readDevices({ database, processes }: Trace, chosen: readonly ImportedPr
 }
 
 function readIdentities({ database, processes }: Trace): void {
-  const [host] = scan<{ name: string }>(
-    database,
-    'TARGET_INFO_SYSTEM_ENV',
-    { name: '$value' },
-    "$name LIKE 'Hostname'",
-  );
+  const [host] = database.scan('TARGET_INFO_SYSTEM_ENV', { name: asText('$value') }, "$name LIKE 'Hostname'");
   for (const [key, process] of processes) {
     process.pid = key === null ? null : key % ID_RANGE;
     process.host = host?.name ?? null;
   }
-  for (const { key, name } of scan<{ key: Known; name: string }>(
-    database,
-    'PROCESSES',
-    { key: PROCESS, name: '$name' },
-    "$name <> ''",
-  )) {
+  const names = database.scan('PROCESSES', { key: PROCESS, name: asText('$name') }, "$name <> ''");
+  for (const { key, name } of names) {
     const process = processes.get(key);
     // A process may put its arguments in its name.
     if (process !== undefined) process.program = baseName(String(name).split(' ')[0] ?? '');
@@ -190,7 +170,7 @@ function chooseProcesses(trace: Trace): ImportedProcess[] {
 }
 
 function read(database: Database, profile: ImportedProfile): void {
-  const strings = readStrings(database, 'StringIds', 'id');
+  const strings = database.strings('StringIds', 'id');
   const trace = new Trace(database, profile, { origin: 0n, process: PROCESS, thread: THREAD, strings });
   readGpuWork(trace);
   readMpi(trace);
@@ -201,17 +181,13 @@ function read(database: Database, profile: ImportedProfile): void {
   const processes = chooseProcesses(trace);
   readIdentities(trace);
   readDevices(trace, processes);
-  const [start] = scan<{ ns: string }>(
-    database,
-    'TARGET_INFO_SESSION_START_TIME',
-    { ns: 'CAST(CAST($utcEpochNs AS INTEGER) AS TEXT)' },
-    '$utcEpochNs > 0',
-  );
-  trace.finish(processes, start === undefined ? null : BigInt(start.ns));
+  const epoch = { ns: asText('CAST($utcEpochNs AS INTEGER)') };
+  const [start] = database.scan('TARGET_INFO_SESSION_START_TIME', epoch, '$utcEpochNs > 0');
+  trace.finish(processes, start?.ns == null ? null : BigInt(start.ns));
   if (samples.size > 0) profile.stated.sampleCount = sumOf(processes, (process) => samples.get(process) ?? 0);
 
   // Timestamps count from the start of the session.
-  const [session] = scan<{ ns: number }>(database, 'ANALYSIS_DETAILS', { ns: '$duration' }, '$duration > 0');
+  const [session] = database.scan('ANALYSIS_DETAILS', { ns: '$duration' }, '$duration > 0');
   const lastNs = maxOf(trace.lifetimes.values(), ({ end }) => end);
   profile.elapsedNs = Math.max(session?.ns ?? 0, lastNs) || null;
 

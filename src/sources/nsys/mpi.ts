@@ -1,7 +1,7 @@
 /** The MPI tables of newer exports. Older ones have the calls as NVTX ranges. */
 import { maxOf } from '../../model/collections.js';
 import type { Trace } from '../cupti/trace.js';
-import { type Known, scan } from '../scan.js';
+import type { Known } from '../sqlite.js';
 
 export const MPI_TABLES = [
   'MPI_P2P_EVENTS',
@@ -24,7 +24,7 @@ function readCalls(trace: Trace, table: string): void {
   const fields = { name: '$textId', size: '$size', thread: trace.dialect.thread };
   // A call has a row for each of its requests, all with its times. Each thread's rows are in order.
   const lastStarts = new Map<Known, number>();
-  for (const event of trace.events<Record<keyof typeof fields, Known>>(table, fields)) {
+  for (const event of trace.events(table, fields)) {
     const { process, span, thread, size } = event;
     if (span === null || lastStarts.get(thread) === span.start) continue;
     lastStarts.set(thread, span.start);
@@ -37,16 +37,8 @@ function readCalls(trace: Trace, table: string): void {
 export function readMpi(trace: Trace): void {
   const { database, dialect, profile } = trace;
   for (const table of MPI_TABLES) readCalls(trace, table);
-  for (const { key, rank } of scan<Record<'key' | 'rank', Known>>(
-    database,
-    'MPI_RANKS',
-    { key: dialect.process, rank: '$rank' },
-    '$rank >= 0',
-  ))
-    trace.process(key).rank = rank;
-  const largest = maxOf(
-    scan<{ size: Known }>(database, 'MPI_COMMUNICATORS', { size: '$size' }),
-    ({ size }) => size ?? 0,
-  );
+  const ranks = database.scan('MPI_RANKS', { key: dialect.process, rank: '$rank' }, '$rank >= 0');
+  for (const { key, rank } of ranks) trace.process(key).rank = rank;
+  const largest = maxOf(database.scan('MPI_COMMUNICATORS', { size: '$size' }), ({ size }) => size ?? 0);
   if (largest > 0) profile.rankCount = largest;
 }

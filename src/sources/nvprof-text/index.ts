@@ -20,7 +20,7 @@ import {
 import { noteTraceSpan } from '../text/gpu-trace.js';
 import { addCpuProfile, unlistedNs } from './cpu.js';
 import { isNvprofLandmark, type Log, readLog } from './log.js';
-import type { LoggedProcess, SummaryRow } from './process.js';
+import type { LoggedProcess, SummaryRow } from './rows.js';
 
 function sharesByGroup(rows: readonly SummaryRow[]): [number, Shares][] {
   // A process has one run of rows of each type, but any number of ranges.

@@ -5,8 +5,7 @@ import type { TextFile } from '../format.js';
 import type { Gaps } from '../text/gaps.js';
 import { type LogLine, logLines, withoutColours } from '../text/log-lines.js';
 import { type CpuMode, type CpuProfile, parseCpuRow } from './cpu.js';
-import { LoggedProcess } from './process.js';
-import { type Context, ROW_READERS, type RowReader } from './rows.js';
+import { type Context, LoggedProcess, ROW_READERS, type RowReader } from './rows.js';
 import { Table } from './table.js';
 
 /** `==1234== ` from a running process, or `======== ` where nvprof prints a file. */

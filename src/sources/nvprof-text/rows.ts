@@ -1,11 +1,58 @@
-/** Reads the rows of each kind of nvprof table into a process. */
+/** What a log says of one profiled process, and the readers of each kind of nvprof table that fill it in. */
 import type { DeviceNumber } from '../../model/gpu.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { ImportedProcess } from '../imported.js';
 import type { Cells } from '../text/cells.js';
-import { isApiCall, unifiedKind } from '../text/gpu-tables.js';
-import { launchSize } from '../text/gpu-trace.js';
+import { GpuTables, isApiCall, unifiedKind } from '../text/gpu-tables.js';
+import { GpuTrace, launchSize } from '../text/gpu-trace.js';
 import type { LogLine } from '../text/log-lines.js';
-import type { LoggedProcess } from './process.js';
+import type { CpuProfile } from './cpu.js';
 import { splitQuantity, type Table, type TableKind } from './table.js';
+
+export interface SummaryRow {
+  /** `GPU activities`, `API calls`, `OpenACC (excl)`, `Range`… Empty where nothing says. */
+  type: string;
+  /** The line where its run of rows began, whose percentages add up to 100. */
+  group: number;
+  percent: number;
+  name: string;
+  count: number;
+  ns: Nanoseconds;
+  longestNs: Nanoseconds;
+  device: DeviceNumber | null;
+}
+
+export interface MetricRow {
+  device: string;
+  kernel: string;
+  launches: number;
+  name: string;
+  /** The mean of the launches. Null for a rating, such as `Low (1)`. */
+  mean: { value: number; unit: string } | null;
+}
+
+export class LoggedProcess {
+  readonly imported = new ImportedProcess();
+  readonly tables = new GpuTables();
+  readonly trace = new GpuTrace(this.imported, this.tables);
+  readonly summary: SummaryRow[] = [];
+  readonly metrics: MetricRow[] = [];
+  /** One for each thread, if they were printed apart. */
+  readonly cpu: CpuProfile[] = [];
+  /** Whether nvprof began to print its results. */
+  hasResults = false;
+  /** Whether it was started after another process had printed its own. */
+  isLaterRun = false;
+  saidNoKernels = false;
+
+  get isEmpty(): boolean {
+    return !this.hasTimes && !this.saidNoKernels && this.metrics.length === 0;
+  }
+
+  get hasTimes(): boolean {
+    return this.summary.length > 0 || !this.tables.isEmpty || this.cpu.some(({ rows }) => rows.length > 0);
+  }
+}
 
 /** What the headings above a table said. */
 export interface Context {

@@ -7,7 +7,6 @@ import type { StackBuilder } from '../../model/stack-builder.js';
 import { baseName } from '../../model/wording.js';
 import { isMpiCall, nameMpiCall } from '../cpu/frames.js';
 import type { ImportedProcess, ImportedProfile } from '../imported.js';
-import { readStrings, scan } from '../scan.js';
 import type { Database } from '../sqlite.js';
 
 type Id = number | null;
@@ -22,9 +21,8 @@ function byId<Field extends string>(
   ...columns: Field[]
 ): Map<Id, Record<Field, Id>> {
   const fields = Object.fromEntries([['key', `$${id}`], ...columns.map((column) => [column, `$${column}`])]);
-  const rows = new Map<Id, Record<Field, Id>>();
-  for (const row of scan<Record<Field | 'key', Id>>(database, table, fields)) rows.set(row.key, row);
-  return rows;
+  const rows = database.scan(table, fields) as Iterable<Record<Field | 'key', Id>>;
+  return new Map(Array.from(rows, (row) => [row.key, row]));
 }
 
 /** A call is a node of the tool's tree: an instruction, reached by one path. */
@@ -42,7 +40,7 @@ class CallGraph {
     database: Database,
     private readonly stacks: StackBuilder,
   ) {
-    this.strings = readStrings(database, 'profStringTable', 'id');
+    this.strings = database.strings('profStringTable', 'id');
     this.calls = byId(database, 'profCall', 'id', 'instruction');
     this.callers = byId(database, 'collFunctionCall', 'callee', 'caller');
     this.instructions = byId(database, 'collInstruction', 'id', 'function', 'sourcePos');
@@ -91,12 +89,7 @@ export function readCpuSamples(
   profile: ImportedProfile,
 ): number {
   if (!database.has('collHit', 'call')) return 0;
-  const [graph] = scan<{ period: Id }>(
-    database,
-    'profGraph',
-    { period: '$samplingPeriod' },
-    '$samplingPeriod > 0',
-  );
+  const [graph] = database.scan('profGraph', { period: '$samplingPeriod' }, '$samplingPeriod > 0');
   const periodNs = 1000 * (graph?.period ?? USUAL_PERIOD_MICROSECONDS);
   const calls = new CallGraph(database, process.stacks);
   const hits = new Map<Id, number>();
@@ -104,12 +97,7 @@ export function readCpuSamples(
   const threads = new Map<Id, number>();
   let [count, lastMicroseconds] = [0, 0];
   const fields = { call: '$call', time: '$time', tid: '$tid' };
-  for (const { call, time, tid } of scan<Record<keyof typeof fields, Id>>(
-    database,
-    'collHit',
-    fields,
-    '$call',
-  )) {
+  for (const { call, time, tid } of database.scan('collHit', fields, '$call')) {
     const thread = getOrCreate(threads, tid, () => threads.size + 1);
     const stamp = profile.wantsEvents
       ? { thread, time: time === null ? null : process.gpu.start + 1000 * time }
@@ -124,7 +112,7 @@ export function readCpuSamples(
   }
   if (count === 0) return 0;
 
-  const [index] = scan<{ pid: Id }>(database, 'profIndex', { pid: '$pid' });
+  const [index] = database.scan('profIndex', { pid: '$pid' });
   process.pid ??= index?.pid ?? null;
   process.threads = threads.size;
   if (lastMicroseconds > 0) process.elapsedNs = Math.max(process.elapsedNs ?? 0, 1000 * lastMicroseconds);

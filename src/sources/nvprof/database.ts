@@ -1,15 +1,20 @@
 /** The SQLite file of `nvprof -o` or `pgprof -o`. It holds one process. Versions only added tables and columns. */
 
 import { baseName } from '../../model/wording.js';
-import { addRange, rankInName } from '../cupti/annotations.js';
 import { readCopies, readKernels, readMemsets, UnifiedMemory } from '../cupti/device-work.js';
+import {
+  addRange,
+  COPY_EVENTS,
+  type DirectiveFields,
+  directiveOf,
+  rankInName,
+  readOpenAcc,
+} from '../cupti/host-events.js';
 import { CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
-import { COPY_EVENTS, type DirectiveFields, directiveOf, readOpenAcc } from '../cupti/openacc.js';
 import { cuptiTable, Trace } from '../cupti/trace.js';
 import type { DatabaseFormat } from '../format.js';
 import type { ImportedProcess, ImportedProfile } from '../imported.js';
-import { type Known, readStrings, scan } from '../scan.js';
-import { type Database, quoteName } from '../sqlite.js';
+import { asText, type Database, type Known, quoteName } from '../sqlite.js';
 import { DRIVER_CALLS, RUNTIME_CALLS } from './call-names.js';
 import { readCpuSamples } from './cpu-samples.js';
 
@@ -33,27 +38,24 @@ function findOrigin(database: Database): bigint {
 }
 
 function readIdentity(trace: Trace, process: ImportedProcess): void {
-  const fields = { kind: '$objectKind', id: 'hex($objectId)', name: '$name' };
-  for (const row of scan<{ kind: Known; id: string; name: Known }>(
-    trace.database,
-    cuptiTable('NAME'),
-    fields,
-  )) {
+  const fields = { kind: '$objectKind', id: asText('hex($objectId)'), name: '$name' };
+  for (const row of trace.database.scan(cuptiTable('NAME'), fields)) {
     const name = trace.text(row.name) ?? '';
     const rank = rankInName(name);
     process.rank ??= rank;
     if (row.kind !== PROCESS_OBJECT) continue;
-    if (row.id.length >= 8) process.pid = Buffer.from(row.id, 'hex').readUInt32LE(0);
+    if (row.id !== null && row.id.length >= 8) process.pid = Buffer.from(row.id, 'hex').readUInt32LE(0);
     // The rest of the command line may hold secrets.
     if (rank === null) process.program = baseName(name.split(' ')[0] ?? '') || null;
   }
-  type Device = Record<'number' | 'name' | 'multiprocessors', Known> & { uuid: string };
-  const device = { number: '$id', name: '$name', uuid: 'hex($uuid)', multiprocessors: '$numMultiprocessors' };
-  for (const { number, name, uuid, multiprocessors } of scan<Device>(
-    trace.database,
-    cuptiTable('DEVICE'),
-    device,
-  ))
+
+  const device = {
+    number: '$id',
+    name: '$name',
+    uuid: asText('hex($uuid)'),
+    multiprocessors: '$numMultiprocessors',
+  };
+  for (const { number, name, uuid, multiprocessors } of trace.database.scan(cuptiTable('DEVICE'), device))
     process.gpu.addDevice({
       number: number ?? 0,
       name: trace.text(name),
@@ -63,7 +65,7 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
 }
 
 function readApiCalls(trace: Trace, kind: string, names: readonly (string | null)[]): void {
-  for (const event of trace.events<{ id: Known }>(cuptiTable(kind), { id: '$cbid' })) {
+  for (const event of trace.events(cuptiTable(kind), { id: '$cbid' })) {
     const name = names[event.id ?? 0] ?? `[${kind.toLowerCase()} call ${event.id}]`;
     event.process.gpu.addEvent({ kind: 'call', name }, event);
   }
@@ -73,7 +75,7 @@ function readApiCalls(trace: Trace, kind: string, names: readonly (string | null
 function readRanges(trace: Trace): void {
   const fields = { id: '$id', flags: '$flags', name: '$name', start: '$timestamp', end: '$timestamp' };
   const open = new Map<Known, { name: string; start: number }>();
-  for (const event of trace.events<Record<'id' | 'flags' | 'name', Known>>(cuptiTable('MARKER'), fields)) {
+  for (const event of trace.events(cuptiTable('MARKER'), fields)) {
     const { process, id, flags, span } = event;
     if (span === null || flags === null) continue;
     if (flags & MARKER.start)
@@ -87,10 +89,9 @@ function readRanges(trace: Trace): void {
 
 /** A row's `value` is bytes for a migration, and other things for the other kinds. */
 function readUnifiedMemory(trace: Trace, unified: UnifiedMemory): void {
-  type Row = Record<'kind' | 'device' | 'bytes' | 'address', Known>;
   const device = 'CASE $counterKind WHEN 1 THEN $dstId ELSE $srcId END';
   const fields = { kind: '$counterKind', device, bytes: '$value', address: '$address' };
-  for (const event of trace.events<Row>(cuptiTable('UNIFIED_MEMORY_COUNTER'), fields)) {
+  for (const event of trace.events(cuptiTable('UNIFIED_MEMORY_COUNTER'), fields)) {
     const kind = CUPTI_UNIFIED_KINDS[event.kind ?? 0];
     if (kind === 'HtoD' || kind === 'DtoH' || kind === 'DtoD') unified.addMigration(kind, event);
     else if (kind !== undefined)
@@ -101,11 +102,9 @@ function readUnifiedMemory(trace: Trace, unified: UnifiedMemory): void {
 /** An upload or a download event has no size, but leads to the copies that it made. */
 function readTransferSites(trace: Trace, process: ImportedProcess): void {
   const { database, dialect } = trace;
-  const [events, links, copies] = ['OPENACC_OTHER', 'EXTERNAL_CORRELATION', 'MEMCPY'].map(cuptiTable) as [
-    string,
-    string,
-    string,
-  ];
+  const events = cuptiTable('OPENACC_OTHER');
+  const links = cuptiTable('EXTERNAL_CORRELATION');
+  const copies = cuptiTable('MEMCPY');
   const isLinked =
     database.has(events, 'eventKind', 'externalId', 'srcFile', 'funcName', 'lineNo', 'implicit') &&
     database.has(links, 'externalId', 'correlationId') &&
@@ -125,12 +124,6 @@ function readTransferSites(trace: Trace, process: ImportedProcess): void {
   }
 }
 
-function hasRows(database: Database, table: string): boolean {
-  return (
-    database.tables.has(table) && database.first(`SELECT 1 FROM ${quoteName(table)} LIMIT 1`) !== undefined
-  );
-}
-
 function readActivity(trace: Trace, process: ImportedProcess): void {
   const directives = readOpenAcc(trace);
   for (const kind of ['CONCURRENT_KERNEL', 'KERNEL', 'CDP_KERNEL']) readKernels(trace, kind, directives);
@@ -148,7 +141,7 @@ function readActivity(trace: Trace, process: ImportedProcess): void {
 
 export function readNvprofDatabase(database: Database, profile: ImportedProfile): void {
   const origin = findOrigin(database);
-  const strings = readStrings(database, 'StringTable', '_id_');
+  const strings = database.strings('StringTable', '_id_');
   const trace = new Trace(database, profile, { origin, process: 'NULL', thread: '$threadId', strings });
   const process = trace.process(null);
   readIdentity(trace, process);
@@ -160,7 +153,7 @@ export function readNvprofDatabase(database: Database, profile: ImportedProfile)
   gpu.profile.wasTraced = gpu.has('call', 'construct');
   if (
     ['METRIC', 'EVENT', 'METRIC_INSTANCE', 'EVENT_INSTANCE'].some((kind) =>
-      hasRows(database, cuptiTable(kind)),
+      database.hasRows(cuptiTable(kind)),
     )
   ) {
     gpu.dropEvents(() => true);

@@ -7,9 +7,10 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { BrokenInput, describeFileError } from '../../model/errors.js';
+import { peek } from '../../system/own-files.js';
 import type { FileFormat } from '../format.js';
 import type { ImportedProfile } from '../imported.js';
-import { readHead, SQLITE_MAGIC, withDatabase } from '../sqlite.js';
+import { SQLITE_MAGIC, withDatabase } from '../sqlite.js';
 import { readNvprofDatabase } from './database.js';
 
 const LARGEST_SESSION_BYTES = 2 ** 31 - 1;
@@ -50,7 +51,7 @@ async function readEmbedded(
   for (const pieces of databases) {
     writeFileSync(path, '');
     for (const piece of elements(pieces, 'split')) appendFileSync(path, unpack(piece));
-    if (readHead(path, SQLITE_MAGIC.length).toString('latin1') !== SQLITE_MAGIC)
+    if (peek(path, SQLITE_MAGIC.length) !== SQLITE_MAGIC)
       throw new BrokenInput(
         "is a Visual Profiler session from before CUDA 7, or one with no data. Export its timeline as CSV there, or record again with 'ranklens run'.",
       );

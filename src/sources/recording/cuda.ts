@@ -14,8 +14,7 @@ import type { TimeSpan } from '../../model/units.js';
 import { CUPTI_DIRECTIONS, CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numbers.js';
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
-import type { RawFrame } from './fields.js';
-import { Fields } from './fields.js';
+import { Fields, type RawFrame, readFrame } from './fields.js';
 import { ChunkKind, Damage, RecordKind } from './format.js';
 import { atMost, LIMITS } from './limits.js';
 
@@ -95,11 +94,7 @@ function readEntry(fields: Fields, kind: GpuEntry['kind']) {
     detail: fields.number(),
   };
   const depth = atMost(fields.number(), LIMITS.cudaFrames, 'frames in a CUDA call site');
-  const frames = Array.from(
-    { length: depth },
-    (): RawFrame => ({ module: fields.number(), address: fields.number() }),
-  );
-  return { ...entry, frames };
+  return { ...entry, frames: Array.from({ length: depth }, () => readFrame(fields)) };
 }
 
 /** Its methods are called in this order, and ignore kinds that they don't know. */

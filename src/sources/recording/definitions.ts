@@ -13,25 +13,20 @@ import {
 } from '../../model/profile.js';
 import { createTable } from '../../model/table.js';
 import { clockPoints, TickClock } from './clock.js';
-import type { CudaReader } from './cuda.js';
 import type { Facts } from './facts.js';
 import type { RawFrame } from './fields.js';
 import { Damage, POOLS, SpecialModule } from './format.js';
 import { LIMITS } from './limits.js';
-import type { OffloadReader } from './offload.js';
-import type { OpenMpReader } from './openmp.js';
 import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
-export interface Definitions {
+export interface Definitions extends Pick<Facts, 'cuda' | 'openmp' | 'offload'> {
   profile: Profile;
   clock: TickClock;
   ids: IdTables;
-  cuda: CudaReader;
+
   /** From the file's ids to rows of the profile. */
   threadRows: Map<number, number>;
-  openmp: OpenMpReader;
-  offload: OffloadReader;
 }
 
 function describeWorld({ world, finalizeStart }: Facts, clock: TickClock): MpiWorld | null {

@@ -2,7 +2,7 @@
 
 import type { Machine } from '../../model/machine.js';
 import type { ModuleIdentity } from '../../model/names.js';
-import type { Ending } from '../../model/process.js';
+import type { Ending, ProcessInfo } from '../../model/process.js';
 import type { Communicator } from '../../model/profile.js';
 import { createTable } from '../../model/table.js';
 import { MAX_RANKS } from '../../model/units.js';
@@ -17,6 +17,8 @@ import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
 
+type Identity = Pick<ProcessInfo, 'architecture' | 'host' | 'program' | 'pid' | 'parentPid'>;
+
 interface RawThread {
   tid: number;
   start: number;
@@ -26,14 +28,7 @@ interface RawThread {
 }
 
 export class Facts {
-  process: {
-    architecture: string;
-    host: string;
-    program: string;
-    pid: number;
-    parentPid: number;
-    samplePeriodNs: number;
-  } | null = null;
+  process: (Identity & { samplePeriodNs: number }) | null = null;
   readonly variables = new Map<string, string>();
   readonly anchors: Anchor[] = [];
   usage = { cpuNs: 0, collectorCpuNs: 0, peakResidentBytes: 0, childrenCpuNs: 0 };

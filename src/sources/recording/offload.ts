@@ -9,7 +9,7 @@ import type { FrameIndex } from '../../model/profile.js';
 import { addRow } from '../../model/table.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import type { TickClock } from './clock.js';
-import type { Fields, RawFrame } from './fields.js';
+import { type Fields, type RawFrame, readFrame } from './fields.js';
 import { RecordKind, SpecialModule } from './format.js';
 import { LIMITS } from './limits.js';
 
@@ -20,7 +20,7 @@ function readSite(fields: Fields) {
     via: OFFLOAD_INTERFACES[fields.number() - 1],
     event: OFFLOAD_EVENTS[fields.number() - 1],
     device: fields.signed(),
-    frame: { module: fields.number(), address: fields.number() },
+    frame: readFrame(fields),
     file: fields.text(LIMITS.pathBytes) || null,
     function: fields.text() || null,
     line: fields.number() || null,

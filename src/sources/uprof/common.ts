@@ -1,6 +1,7 @@
 /** What the readers of uProf's report and databases share. */
 import { getOrCreate, maxOf } from '../../model/collections.js';
 import type { ImportedProcess, ImportedProfile } from '../imported.js';
+import { asText, type Database } from '../sqlite.js';
 
 /** A thread with less than this share of the busiest one's samples is some runtime's helper. */
 const HELPER_SHARE = 0.01;
@@ -47,4 +48,10 @@ export class Processes {
 /** `Open MPI v5.0.8` of `Open MPI v5.0.8, package: …`. */
 export function shortLibraryName(version: string | undefined): string | null {
   return version?.split(/[,;\t\n]/, 1)[0]?.trim() || null;
+}
+
+/** Each database has its own names for the table's two columns. */
+export function sessionInfo(database: Database, key: string, value: string): Map<string | null, string> {
+  const rows = database.scan('SessionInfo', { key: asText(`$${key}`), value: asText(`$${value}`) });
+  return new Map(Array.from(rows, (row) => [row.key, row.value ?? '']));
 }

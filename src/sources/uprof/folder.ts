@@ -4,16 +4,16 @@ import { join, resolve } from 'node:path';
 import { BrokenInput } from '../../model/errors.js';
 import { quotePath } from '../../model/shell.js';
 import { describeList } from '../../model/wording.js';
+import { peek } from '../../system/own-files.js';
 import type { Folder } from '../format.js';
 import type { ImportedProfile } from '../imported.js';
-import { readLines } from '../lines.js';
-import { type Database, readHead, SQLITE_MAGIC, withDatabase } from '../sqlite.js';
+import { textFile } from '../lines.js';
+import { type Database, SQLITE_MAGIC, withDatabase } from '../sqlite.js';
 import { Processes } from './common.js';
 import { isMpiTrace, readMpiTrace } from './mpi-trace.js';
 import { addRunFacts, addSamples, hasFigures, noteDamage } from './report.js';
-import { addMpiTrace, mpiCallsIn } from './report-mpi.js';
-import { addOpenMpTrace } from './report-openmp.js';
 import { ReportTables, readTables } from './report-tables.js';
+import { addMpiTrace, addOpenMpTrace, mpiCallsIn } from './report-traces.js';
 import { isSampleDatabase } from './sample-schemas.js';
 import { readSamples } from './samples.js';
 import {
@@ -78,7 +78,7 @@ async function tryDatabase(
   read: (database: Database) => boolean,
 ): Promise<string | null> {
   const path = join(folder, name);
-  const head = readHead(path, SQLITE_MAGIC.length).toString('latin1');
+  const head = peek(path, SQLITE_MAGIC.length);
   if (head === '') return `${name} is empty`;
   if (isDuckDb(head)) return `${name} is a DuckDB file`;
   if (head !== SQLITE_MAGIC) return `${name} is not a database`;
@@ -125,9 +125,7 @@ export async function readResult(path: string, profile: ImportedProfile): Promis
   const has = (name: string): boolean => existsSync(join(path, name));
   const session = readSession(path);
   const reportPath = join(path, REPORT);
-  const report = has(REPORT)
-    ? readTables({ path: reportPath, lines: () => readLines(reportPath) })
-    : new ReportTables();
+  const report = has(REPORT) ? readTables(textFile(reportPath)) : new ReportTables();
   const processes = new Processes(profile);
   const problems: string[] = [];
   const readFrom = async (name: string, read: (database: Database) => boolean): Promise<boolean> => {

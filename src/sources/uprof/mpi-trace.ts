@@ -5,7 +5,7 @@ import { countIn } from '../cpu/cells.js';
 import type { ImportedProfile } from '../imported.js';
 import type { ImportedCall } from '../profile-builder.js';
 import type { Database } from '../sqlite.js';
-import { type Processes, shortLibraryName } from './common.js';
+import { type Processes, sessionInfo, shortLibraryName } from './common.js';
 
 /** The database numbers its functions. AMD publishes no list; these were matched with uProf 5.0's own report. */
 const KNOWN_FUNCTIONS = new Map([
@@ -95,10 +95,7 @@ export function readMpiTrace(
   const ranks = database.rows<{ rankId: number; pid: number; hostname?: string }>('SELECT * FROM RankInfo');
   for (const { rankId, pid, hostname } of ranks) processes.withRank(rankId, pid).host = hostname || null;
   if (database.has('SessionInfo', 'info', 'value')) {
-    const rows = database.all<{ info: string; value: string }>(
-      'SELECT info, CAST(value AS TEXT) AS value FROM SessionInfo',
-    );
-    const facts = new Map(rows.map(({ info, value }) => [info, value ?? '']));
+    const facts = sessionInfo(database, 'info', 'value');
     profile.rankCount = countIn(facts.get('Total Ranks'));
     profile.mpiLibrary = shortLibraryName(facts.get('Library version'));
   }

@@ -5,14 +5,13 @@ import { hasAnyTime } from '../../model/job.js';
 import { toSeconds } from '../../model/units.js';
 import { countIn, timeIn } from '../cpu/cells.js';
 import { fileName } from '../cpu/frames.js';
-import { noteCutShort, noteUnreadRows } from '../cpu/notes.js';
 import type { TextFile } from '../format.js';
 import type { ImportedProfile } from '../imported.js';
+import { noteCutShort, noteUnreadRows } from '../text/gaps.js';
 import { Processes } from './common.js';
-import { addMpiTrace, unlistedCalls } from './report-mpi.js';
-import { addOpenMpTrace } from './report-openmp.js';
 import { addCounterRatios, addFunctions, hottest, onlyProcess } from './report-samples.js';
 import { type ReportTables, readTables } from './report-tables.js';
+import { addMpiTrace, addOpenMpTrace, unlistedCalls } from './report-traces.js';
 
 const SUMMARY_TIMES = [
   'CPU Time',

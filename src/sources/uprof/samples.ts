@@ -6,7 +6,7 @@ import { type Frame, fileName, foldMpi, frameOf, isInsideMpi } from '../cpu/fram
 import type { ImportedProfile } from '../imported.js';
 import type { ProfileBuilder } from '../profile-builder.js';
 import type { Database } from '../sqlite.js';
-import { noteCountsOnly, type Processes, workingThreads } from './common.js';
+import { noteCountsOnly, type Processes, sessionInfo, workingThreads } from './common.js';
 import { measureInterval, type SampleSource, sampleSource } from './sample-schemas.js';
 
 /** The upper half of a function's id is its module's, even where there is no symbol. */
@@ -93,10 +93,7 @@ function clockTime(text = ''): number {
 /** Version 3 keeps in the database what later ones keep in session.uprof. */
 function addSessionTable(database: Database, profile: ImportedProfile): void {
   if (!database.has('SessionInfo', 'settingKey', 'settingValue')) return;
-  const rows = database.all<{ key: string; value: string | null }>(
-    'SELECT settingKey AS key, CAST(settingValue AS TEXT) AS value FROM SessionInfo',
-  );
-  const facts = new Map(rows.map(({ key, value }) => [key, value ?? '']));
+  const facts = sessionInfo(database, 'settingKey', 'settingValue');
   const seconds =
     (clockTime(facts.get('Session End Time')) - clockTime(facts.get('Session Start Time'))) / 1000;
   profile.program ??= fileName(facts.get('Target App Path') ?? '') || null;
@@ -144,9 +141,8 @@ export function readSamples(
   profile: ImportedProfile,
 ): boolean {
   // A translation that was stopped can leave samples without the tables that explain them.
-  const isFilled = (table: string): boolean =>
-    database.has(table) && database.first(`SELECT 1 FROM ${table} LIMIT 1`) !== undefined;
-  const source = isFilled('Module') && isFilled('Process') ? sampleSource(database) : null;
+
+  const source = database.hasRows('Module') && database.hasRows('Process') ? sampleSource(database) : null;
   if (source === null) return false;
   const threads = database.all<ThreadRow>(
     `SELECT processId, threadId, total(weight) AS weight FROM (${source.sql}) GROUP BY 1, 2`,

@@ -1,7 +1,7 @@
 /** Finds the metrics and tables of VTune's reports, as text or CSV, among whatever else a log holds. */
 import { markedLines, splitCells, tooManyCells, withoutPadding } from '../cpu/cells.js';
 import type { TextFile } from '../format.js';
-import { FunctionTable } from './function-table.js';
+import { FunctionTable } from './functions.js';
 
 const GROUPINGS =
   'Hierarchy Level|(?:Source )?Function(?: Stack| \\(Full\\)|(?: / [A-Z][a-z]+(?: [A-Z][a-z]+)?)+)?|Source (?:File|Line)|Module|Process(?: ID)?|Thread|[PT]ID|Package|(?:Physical |Logical )?Core|OpenMP Region|Task Type|Index';

@@ -1,5 +1,7 @@
-/** OpenACC's events: the host's time in each directive, and the lines of kernels and copies. */
+/** The host's events: OpenACC's directives, which give kernels and copies their lines, and NVTX names and ranges. */
 import type { FindingLocation } from '../../model/finding.js';
+import type { Rank, TimeSpan } from '../../model/units.js';
+import type { ImportedProcess } from '../imported.js';
 import { cuptiTable, type Trace } from './trace.js';
 
 /** By CUPTI's eventKind, as nvprof names them. */
@@ -10,8 +12,6 @@ const EVENT_NAMES =
 export const COPY_EVENTS: Record<number, string> = { 5: 'HtoD', 6: 'DtoH' };
 
 export type DirectiveFields = Record<'file' | 'holder' | 'line', number | null>;
-type Row = DirectiveFields &
-  Record<'kind' | 'thread' | 'kernel' | 'bytes' | 'variable' | 'implicit', number | null>;
 
 export function directiveOf(trace: Trace, { holder, file, line }: DirectiveFields): FindingLocation {
   return {
@@ -36,7 +36,7 @@ export function readOpenAcc(trace: Trace): Map<string, FindingLocation> {
   };
   const directives = new Map<string, FindingLocation>();
   for (const table of ['OPENACC_OTHER', 'OPENACC_DATA', 'OPENACC_LAUNCH']) {
-    for (const event of trace.events<Row>(cuptiTable(table), fields)) {
+    for (const event of trace.events(cuptiTable(table), fields)) {
       const { process, kind, bytes, start, ns, thread } = event;
       const location = directiveOf(trace, event);
       const name = `acc_${EVENT_NAMES[kind ?? 0] ?? 'unknown'}`;
@@ -55,4 +55,24 @@ export function readOpenAcc(trace: Trace): Map<string, FindingLocation> {
     }
   }
   return directives;
+}
+
+/** From a name such as `MPI Rank 3`, which the tools' manuals tell users to give each process. */
+export function rankInName(name: string): Rank | null {
+  const digits = /^(?:MPI[ _-]?)?rank[ _:#-]{0,3}(\d{1,7})\b/i.exec(name)?.[1];
+  return digits === undefined ? null : Number(digits);
+}
+
+/** Both tools have traced MPI by a range round each call. */
+export function addRange(
+  { profile }: Trace,
+  { process, thread }: { process: ImportedProcess; thread: number | null },
+  name: string,
+  { start, end }: TimeSpan,
+  mayBeMpi = true,
+): void {
+  const ns = Math.max(0, end - start);
+  if (mayBeMpi && /^MPI_[A-Z][a-z0-9_]+$/.test(name))
+    process.addMpiCalls({ name, count: 1, ns }, profile.wantsEvents ? { thread, time: start } : {});
+  else process.gpu.addEvent({ kind: 'range', name }, { start, ns });
 }
