@@ -12,21 +12,21 @@ import { validate } from './validate.js';
 
 const ELF_MAGIC = '\x7fELF';
 
-function formatsOf<Kind extends Format['kind']>(kind: Kind): Extract<Format, { kind: Kind }>[] {
-  return FORMATS.filter((format): format is Extract<Format, { kind: Kind }> => format.kind === kind);
-}
-
 /** These give the format that filled `profile`, or undefined when none knew the input. */
 async function readFolder(path: string, profile: ImportedProfile): Promise<Format | undefined> {
   const folder = { path, names: readdirSync(path).sort() };
-  const format = formatsOf('folder').find(({ recognises }) => recognises(folder));
+  const format = FORMATS.filter((each) => each.kind === 'folder').find(({ recognises }) =>
+    recognises(folder),
+  );
   await format?.read(folder, profile);
   return format;
 }
 
 function readDatabase(path: string, profile: ImportedProfile): Promise<Format | undefined> {
   return withDatabase(path, async (database) => {
-    const format = formatsOf('database').find(({ recognises }) => recognises(database));
+    const format = FORMATS.filter((each) => each.kind === 'database').find(({ recognises }) =>
+      recognises(database),
+    );
     await format?.read(database, profile);
     if (statSync(`${path}-wal`, { throwIfNoEntry: false })?.size) {
       profile.isComplete = false;
@@ -38,7 +38,7 @@ function readDatabase(path: string, profile: ImportedProfile): Promise<Format | 
 }
 
 async function readText(path: string, profile: ImportedProfile): Promise<Format | undefined> {
-  const formats = formatsOf('text');
+  const formats = FORMATS.filter((each) => each.kind === 'text');
   const seen = new Set<Format>();
   for (const line of readLines(path)) {
     const { text } = withoutLabel(line);
@@ -58,7 +58,7 @@ async function readFile(path: string, profile: ImportedProfile): Promise<Format 
       'is empty. A profiler leaves it so when its job is killed or the disk is full: profile again.',
     );
   if (head.startsWith(SQLITE_MAGIC) || SQLITE_MAGIC.startsWith(head)) return readDatabase(path, profile);
-  const format = formatsOf('file').find(({ recognises }) => recognises(head));
+  const format = FORMATS.filter((each) => each.kind === 'file').find(({ recognises }) => recognises(head));
   // A program that prints a tool's report has that report's headings inside it.
   if (format === undefined) return head.startsWith(ELF_MAGIC) ? undefined : readText(path, profile);
   await format.read(path, profile);

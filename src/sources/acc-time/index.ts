@@ -54,6 +54,7 @@ function addRoutine(gpu: GpuBuilder, routine: Routine, name: string | null): voi
     gpu.addTotal({ kind: 'construct', name: 'acc_update', count, location: at(line) });
   for (const item of routine.work) {
     const { kind, line, count, executions, deviceNs, longestNs, elapsedNs, blocks, threadsPerBlock } = item;
+    const location = at(line);
     if (!isKernel(item)) {
       gpu.addTotal({
         kind: 'directive-copy',
@@ -62,23 +63,14 @@ function addRoutine(gpu: GpuBuilder, routine: Routine, name: string | null): voi
         executions,
         ns: deviceNs,
         longestNs,
-        location: at(line),
+        location,
       });
       continue;
     }
     // The compiler's own name for the kernel, which other profilers show.
     const kernel = `${name ?? 'kernel'}_${line}_gpu${kind === 'reduction' ? '__red' : ''}`;
     const ns = deviceNs ?? elapsedNs;
-    gpu.addTotal({
-      kind: 'kernel',
-      name: kernel,
-      device,
-      count,
-      ns,
-      blocks,
-      threadsPerBlock,
-      location: at(line),
-    });
+    gpu.addTotal({ kind: 'kernel', name: kernel, device, count, ns, blocks, threadsPerBlock, location });
   }
 }
 

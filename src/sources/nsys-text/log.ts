@@ -7,8 +7,15 @@ import { type Gaps, Shares } from '../text/gaps.js';
 import { GpuTables } from '../text/gpu-tables.js';
 import { GpuTrace } from '../text/gpu-trace.js';
 import { type LogLine, logLines, withoutColours } from '../text/log-lines.js';
-import { isRuler, Layout } from './layout.js';
-import { kindOf, readSummaryRow, readTraceRow, type SummaryRow, type TableKind } from './rows.js';
+import {
+  isRuler,
+  kindOf,
+  Layout,
+  readSummaryRow,
+  readTraceRow,
+  type SummaryRow,
+  type TableKind,
+} from './table.js';
 
 /** A report's name, such as `cuda_gpu_kern_sum`, is printed before it runs. */
 const RUNNING = /(?:\[(\d+)\/(\d+)\] )?Executing '(\w+)\S{0,64}' stats report/;

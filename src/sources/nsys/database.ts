@@ -59,7 +59,6 @@ const THREAD_NAME_EVENT = 39;
 
 function readNvtx(trace: Trace): void {
   const hasMpiTables = MPI_TABLES.some((table) => trace.database.tables.has(table));
-
   const fields = { thread: THREAD, type: '$eventType', text: asText('$text'), textId: '$textId' };
   for (const { process, thread, type, text, textId, span } of trace.events('NVTX_EVENTS', fields)) {
     const name = text ?? trace.text(textId) ?? '[unnamed range]';
@@ -71,9 +70,7 @@ function readNvtx(trace: Trace): void {
 /** Driver calls are in this table too. */
 function readApiCalls(trace: Trace): void {
   const names = new Map<Known, string>();
-  for (const { process, id, start, ns } of trace.events(cuptiTable('RUNTIME'), {
-    id: '$nameId',
-  })) {
+  for (const { process, id, start, ns } of trace.events(cuptiTable('RUNTIME'), { id: '$nameId' })) {
     const name = getOrCreate(names, id, () => callName(trace.text(id) ?? '[unnamed call]'));
     process.gpu.addEvent({ kind: 'call', name }, { start, ns });
   }
@@ -124,7 +121,7 @@ function readDevices({ database, processes }: Trace, chosen: readonly ImportedPr
     uuid: asText('$uuid'),
     multiprocessors: '$smCount',
   };
-  const gpus = [...scan<Gpu>(database, 'TARGET_INFO_GPU', fields, 'coalesce($smCount, 1) > 0')];
+  const gpus = [...database.scan('TARGET_INFO_GPU', fields, 'coalesce($smCount, 1) > 0')];
   const links = { pid: '$pid', number: '$cudaId', id: '$gpuId' };
   const mapped = groupBy(database.scan('TARGET_INFO_CUDA_DEVICE', links), ({ pid }) => pid);
   const areNumbersDistinct = new Set(gpus.map(({ number }) => number)).size === gpus.length;

@@ -93,12 +93,6 @@ function explainNothing(log: Log): string {
   return `${start}. They went to the file named by -o or --log-file, so report that; or the job was killed first.`;
 }
 
-function unreadCsv(lineNumber: number): BrokenInput {
-  return new BrokenInput(
-    `has a table at line ${lineNumber} whose rows have more cells than its header, as when decimal commas are left unquoted in CSV. Write it again with LC_ALL=C set.`,
-  );
-}
-
 function addCpu(logged: LoggedProcess, into: ProfileBuilder, profile: ImportedProfile, gaps: Gaps): void {
   // Modes are views of the same samples, and a tree says more than a list.
   const { mode } =
@@ -171,7 +165,10 @@ function read(file: TextFile, profile: ImportedProfile): void {
     unlabelled.length > 1 && (log.hasOverlap || unlabelled.some(({ summary }) => hasForeignRows(summary)));
   const timed = log.processes.filter((logged) => logged.hasTimes || logged.saidNoKernels);
   const shown = timed.length > 0 ? timed : log.processes.filter(({ metrics }) => metrics.length > 0);
-  if (log.unreadTable !== null) throw unreadCsv(log.unreadTable);
+  if (log.unreadTable !== null)
+    throw new BrokenInput(
+      `has a table at line ${log.unreadTable} whose rows have more cells than its header, as when decimal commas are left unquoted in CSV. Write it again with LC_ALL=C set.`,
+    );
   if (shown.length === 0) gaps.refuse(explainNothing(log));
   noteMetrics(log, timed, profile);
 

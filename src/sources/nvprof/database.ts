@@ -21,6 +21,7 @@ import { readCpuSamples } from './cpu-samples.js';
 /** Version 8 counts from the machine's start, and later ones from 1970. This is in 2001. */
 const EARLIEST_EPOCH_NS = 10n ** 18n;
 
+const METRIC_TABLES = ['METRIC', 'EVENT', 'METRIC_INSTANCE', 'EVENT_INSTANCE'].map(cuptiTable);
 const MARKER = { start: 2, end: 4 };
 const PROCESS_OBJECT = 1;
 
@@ -48,7 +49,6 @@ function readIdentity(trace: Trace, process: ImportedProcess): void {
     // The rest of the command line may hold secrets.
     if (rank === null) process.program = baseName(name.split(' ')[0] ?? '') || null;
   }
-
   const device = {
     number: '$id',
     name: '$name',
@@ -151,11 +151,7 @@ export function readNvprofDatabase(database: Database, profile: ImportedProfile)
 
   const { gpu } = process;
   gpu.profile.wasTraced = gpu.has('call', 'construct');
-  if (
-    ['METRIC', 'EVENT', 'METRIC_INSTANCE', 'EVENT_INSTANCE'].some((kind) =>
-      database.hasRows(cuptiTable(kind)),
-    )
-  ) {
+  if (METRIC_TABLES.some((table) => database.hasRows(table))) {
     gpu.dropEvents(() => true);
     process.elapsedNs = null;
     profile.note(

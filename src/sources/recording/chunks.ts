@@ -3,8 +3,16 @@
 import { closeSync, constants, fstatSync, openSync, readSync, statSync } from 'node:fs';
 import { InputError } from '../../model/errors.js';
 import type { FileView } from '../../model/process.js';
-import { CHUNK_HEADER_SIZE, ChunkKind, Damage, FILE_HEADER_SIZE, FORMAT_VERSION, MAGIC } from './format.js';
-import { atMost, LIMITS } from './limits.js';
+import {
+  atMost,
+  CHUNK_HEADER_SIZE,
+  ChunkKind,
+  Damage,
+  FILE_HEADER_SIZE,
+  FORMAT_VERSION,
+  LIMITS,
+  MAGIC,
+} from './format.js';
 
 export interface Chunk {
   kind: number;

@@ -1,6 +1,6 @@
 import { countAtOrBelow } from '../../model/collections.js';
 import type { Nanoseconds, ProcessTime } from '../../model/units.js';
-import { LIMITS } from './limits.js';
+import { LIMITS } from './format.js';
 
 /** One moment on the collector's clock and on the node's two. */
 export interface Anchor {

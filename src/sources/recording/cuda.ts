@@ -15,8 +15,7 @@ import { CUPTI_DIRECTIONS, CUPTI_UNIFIED_KINDS, formatUuid } from '../cupti/numb
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
 import { Fields, type RawFrame, readFrame } from './fields.js';
-import { ChunkKind, Damage, RecordKind } from './format.js';
-import { atMost, LIMITS } from './limits.js';
+import { atMost, ChunkKind, Damage, LIMITS, RecordKind } from './format.js';
 
 const TotalsKind = { total: 112, losses: 113 } as const;
 const NAME_ENTRY = 1;

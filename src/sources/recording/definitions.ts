@@ -15,8 +15,7 @@ import { createTable } from '../../model/table.js';
 import { clockPoints, TickClock } from './clock.js';
 import type { Facts } from './facts.js';
 import type { RawFrame } from './fields.js';
-import { Damage, POOLS, SpecialModule } from './format.js';
-import { LIMITS } from './limits.js';
+import { Damage, LIMITS, POOLS, SpecialModule } from './format.js';
 import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */

@@ -1,5 +1,4 @@
-import { Damage } from './format.js';
-import { atMost, LIMITS } from './limits.js';
+import { atMost, Damage, LIMITS } from './format.js';
 
 const decoder = new TextDecoder();
 const LONGEST_NUMBER = 10;

@@ -7,8 +7,7 @@ import {
   type Topology,
 } from '../../model/machine.js';
 import type { Fields } from './fields.js';
-import { Damage } from './format.js';
-import { LIMITS } from './limits.js';
+import { Damage, LIMITS } from './format.js';
 
 /** Thousands of ranks describe the same few kinds of node, and summaries keep what they are given. */
 const MAX_SHARED_VALUES = 1024;

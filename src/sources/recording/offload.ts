@@ -10,8 +10,7 @@ import { addRow } from '../../model/table.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import type { TickClock } from './clock.js';
 import { type Fields, type RawFrame, readFrame } from './fields.js';
-import { RecordKind, SpecialModule } from './format.js';
-import { LIMITS } from './limits.js';
+import { LIMITS, RecordKind, SpecialModule } from './format.js';
 
 const IMPLICITNESS = [null, false, true];
 

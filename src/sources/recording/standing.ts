@@ -5,8 +5,7 @@ import { AWAITED_KINDS, BLOCK_REASONS, type ChannelCount, type Progress } from '
 import { MAX_RANKS } from '../../model/units.js';
 import type { Definitions } from './definitions.js';
 import type { Fields } from './fields.js';
-import { RecordKind } from './format.js';
-import { atMost, LIMITS } from './limits.js';
+import { atMost, LIMITS, RecordKind } from './format.js';
 import { optionalStackRow, siteRow } from './timeline.js';
 
 const CHANNEL_KINDS = ['sent', 'received', 'wildcard', undefined] as const;

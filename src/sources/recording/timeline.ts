@@ -5,6 +5,7 @@ import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
 import { Fields } from './fields.js';
 import {
+  atMost,
   BUCKET_COUNT,
   CallFlag,
   ChunkKind,
@@ -13,7 +14,6 @@ import {
   FLAG_VALUES,
   PartFlag,
 } from './format.js';
-import { atMost } from './limits.js';
 
 /** What turns the ids and sample periods in a file's measurements into a profile's rows and times. */
 export interface IdTables {

@@ -14,8 +14,7 @@ import { isMpiTrace, readMpiTrace } from './mpi-trace.js';
 import { addRunFacts, addSamples, hasFigures, noteDamage } from './report.js';
 import { ReportTables, readTables } from './report-tables.js';
 import { addMpiTrace, addOpenMpTrace, mpiCallsIn } from './report-traces.js';
-import { isSampleDatabase } from './sample-schemas.js';
-import { readSamples } from './samples.js';
+import { isSampleDatabase, readSamples } from './samples.js';
 import {
   addSessionFacts,
   readSession,

@@ -17,8 +17,7 @@ import {
 } from './folder.js';
 import { isMpiTrace, readMpiTrace } from './mpi-trace.js';
 import { readReport } from './report.js';
-import { isSampleDatabase } from './sample-schemas.js';
-import { readSamples } from './samples.js';
+import { isSampleDatabase, readSamples } from './samples.js';
 import { addSessionFacts, readSession, timerIntervalOf } from './session.js';
 
 const source = 'uprof';
@@ -41,11 +40,6 @@ function readDatabase(database: Database, profile: ImportedProfile): void {
   addSessionFacts(session, profile);
   noteIfUnfinished(folder, session, profile);
   identifyResult(folder, profile);
-}
-
-function readReportFile(file: TextFile, profile: ImportedProfile): void {
-  readReport(file, profile);
-  identifyResult(dirname(file.path), profile);
 }
 
 /** Says what became of the run, by what AMDuProfCLI printed. */
@@ -119,7 +113,10 @@ export const UPROF_REPORT: TextFormat = {
   source,
   name: 'an AMD uProf report',
   recognises: (line) => REPORT_LINE.test(line),
-  read: readReportFile,
+  read(file, profile) {
+    readReport(file, profile);
+    identifyResult(dirname(file.path), profile);
+  },
 };
 
 /** Holds no profile, so any other format in the same log goes first. */
