@@ -2,7 +2,7 @@
 import type { DoctorFinding } from '../findings/doctor/problem.js';
 import { describeCause, describeQuote } from '../findings/doctor/rank.js';
 import type { Note } from '../model/note.js';
-import { printable, printableJson, type Style, wrap } from './terminal.js';
+import { joinBlocks, printable, printableJson, type Style, wrap } from './terminal.js';
 
 const SCHEMA_VERSION = 1;
 const MAX_INPUTS_LISTED = 8;
@@ -49,7 +49,7 @@ export function renderDoctorText({ findings, inputs, notes }: DoctorReport, styl
   ];
   const blocks = findings.map((finding, index) => doctorFindingLines(finding, index + 1, style));
   const body = blocks.length > 0 ? blocks : [['Nothing found.']];
-  return `${[...body, footer].map((lines) => lines.join('\n')).join('\n\n')}\n`;
+  return joinBlocks([...body, footer]);
 }
 
 export function renderDoctorJson(report: DoctorReport): string {

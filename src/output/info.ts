@@ -9,9 +9,9 @@ import {
   type Mpi,
   ULIMIT_FLAGS,
 } from '../model/inventory.js';
-import { formatRanges, rangesOf } from '../model/ranges.js';
 import { describeCapacity, plural } from '../model/wording.js';
 import { printableJson, type Style, wrap } from './terminal.js';
+import { asList } from './views/table.js';
 
 const SCHEMA_VERSION = 1;
 const LABEL_WIDTH = 19;
@@ -23,8 +23,6 @@ type Row = [label: string, ...parts: Part[]];
 function known<Value>(value: Value | null, describe: (value: Value) => string): Part {
   return value === null ? null : describe(value);
 }
-
-const cpuList = (cpus: number[]) => formatRanges(rangesOf(cpus));
 
 function systemRows({ system }: Inventory): Row[] {
   return [
@@ -49,7 +47,7 @@ function cpuRows(cpu: Cpu): Row[] {
     ],
     [
       'Allowed here',
-      cpu.allowedCpus.length > 0 && `${plural(cpu.allowedCpus.length, 'CPU')}: ${cpuList(cpu.allowedCpus)}`,
+      cpu.allowedCpus.length > 0 && `${plural(cpu.allowedCpus.length, 'CPU')}: ${asList(cpu.allowedCpus)}`,
       known(cpu.quotaCpus, (cpus) => `with a quota of ${plural(cpus, 'CPU')}`),
     ],
     [
@@ -59,7 +57,7 @@ function cpuRows(cpu: Cpu): Row[] {
     ...cpu.numaNodes.map(
       ({ id, cpus, memoryBytes }): Row => [
         `NUMA node ${id}`,
-        cpus.length === 0 ? 'no CPUs' : `CPUs ${cpuList(cpus)}`,
+        cpus.length === 0 ? 'no CPUs' : `CPUs ${asList(cpus)}`,
         known(memoryBytes, describeCapacity),
       ],
     ),
@@ -86,7 +84,7 @@ function gpuRows({ devices, driver, driverCuda, toolkit, cupti, smiError, visibl
     ...kinds.map((alike): Row => {
       const { name, memoryBytes = null, capability = null, computeMode } = alike[0] ?? {};
       return [
-        `GPU ${cpuList(alike.map(({ index }) => index))}`,
+        `GPU ${asList(alike.map(({ index }) => index))}`,
         name,
         known(memoryBytes, describeCapacity),
         known(capability, (version) => `compute capability ${version}`),

@@ -19,8 +19,7 @@ import { inSharedMemory, type PackedTraceIndex, unpack } from './jobs/trace-inde
 import type { OpenRun } from './open-run.js';
 import { type Matching, planWaits } from './plan-waits.js';
 import { fingerprint } from './work/cache.js';
-import type { Shard, Step } from './work/runner.js';
-import { cutIntoShards } from './work/runner.js';
+import { cutIntoShards, type Shard, type Step } from './work/runner.js';
 
 function checkSelection(run: Run, { ranks, from }: Selection): void {
   if (ranks !== null && ![...run.ranks.keys()].some((rank) => rangesInclude(ranks, rank))) {

@@ -29,8 +29,7 @@ import { addTo, sumOf } from '../model/collections.js';
 import { type Nanoseconds, overlap, type RunTime, type TimeSpan } from '../model/units.js';
 import { type PackedTraceIndex, type TraceIndex, unpack } from './jobs/trace-index.js';
 import { fingerprint } from './work/cache.js';
-import type { Runner, Step } from './work/runner.js';
-import { cutIntoShards } from './work/runner.js';
+import { cutIntoShards, type Runner, type Step } from './work/runner.js';
 
 /** All that matching a run's messages needs. */
 export interface Matching {
@@ -129,8 +128,8 @@ async function findClocks(
       CLOCK_SLICE_SIZES,
     );
     const intervalNs = 1 + matching.elapsedNs / LATENCY_INTERVALS;
-    const step: Step<'flights'> = {
-      job: 'flights',
+    const step: Step<'latencies'> = {
+      job: 'latencies',
       slot: `clocks-${matching.slot}`,
       doing: 'fitting clocks',
       shared: { processes, sites: dictionary.sites },
@@ -171,8 +170,8 @@ async function weigh(
     sumOf(chunks, ({ bytes }) => sumOf(bytes, (each) => each)),
   );
   const key = fingerprint(matching.key, slices);
-  const step: Step<'standIns'> = {
-    job: 'standIns',
+  const step: Step<'weights'> = {
+    job: 'weights',
     slot,
     doing: 'weighing calls',
     shared: { processes: matching.processes, sites: matching.dictionary.sites, slices, unmatched, clocks },
@@ -184,10 +183,8 @@ async function weigh(
   const weighed: Weighed = { shortfall: noShortfall(), uncoveredNs: new Map() };
   await runner.forEach(step, (found, { input }) => {
     for (const [index, weights] of found.entries()) {
-      setSamplingWeights(
-        unpack(matching.processes[input[index] as number] as PackedTraceIndex).source,
-        weights,
-      );
+      const { source } = unpack(matching.processes[input[index] as number] as PackedTraceIndex);
+      setSamplingWeights(source, weights);
       addShortfall(weighed.shortfall, weights.shortfall);
       for (const [row, ns] of weights.uncoveredNs) addTo(weighed.uncoveredNs, row, ns);
     }
@@ -206,12 +203,8 @@ export async function planWaits(matching: Matching, allMessages: boolean, runner
     ? all
     : sampleSlices(all, samplePointsFor(bytesEach), wanted, endsOfSilences(callers, clocks, wanted));
   const unmatched = unmatchedAmong(all, sample);
-  let weighed = await weigh(
-    matching,
-    callers,
-    { slot: `weights-${slot}`, clocks, slices: sample, unmatched },
-    runner,
-  );
+  const first = { slot: `weights-${slot}`, clocks, slices: sample, unmatched };
+  let weighed = await weigh(matching, callers, first, runner);
   const selectedNs = (wanted.end - wanted.start) * callers.filter(({ isSelected }) => isSelected).length;
   const slices = withUncovered(sample, unmatched, weighed.uncoveredNs, selectedNs);
   if (slices.length > sample.length) {

@@ -1,6 +1,6 @@
 /** The tables that hold the report's own figures. They need no further reading of a recording. */
-import { formatRanges, rangesOf } from '../../model/ranges.js';
 import type { Report, ReportSpread } from '../schema.js';
+import { asList } from '../views/table.js';
 import {
   bigint,
   boolean,
@@ -27,7 +27,7 @@ const SPREAD: Columns<{ spread: ReportSpread | null }> = {
   max_rank: integer(({ spread }) => spread?.maxRank),
 };
 
-const listOf = (numbers: number[]): string | null => formatRanges(rangesOf(numbers)) || null;
+const listOf = (numbers: number[]): string | null => asList(numbers) || null;
 
 export const REPORT_TABLES = {
   run: fromReport('the run', ({ run, efficiency }: Report) => [{ ...run, efficiency }], {

@@ -2,15 +2,16 @@
 import { sumOf } from '../../model/collections.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import type { Place, View } from '../views/table.js';
 import {
   asBytes,
   asCount,
   type Column,
   LOCATION_FIELDS,
+  type Place,
   shareColumn,
   type Table,
   tableOf,
+  type View,
 } from '../views/table.js';
 
 type Gpu = Report['gpu'];

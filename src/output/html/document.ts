@@ -9,8 +9,7 @@ import { ROOT } from '../../system/root.js';
 import type { ComparedPair, ComparisonReport } from '../compare/schema.js';
 import { renderComparisonText } from '../compare/text.js';
 import type { Report } from '../schema.js';
-import type { Style } from '../terminal.js';
-import { printable } from '../terminal.js';
+import { printable, type Style } from '../terminal.js';
 import { renderText } from '../text.js';
 import type { PageData, RunPage } from './page-data.js';
 

@@ -9,8 +9,9 @@ import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, NS_PER_SECOND, type Rank } from '../../model/units.js';
 import { spreadFormatter } from '../report.js';
 import type { Report, ReportSpread } from '../schema.js';
+import { asList } from '../views/table.js';
 import type { Listings } from './page-data.js';
-import { asText, cut, cutFavouring } from './room.js';
+import { cut, cutFavouring } from './room.js';
 
 type Times = [key: string, ns: Nanoseconds | null][];
 type Spreads = (key: string) => ReportSpread | null;
@@ -63,7 +64,7 @@ function rankRows({ ranks, placement }: Report): Listings['ranks']['rows'] {
   const counters = new Map(placement.counters.ranks.map((row) => [row.rank, row.instructionsPerCycle]));
   return ranks.map((row) => ({
     ...row,
-    cpus: asText(row.cpus),
+    cpus: asList(row.cpus),
     instructionsPerCycle: counters.get(row.rank) ?? null,
   }));
 }
@@ -129,7 +130,7 @@ export function buildListings(
     lines: cut(report.lines.filter(({ location }) => location.file !== null && location.line !== null)),
     calls: cut(mpi.calls),
     sites: cut(mpi.sites),
-    waits: cut(mpi.waits.map((row) => ({ ...row, waitingRanks: asText(row.waitingRanks) }))),
+    waits: cut(mpi.waits.map((row) => ({ ...row, waitingRanks: asList(row.waitingRanks) }))),
     regions: cut(regionRows(report, facts)),
     serial: cut(serialRows(report)),
     blocked: cut(report.placement.blocked),

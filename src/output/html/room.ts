@@ -1,4 +1,3 @@
-import { formatRanges, rangesOf } from '../../model/ranges.js';
 import type { Listing } from './page-data.js';
 
 /** Characters of JSON, before compression. Rows are measured, not counted, since a name can be of any length. */
@@ -23,8 +22,4 @@ export function cutFavouring<Row>(rows: readonly Row[], matters: (row: Row) => b
   const favoured = [...rows.filter(matters), ...rows.filter((row) => !matters(row))];
   const kept = new Set(cut(favoured, ROOM.perRank).rows);
   return { rows: rows.filter((row) => kept.has(row)), leftOut: rows.length - kept.size };
-}
-
-export function asText(numbers: Iterable<number>): string {
-  return formatRanges(rangesOf(numbers));
 }

@@ -12,9 +12,10 @@ import { describeGroups } from '../standing/views.js';
 import { filterLines, headline, samplesLine } from '../text.js';
 import { cpuShares, describeEffect, describeNoFindings, gpuShares } from '../verdict.js';
 import { cpuSeconds } from '../views/code.js';
+import { asList } from '../views/table.js';
 import { buildListings } from './listings.js';
 import type { Listing, NodeMap, Overview, PageFinding, RunPage } from './page-data.js';
-import { asText, cutFavouring } from './room.js';
+import { cutFavouring } from './room.js';
 
 type Thread = Report['placement']['threads'][number];
 
@@ -49,11 +50,11 @@ function buildNodes(
     return {
       host,
       domains: domainsOf(ranksOn.get(host)?.[0]?.placement.machine.topology ?? null, threads),
-      usableCpus: usableCpus && asText(usableCpus),
+      usableCpus: usableCpus && asList(usableCpus),
       threads: threads.map(({ host: _host, numaNodes: _numaNodes, ...thread }) => ({
         ...thread,
-        allowedCpus: asText(thread.allowedCpus),
-        usedCpus: thread.usedCpus && asText(thread.usedCpus),
+        allowedCpus: asList(thread.allowedCpus),
+        usedCpus: thread.usedCpus && asList(thread.usedCpus),
       })),
     };
   });
@@ -71,7 +72,7 @@ function pageFinding(finding: Report['findings'][number], report: Report): PageF
   const isBetweenGpus = id === 'load-imbalance' && kernel !== undefined;
   return {
     ...finding,
-    culpritRanks: asText(finding.culpritRanks),
+    culpritRanks: asList(finding.culpritRanks),
     effect: describeEffect(finding, report),
     kernel: kernel?.name ?? null,
     views: isFindingId(id) ? rowOf(isBetweenGpus ? { id, variant: 'gpu' } : { id }).views : [],
@@ -88,7 +89,7 @@ function buildOverview(report: Report): Overview {
     gpuShares: gpuShares(report),
     standing: describeGroups(report),
     samples: samplesLine(report, true),
-    ranks: asText(report.ranks.map(({ rank }) => rank)),
+    ranks: asList(report.ranks.map(({ rank }) => rank)),
     cpuSeconds: cpuSeconds(report),
     kernelSeconds: sumOf(report.gpu.kernels, ({ seconds }) => seconds ?? 0),
   };

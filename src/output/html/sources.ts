@@ -1,5 +1,5 @@
 /** The source text that a page shows: the lines round its findings and its costly places. */
-import { getOrCreate } from '../../model/collections.js';
+import { getOrCreate, sumOf } from '../../model/collections.js';
 import type { FindingLocation } from '../../model/finding.js';
 import { readSource } from '../../system/source-files.js';
 import type { RunPage, SourceFile } from './page-data.js';
@@ -14,7 +14,7 @@ function costly<Row extends { location: FindingLocation }>(
   rows: readonly Row[],
   secondsOf: (row: Row) => number | null,
 ): FindingLocation[] {
-  const total = rows.reduce((sum, row) => sum + (secondsOf(row) ?? 0), 0);
+  const total = sumOf(rows, (row) => secondsOf(row) ?? 0);
   return rows
     .filter((row) => (secondsOf(row) ?? 0) >= MIN_COSTLY_SHARE * total)
     .slice(0, MAX_PLACES_OF_A_TABLE)

@@ -1,12 +1,6 @@
-import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import type { View } from '../views/table.js';
-import { asCount, asSeconds, type Table, tableOf } from '../views/table.js';
-
-function asList(numbers: number[] | null): string | null {
-  return numbers && formatRanges(rangesOf(numbers));
-}
+import { asCount, asList, asSeconds, type Table, tableOf, type View } from '../views/table.js';
 
 function threadsTable({ placement }: Report): Table {
   const title = 'Threads, in seconds: running, waiting for a CPU, and blocked';
@@ -18,9 +12,9 @@ function threadsTable({ placement }: Report): Table {
     { title: 'blocked', field: 'blockedSeconds', value: (row) => row.blockedSeconds, format: asSeconds },
     { title: 'host', field: 'host', value: (row) => row.host },
     { title: 'shares', field: 'shares', value: (row) => row.shares },
-    { title: 'NUMA', field: 'numaNodes', value: (row) => asList(row.numaNodes) },
+    { title: 'NUMA', field: 'numaNodes', value: (row) => row.numaNodes && asList(row.numaNodes) },
     { title: 'may use', field: 'allowedCpus', value: (row) => asList(row.allowedCpus) },
-    { title: 'used CPUs', field: 'usedCpus', value: (row) => asList(row.usedCpus) },
+    { title: 'used CPUs', field: 'usedCpus', value: (row) => row.usedCpus && asList(row.usedCpus) },
   ]);
 }
 

@@ -1,11 +1,10 @@
-import { formatRanges, rangesOf } from '../../model/ranges.js';
+import { rangesOf } from '../../model/ranges.js';
 import { isCrash, signalName } from '../../model/signals.js';
 import type { BlockReason } from '../../model/standing.js';
 import { describeLine, describeRanks, describeSeconds, plural } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 import { type Style, wrap } from '../terminal.js';
-import type { View } from '../views/table.js';
-import { asSeconds, type Table, tableOf } from '../views/table.js';
+import { asList, asSeconds, type Table, tableOf, type View } from '../views/table.js';
 
 type Group = Report['standing'][number];
 
@@ -88,7 +87,7 @@ function standingTable({ standing }: Report): Table {
     whenEmpty: 'The run is complete: every rank ended normally.',
   };
   return tableOf(heading, standing, [
-    { title: 'ranks', field: 'ranks', value: (row) => formatRanges(rangesOf(row.ranks)) },
+    { title: 'ranks', field: 'ranks', value: (row) => asList(row.ranks) },
     { title: 'seconds', field: 'seconds', value: (row) => row.seconds, format: asSeconds },
     { title: 'ending', value: (row) => describeEnding(row) || null },
     { field: 'ending', value: (row) => row.ending },
@@ -98,7 +97,7 @@ function standingTable({ standing }: Report): Table {
     { field: 'activity', value: (row) => row.activity },
     { field: 'call', value: (row) => row.call },
     { field: 'blockedOn', value: (row) => row.blockedOn },
-    { title: 'peers', field: 'peers', value: (row) => formatRanges(rangesOf(row.peers)) || null },
+    { title: 'peers', field: 'peers', value: (row) => asList(row.peers) || null },
     { title: 'function', field: 'function', value: (row) => row.location.function },
     { title: 'line', value: (row) => describeLine(row.location) },
     { field: 'file', value: (row) => row.location.file },

@@ -1,6 +1,5 @@
-import { formatRanges, rangesOf } from '../../model/ranges.js';
 import type { Report } from '../schema.js';
-import { asBytes, asSeconds, type Table, tableOf } from './table.js';
+import { asBytes, asList, asSeconds, type Table, tableOf } from './table.js';
 
 export function ranksTable(report: Report): Table {
   return tableOf({ title: 'Ranks, in seconds', whenEmpty: 'No ranks.' }, report.ranks, [
@@ -12,6 +11,6 @@ export function ranksTable(report: Report): Table {
     { title: 'memory', field: 'peakMemoryBytes', value: (row) => row.peakMemoryBytes, format: asBytes },
     { title: 'threads', field: 'threads', value: (row) => row.threads, format: String },
     { title: 'host', field: 'host', value: (row) => row.host },
-    { title: 'CPUs', field: 'cpus', value: (row) => formatRanges(rangesOf(row.cpus)) },
+    { title: 'CPUs', field: 'cpus', value: (row) => asList(row.cpus) },
   ]);
 }

@@ -1,4 +1,6 @@
 /** A view is a table. Text shows some of its columns rounded, and CSV shows all of them exactly. */
+
+import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { describeBytes } from '../../model/wording.js';
 import type { Report, ReportSpread } from '../schema.js';
 
@@ -46,6 +48,8 @@ export function showCell({ value, format }: Column<number>, row: number): string
 export const asSeconds = (seconds: number): string => seconds.toFixed(3);
 export const asCount = (count: number): string => count.toLocaleString('en-US');
 export const asBytes = describeBytes;
+/** Ranks or CPUs, such as `0-3,7`. */
+export const asList = (numbers: Iterable<number>): string => formatRanges(rangesOf(numbers));
 
 export function shareColumn<Row>(total: number, secondsOf: (row: Row) => number | null): Column<Row> {
   return {

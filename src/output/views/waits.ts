@@ -2,7 +2,7 @@
 import { formatRanges, rangesOf } from '../../model/ranges.js';
 import { describeLine } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import { asSeconds, LOCATION_FIELDS, type Place, type Table, tableOf } from './table.js';
+import { asList, asSeconds, LOCATION_FIELDS, type Place, type Table, tableOf } from './table.js';
 
 const MAX_RUNS_IN_A_CELL = 3;
 
@@ -16,7 +16,7 @@ export function waitsTable(report: Report): Table {
       { title: 'seconds', field: 'seconds', value: (row) => row.seconds, format: asSeconds },
       { title: 'kind', field: 'kind', value: (row) => row.kind },
       { title: 'ranks', value: (row) => formatRanges(rangesOf(row.waitingRanks), MAX_RUNS_IN_A_CELL) },
-      { field: 'waitingRanks', value: (row) => formatRanges(rangesOf(row.waitingRanks)) },
+      { field: 'waitingRanks', value: (row) => asList(row.waitingRanks) },
       { title: 'wait in', field: 'call', value: (row) => row.call },
       { title: 'from', value: (row) => place(row.location) },
       ...LOCATION_FIELDS,

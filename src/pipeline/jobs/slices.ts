@@ -1,8 +1,8 @@
 /** The jobs that read slices of timelines. */
 
 import type { LookBack } from '../../analysis/waits/blame.js';
-import type { ClockError } from '../../analysis/waits/clock-fit.js';
 import {
+  type ClockError,
   type Clocks,
   clocksByHost,
   collectLatencies,
@@ -68,11 +68,8 @@ export function findLatencies(
   tracing: Tracing,
   { slice, rough, intervalNs }: { slice: Slice; rough: Clocks; intervalNs: Nanoseconds },
 ): Latencies {
-  return collectLatencies(
-    buildTrace(tracing, slice, rough, new LaneReader('calls')).finish(),
-    rough,
-    intervalNs,
-  );
+  const trace = buildTrace(tracing, slice, rough, new LaneReader('calls')).finish();
+  return collectLatencies(trace, rough, intervalNs);
 }
 
 /** Of the processes at those rows. */
@@ -98,16 +95,9 @@ export function findWaits(
   const builder = buildTrace(tracing, slice, clocks, lanes);
   const lookBack: LookBack = (lane, from) => {
     const { source, index } = unpack(tracing.processes[lane.process] as PackedTraceIndex);
-    builder.lookBack(
-      lane,
-      from,
-      source,
-      clocks[lane.host] as ClockError,
-      new LaneReader('samples').of(index, lane.process),
-    );
+    const readLane = new LaneReader('samples').of(index, lane.process);
+    builder.lookBack(lane, from, source, clocks[lane.host] as ClockError, readLane);
   };
   const sums = sumSlice(builder.finish(), tracing.sites, clocks, lookBack);
   return { sums, damage: lanes.damage };
 }
-
-export { findAllSamplingWeights as findAllStandIns, findLatencies as findFlights };

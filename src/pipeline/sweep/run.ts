@@ -5,8 +5,7 @@ import { describeSeconds, plural } from '../../model/wording.js';
 import { type Manifest, saveManifest } from './folder.js';
 import { withoutOutputs } from './inputs.js';
 import { launch } from './launch.js';
-import type { PlannedSplit } from './plan.js';
-import { interleave } from './plan.js';
+import { interleave, type PlannedSplit } from './plan.js';
 import { prepareManifest, type Resumption } from './resume.js';
 import { beginRun, checkRunFolder, endRun, INTERRUPTED, isFinished, runFolder } from './run-folder.js';
 

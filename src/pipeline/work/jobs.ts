@@ -1,14 +1,14 @@
 /** The kinds of work that can be done in another thread or task. What goes in and comes out is plain data. */
 import { serialize } from 'node:v8';
 import { scanFiles } from '../jobs/scan-headers.js';
-import { findAllStandIns, findFlights, findWaits } from '../jobs/slices.js';
+import { findAllSamplingWeights, findLatencies, findWaits } from '../jobs/slices.js';
 import { detailRanks, summariseRanks } from '../jobs/summarise.js';
 
 const JOBS = {
   headers: scanFiles,
   summary: summariseRanks,
-  flights: findFlights,
-  standIns: findAllStandIns,
+  latencies: findLatencies,
+  weights: findAllSamplingWeights,
   waits: findWaits,
   detail: detailRanks,
 };
