@@ -18,7 +18,7 @@ import { profilesOf } from '../analysis/drawn-run.js';
 import { simulate } from '../analysis/simulate.js';
 import { detailOf } from '../detail/support.js';
 import { fileWith } from '../import/support.js';
-import { mustRun, ranklens, tempDir } from '../support/ranklens.js';
+import { mustRun, RANKLENS, ranklens, run, tempDir } from '../support/ranklens.js';
 
 const SEED = { seed: 9, numRuns: 100 };
 
@@ -173,15 +173,16 @@ describe('source text', () => {
 });
 
 describe('run', () => {
-  const run = (folder: string, ...flags: string[]) =>
-    ranklens(['run', '--no-doctor', ...flags, '-o', folder, '--', 'awk', 'BEGIN { exit 7 }']);
+  const JOB = ['--', 'awk', 'BEGIN { exit 7 }'];
+  const record = (folder: string, ...flags: string[]) =>
+    ranklens(['run', '--no-doctor', ...flags, '-o', folder, ...JOB]);
 
   it('writes the page into the recording and says where, unless it makes no report', async () => {
     const folder = tempDir();
     const page = join(folder, 'report.html');
-    await run(folder, '--no-report');
+    await record(folder, '--no-report');
     expect(existsSync(page)).toBe(false);
-    expect(await run(folder)).toEqual({
+    expect(await record(folder)).toEqual({
       status: 7,
       stdout: '',
       stderr: expect.stringContaining(`\nIn a browser: ${page}\n`),
@@ -191,12 +192,13 @@ describe('run', () => {
 
   it("keeps the job's status, and leaves no part of a page, when that can't be written", async () => {
     const folder = tempDir();
-    mkdirSync(join(folder, 'report.html'));
-    expect(await run(folder)).toMatchObject({
+    // The recording fits under this limit on a file's size, and the page does not.
+    const limited = ['sh', '-c', 'ulimit -f 64; exec "$@"', 'sh', RANKLENS];
+    expect(await run([...limited, 'run', '--no-doctor', '-o', folder, ...JOB])).toMatchObject({
       status: 7,
       stderr: expect.stringMatching(/More: .*\n.*report.html could not be written: .*\n$/),
     });
-    expect(readdirSync(folder).filter((name) => name.includes('html'))).toEqual(['report.html']);
+    expect(readdirSync(folder).filter((name) => name.includes('html'))).toEqual([]);
   });
 });
 
