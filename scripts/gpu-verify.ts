@@ -9,7 +9,7 @@ import { addWanted, nothingWanted } from '../src/pipeline/name-table.js';
 import { NameResolver } from '../src/pipeline/names.js';
 import { openReport } from '../src/pipeline/open.js';
 import { findRecordingFiles } from '../src/sources/recording/find-files.js';
-import { readOutline } from '../src/sources/recording/process-file.js';
+import { scanHeader } from '../src/sources/recording/process-file.js';
 
 type Ledger = Record<'kernels' | 'HtoD' | 'DtoH', number>;
 
@@ -35,7 +35,7 @@ const machine = readFileSync(join(results, 'machine.txt'), 'utf8');
 /** The programs were built elsewhere, so their names are saved from the copies that came along. */
 async function saveNames(folder: string, programs: string): Promise<void> {
   const wanted = nothingWanted();
-  for (const { frames } of findRecordingFiles([folder]).map(readOutline))
+  for (const { frames } of findRecordingFiles([folder]).map(scanHeader))
     addWanted(
       wanted,
       frames.flatMap((frame) => {

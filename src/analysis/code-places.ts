@@ -68,7 +68,7 @@ function placeOfCode(identity: ModuleIdentity, resolved: ResolvedAddress): CodeP
 function placeOfNamed({ function: symbol, module, file, line }: NamedFrame, names: Names): CodePlace {
   const named = symbol !== UNNAMED;
   return placeIn(
-    { function: names.spell(symbol), file, line, named, outlined: false, inlined: [] },
+    { function: names.demangle(symbol), file, line, named, outlined: false, inlined: [] },
     module,
     null,
   );

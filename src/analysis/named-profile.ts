@@ -63,9 +63,9 @@ function demangleEntry(entry: GpuEntry, names: Names): GpuEntry {
   if (kind !== 'kernel' && location.function === null) return entry;
   return {
     ...entry,
-    name: kind === 'kernel' ? names.spell(name) : name,
+    name: kind === 'kernel' ? names.demangle(name) : name,
     location:
-      location.function === null ? location : { ...location, function: names.spell(location.function) },
+      location.function === null ? location : { ...location, function: names.demangle(location.function) },
   };
 }
 
@@ -74,7 +74,7 @@ export function nameProfile(profile: Profile, names: Names, rank: Rank, offset: 
   const threads = nameThreads(profile.threads, places);
   const entries = profile.gpu.entries.map((entry) => demangleEntry(entry, names));
   const { stated } = profile;
-  const functions = stated?.functions.map((row) => ({ ...row, name: names.spell(row.name) })) ?? [];
+  const functions = stated?.functions.map((row) => ({ ...row, name: names.demangle(row.name) })) ?? [];
   return Object.assign(copyOf(profile), {
     gpu: { ...profile.gpu, entries },
     stated: stated && { ...stated, functions },

@@ -50,5 +50,5 @@ export interface Names {
   resolve(module: ModuleIdentity, address: ModuleAddress): ResolvedAddress;
   quality(module: ModuleIdentity): ModuleQuality;
   /** A GPU kernel's symbol, as a function's name is spelt. */
-  spell(symbol: string): string;
+  demangle(symbol: string): string;
 }

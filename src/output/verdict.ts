@@ -45,9 +45,11 @@ export function cpuShares({ budget }: Report): TimeShare[] {
 /** Of the GPUs' time. */
 export function gpuShares({ efficiency: { gpu } }: Report): TimeShare[] {
   if (gpu.total === null) return [];
+  const copies = (gpu.orchestration ?? 0) * (1 - (gpu.communication ?? 1));
   return worthShowing([
     { kind: 'gpu-kernels', name: 'GPU kernels', share: gpu.total },
-    { kind: 'gpu-copies', name: 'copies', share: (gpu.orchestration ?? 0) * (1 - (gpu.communication ?? 1)) },
+    { kind: 'gpu-copies', name: 'copies', share: copies },
+    { kind: 'gpu-idle', name: 'idle', share: 1 - gpu.total - copies },
   ]);
 }
 

@@ -57,7 +57,9 @@ function checkSelection({ job, profiles }: ImportedJob, selection: Selection): v
   const { ranks, threads, from } = selection;
   if (ranks !== null && ![...job.run.ranks.keys()].some((rank) => rangesInclude(ranks, rank)))
     throw new InputError(
-      `The input has no figures for rank ${formatRanges(ranks)}. --view ranks lists its ranks.`,
+      job.run.ranks.size === 0
+        ? "--rank can't narrow this input, as it has only sums over all ranks. Report it whole."
+        : `The input has no figures for rank ${formatRanges(ranks)}. --view ranks lists its ranks.`,
     );
   const all = [...profiles].flatMap(([rank, ofRank]) => (isRankSelected(selection, rank) ? ofRank : []));
   for (const dimension of dimensionsOf(selection)) {

@@ -72,7 +72,7 @@ export function mergeWanted(into: WantedNames, from: WantedNames): void {
 
 export const namesIn = memoised(({ known, problems, demangledNames }: NameTable): Names => {
   return {
-    spell: (symbol) => demangledNames.get(symbol) ?? symbol,
+    demangle: (symbol) => demangledNames.get(symbol) ?? symbol,
     resolve: (module, address) => {
       if (VDSO.test(module.path)) return VDSO_NAME;
       return known.get(moduleKey(module))?.addresses.get(address) ?? unnamedAddress(module.path, address);

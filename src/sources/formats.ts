@@ -3,7 +3,8 @@
  * list it here, and test it with test/import/support.ts.
  *
  * `recognises` looks at content, never at a file's name, and false means "not my format". `read` fills in an
- * `ImportedProfile` (imported.ts), leaving null what the format lacks, and throws `BrokenInput` for "my
+ * `ImportedProfile` (imported.ts), whose processes each end in a `Profile`. It leaves null what the format lacks,
+ * and throws `BrokenInput` for "my
  * format, but broken". Of the formats that recognise an input, the first one here reads it.
  *
  * Reports on recordings never load this file, so importers may import their libraries at the top.

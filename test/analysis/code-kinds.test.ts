@@ -54,7 +54,7 @@ describe('a stack of named frames is charged', () => {
     const stack = new StackBuilder(profile).stack(
       frames.map(([module, name]) => ({ module, function: name })),
     );
-    const named = nameProfile(profile, { spell: (symbol) => symbol }, 0, 0);
+    const named = nameProfile(profile, { demangle: (symbol) => symbol }, 0, 0);
     const own = findOwnStacks(named)[stack];
     expect(own < 0 ? own : placeOfStack(named, own).function).toBe(expected);
   });

@@ -31,12 +31,12 @@ import { addTo, sumOf } from '../../src/model/collections.js';
 import { emptyTimeline, emptyTotals, Part } from '../../src/model/profile.js';
 import { addRow, createTable } from '../../src/model/table.js';
 import { recordedJob } from '../../src/pipeline/recording.js';
-import { readOutline } from '../../src/sources/recording/process-file.js';
+import { scanHeader } from '../../src/sources/recording/process-file.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { MS } from './simulate.js';
 
 /** Gives the fields that a drawing says nothing about. */
-export const TEMPLATE = readOutline(copyOfFixture().files[0]);
+export const TEMPLATE = scanHeader(copyOfFixture().files[0]);
 const MODULE = { path: '/app', buildId: '1', sizeBytes: 1, modifiedEpochSeconds: 1 };
 
 const functionNames = ['main'];

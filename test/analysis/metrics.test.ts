@@ -21,7 +21,7 @@ const ALL = ['count', 'cpuNs', 'pageFaults'];
 /** A sample is `{ path: 'main;solve:12', time, ...amounts }`. `timed` are the metrics of the timeline. */
 function profileOf(
   samples,
-  { rank = 0, metrics = ALL, timed = ALL.slice(1), names = { spell: (symbol) => symbol } } = {},
+  { rank = 0, metrics = ALL, timed = ALL.slice(1), names = { demangle: (symbol) => symbol } } = {},
 ) {
   const profile = {
     ...TEMPLATE,
@@ -127,7 +127,7 @@ describe('a metric that a profile lacks', () => {
 
 describe('frames that are already named', () => {
   it('are stored once, and demangled', () => {
-    const names = { spell: (symbol) => (symbol === '_Z5solvev' ? 'solve' : symbol) };
+    const names = { demangle: (symbol) => (symbol === '_Z5solvev' ? 'solve' : symbol) };
     const samples = ['main;_Z5solvev', 'main;???', 'main;_Z5solvev'].map((path) => ({ ...SAMPLES[1], path }));
     const { places, stacks } = profileOf(samples, { names });
     expect(places.map((place) => [place.function, place.named])).toEqual([

@@ -2,12 +2,12 @@
 import { copyFileSync, mkdirSync, writeFileSync } from 'node:fs';
 import { basename, join } from 'node:path';
 import { RecordKind } from '../../src/sources/recording/format.js';
-import { readOutline } from '../../src/sources/recording/process-file.js';
+import { scanHeader } from '../../src/sources/recording/process-file.js';
 import { copyOfFixture } from '../report/fixture.js';
 import { moveClocks, rewriteFacts } from '../support/rewrite.js';
 
 const MINUTE_NS = 60_000_000_000n;
-const FROZEN_START_NS = readOutline(copyOfFixture().files[0]).info.startEpochNs;
+const FROZEN_START_NS = scanHeader(copyOfFixture().files[0]).info.startEpochNs;
 
 /** The reader skips a kind that it does not know. */
 export const ENDINGS = { exit: 1, signal: 4, none: 99 };

@@ -5,7 +5,7 @@ import { availableParallelism, hostname } from 'node:os';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { findRecordingFiles } from '../../src/sources/recording/find-files.js';
-import { readOutline } from '../../src/sources/recording/process-file.js';
+import { scanHeader } from '../../src/sources/recording/process-file.js';
 import { ONE_LINE } from '../launch/support.js';
 import { needs, needsShared, sharedPath } from '../support/needs.js';
 import { build } from '../support/programs.js';
@@ -26,7 +26,7 @@ function session() {
 }
 
 function processIn(folder: string) {
-  return readOutline(join(folder, readdirSync(folder)[0])).info;
+  return scanHeader(join(folder, readdirSync(folder)[0])).info;
 }
 
 describe.skipIf(!needs('gcc')).concurrent('nvprof and pgprof', () => {
@@ -188,7 +188,7 @@ describe.skipIf(!needs('gcc')).concurrent('collections that start at once', () =
     expect(made()).toEqual(['r000hs', `r000hs.${hostname()}`, 'r001hs', `r001hs.${hostname()}`]);
     const jobsIn = (name: string) =>
       findRecordingFiles([join(cwd, name)])
-        .map((file) => readOutline(file).info.variables.get('PMIX_NAMESPACE'))
+        .map((file) => scanHeader(file).info.variables.get('PMIX_NAMESPACE'))
         .join('');
     expect([jobsIn('r000hs'), jobsIn('r001hs')].sort()).toEqual(['aaa', 'bbb']);
   });

@@ -7,7 +7,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type ProcessInfo, processesOf, type Run } from '../../model/process.js';
 import { NothingRecorded } from '../../pipeline/choose-run.js';
 import { findRecordingFiles, isRecording } from '../../sources/recording/find-files.js';
-import { readOutline } from '../../sources/recording/process-file.js';
+import { scanHeader } from '../../sources/recording/process-file.js';
 import { groupIntoRuns } from '../../sources/recording/runs.js';
 import { warn } from '../screen.js';
 import { useBlockingStreams } from '../streams.js';
@@ -20,7 +20,7 @@ const ended = new Map<string, ProcessInfo>();
 /** A file that can't be read yet counts as absent; the report will name it. */
 function readProcess(file: string): ProcessInfo[] {
   try {
-    const info = ended.get(file) ?? readOutline(file).info;
+    const info = ended.get(file) ?? scanHeader(file).info;
     if (info.ending !== null) ended.set(file, info);
     return [info];
   } catch {

@@ -5,7 +5,7 @@ import { kernelSymbols } from '../../model/gpu-profile.js';
 import type { ProcessInfo } from '../../model/process.js';
 import { NewerFormat } from '../../sources/recording/chunks.js';
 import { Damage } from '../../sources/recording/format.js';
-import { readOutline } from '../../sources/recording/process-file.js';
+import { scanHeader } from '../../sources/recording/process-file.js';
 import { addWanted, nothingWanted, type WantedNames } from '../name-table.js';
 
 export interface Unreadable {
@@ -33,7 +33,7 @@ export function scanFiles(_: null, paths: readonly string[]): ScannedFiles {
   const wanted = nothingWanted();
   const files = paths.map((path) => {
     try {
-      const { info, frames, gpu } = readOutline(path);
+      const { info, frames, gpu } = scanHeader(path);
       addWanted(wanted, frames, kernelSymbols(gpu));
       return info;
     } catch (error) {

@@ -11,7 +11,7 @@ import type { Names } from '../../model/names.js';
 import type { ProcessInfo } from '../../model/process.js';
 import type { Rank } from '../../model/units.js';
 import type { Depth } from '../../sources/recording/measurements.js';
-import { readOutlined } from '../../sources/recording/process-file.js';
+import { readAfterScan } from '../../sources/recording/process-file.js';
 import type { TimelineIndex } from '../../sources/recording/timeline-index.js';
 import { type NameTable, namesIn } from '../name-table.js';
 import { packSummary } from './packing.js';
@@ -30,7 +30,7 @@ export function readProcess(
   rank: Rank,
   { names, startEpochNs, selection, depth }: Reading,
 ): { profile: SelectedProfile; index: TimelineIndex } {
-  const { profile, index } = readOutlined(header, depth);
+  const { profile, index } = readAfterScan(header, depth);
   const offset = Number(header.startEpochNs - startEpochNs);
   return { profile: select(nameProfile(profile, names, rank, offset), selection), index };
 }

@@ -45,7 +45,7 @@ function isStillRunning(process: ProcessInfo): boolean | null {
 }
 
 /** The process and its frames, without measurements. Throws `Damage` when nothing can be read. */
-export function readOutline(path: string): Profile {
+export function scanHeader(path: string): Profile {
   return withChunkFile(path, (file) => {
     const { profile } = define(path, readFacts(file));
     if (profile.info.ending === null) profile.info.view = file.view;
@@ -87,14 +87,14 @@ export function readProfile(path: string): Profile {
 }
 
 /** The profile of an outlined process, as it was then. */
-export function readOutlined(outline: ProcessInfo, depth: Depth): IndexedProfile {
-  const { path, view } = outline;
+export function readAfterScan(header: ProcessInfo, depth: Depth): IndexedProfile {
+  const { path, view } = header;
   const read = withChunkFile(path, (file) => readMeasured(path, file, depth), view);
   const { info, scheduler, totals } = read.profile;
   // Without totals by CPU, only the timeline says where threads ran.
   if (depth === 'sums' && scheduler.cpus.cpu.length === 0 && totals.samples.stack.length > 0)
-    return readOutlined(outline, 'timeline');
-  info.isRunning = info.damage === outline.damage ? isStillRunning(outline) : null;
+    return readAfterScan(header, 'timeline');
+  info.isRunning = info.damage === header.damage ? isStillRunning(header) : null;
   // Its last chunk was being written.
   if (info.isRunning && info.damage?.startsWith(CUT_SHORT)) info.damage = null;
   return read;

@@ -26,6 +26,7 @@ const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
   unclassified: 'idle',
   'gpu-kernels': 'gpu',
   'gpu-copies': 'copy',
+  'gpu-idle': 'idle',
 };
 const MAX_ROWS = 5;
 
@@ -51,16 +52,10 @@ function Shares({ title, pieces }: { title: string; pieces: Piece[] }) {
 }
 
 export function TimeShares({ cpuShares, gpuShares }: Overview) {
-  const gpuIdle = gpuShares.reduce((left, { share }) => left - share, 1);
   return (
     <>
       {cpuShares.length > 0 && <Shares title="Where the threads' time went" pieces={piecesOf(cpuShares)} />}
-      {gpuShares.length > 0 && (
-        <Shares
-          title="Where the GPUs' time went"
-          pieces={[...piecesOf(gpuShares), { name: 'idle', colour: 'idle', amount: Math.max(0, gpuIdle) }]}
-        />
-      )}
+      {gpuShares.length > 0 && <Shares title="Where the GPUs' time went" pieces={piecesOf(gpuShares)} />}
     </>
   );
 }
