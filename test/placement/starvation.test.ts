@@ -1,6 +1,6 @@
 import pc from 'picocolors';
 import { expect, it } from 'vitest';
-import { starvationNote } from '../../src/findings/placement/starvation.js';
+import { starvationNote } from '../../src/findings/placement/remarks.js';
 import type { JobLayout } from '../../src/model/layout.js';
 import type { Report } from '../../src/output/schema.js';
 import { renderText } from '../../src/output/text.js';

@@ -25,7 +25,7 @@ const waitingOf = ({ times }: BusyThread): Seconds => times?.waiting ?? 0;
  * Waiting for a CPU that no finding explains. It is the machine's doing and differs from run to run, so it is a note.
  * Judged by the thread that waited longest, since one late thread holds up all the others.
  */
-function starvationNote({ nodes }: JobLayout, elapsedSeconds: Seconds): Note | null {
+export function starvationNote({ nodes }: JobLayout, elapsedSeconds: Seconds): Note | null {
   const starved = nodes
     .flatMap((node) => busyThreadsOf(node).map((thread) => ({ node, thread, seconds: waitingOf(thread) })))
     .filter(({ seconds }) => seconds >= NOTICEABLE_WAITING * elapsedSeconds);
