@@ -26,11 +26,11 @@ bool is_same_file(int one, int other) {
 // whole.
 static void pass_on(const char *bytes, size_t length) {
   while (length > 0) {
-    size_t piece = length;
-    if (piece > PIPE_BUF) {
-      const char *newline = memrchr(bytes, '\n', PIPE_BUF);
-      piece = newline ? (size_t)(newline + 1 - bytes) : PIPE_BUF;
-    }
+    const char *newline = length > PIPE_BUF ? memrchr(bytes, '\n', PIPE_BUF) : NULL;
+    // A longer line can't be kept whole, and goes at once.
+    if (!newline && length > PIPE_BUF)
+      newline = memchr(bytes, '\n', length);
+    size_t piece = newline ? (size_t)(newline + 1 - bytes) : length;
     ssize_t written = write(STDERR_FILENO, bytes, piece);
     if (written >= 0) {
       bytes += written;
@@ -70,8 +70,9 @@ static void copy_waiting(int output, int kept) {
 
 // It exits when its own reader has gone, so that the job learns of that as it would have alone.
 static _Noreturn void copy(int output, int control, int kept) {
-  // A SIGKILL to the job's group must not take the last lines with it.
-  setsid();
+  // A SIGKILL to the job's group must not take the last lines with it. Not a session: the
+  // kernel schedules those apart, which on a busy node makes each hand-over wait for a time slice.
+  setpgid(0, 0);
   fcntl(output, F_SETFL, O_NONBLOCK);
   struct pollfd events[] = {
       {.fd = STDERR_FILENO}, {.fd = output, .events = POLLIN}, {.fd = control, .events = POLLIN}};

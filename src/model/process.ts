@@ -92,7 +92,7 @@ export function hasSucceeded({ ending }: RecordedLaunch): boolean {
 
 /** What follows "the command". */
 export function describeEnding({ ending }: RecordedLaunch): string {
-  if (ending === null) return 'left no exit status: it is still running, or was killed, or the disk was full';
+  if (ending === null) return 'left no exit status, as when it is still running or was killed';
   return ending.kind === 'exit'
     ? `exited with status ${ending.status}`
     : `ended by ${describeSignal(ending.status)}`;
