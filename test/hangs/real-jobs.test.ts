@@ -27,8 +27,12 @@ const at = (comment, source = STUCK) => expect.objectContaining({ line: lineOf(c
 const groupOf = (report, rank) => report.standing.find(({ ranks }) => ranks.includes(rank));
 const deadlockOf = (report) => report.findings.find(({ id }) => id === 'deadlock');
 
-function isStalled({ info, threads }) {
-  return info.world && threads.some(({ unfinishedCall: call, end }) => call && end - call.since > STALL_NS);
+/** Not in MPI_Init, which takes as long on a busy machine. */
+function isStalled({ threads, sites }) {
+  return threads.some(
+    ({ unfinishedCall: call, end }) =>
+      call && sites[call.site].family !== 'init' && end - call.since > STALL_NS,
+  );
 }
 
 /** Starts a job, and hands it to `use` once `stalled` of its ranks have been in one call for a while. */
@@ -111,7 +115,7 @@ for (const mpi of [DEBIAN_OPEN_MPI, DEBIAN_MPICH]) {
     });
 
     it('names both of two collectives, though one has returned and the timeline is thinned', async () => {
-      const job = { args: ['mismatch', 'warm-up'], flags: ['--budget', '1'], ranks: 2, stalled: 1 };
+      const job = { args: ['mismatch', 'warm-up'], flags: ['--budget', '1'], ranks: 2 };
       const report = await reportAfterSigterm(mpi, job);
       expect(report.run.notes.map(({ id }) => id)).toContain('timeline-thinned');
       expect(report.findings[0].title).toMatch(/different collectives/);
