@@ -38,7 +38,13 @@ const { metafile } = await build({
   metafile: true,
 });
 
-await build({ entryPoints: ['src/cli/prelude.ts'], outfile: join(OUTPUT, 'prelude.cjs'), target: 'node8' });
+await build({
+  entryPoints: ['src/cli/prelude.ts'],
+  outfile: join(OUTPUT, 'prelude.cjs'),
+  bundle: true,
+  platform: 'node',
+  target: 'node8',
+});
 
 const page = await build({
   entryPoints: { page: 'web/main.tsx' },

@@ -23,7 +23,6 @@ import { type Output, readOutputs } from '../system/launch/excerpt.js';
 import { bytesOf, exactVariable, isGarbled } from '../system/launch/raw-words.js';
 import { describeFailure } from './failure.js';
 import { styleFor, warn, withProgress } from './screen.js';
-import { useBlockingStreams } from './streams.js';
 
 const { SIGHUP, SIGINT, SIGPIPE, SIGTERM } = constants.signals;
 /** The statuses of a command that was told to stop. */
@@ -94,7 +93,6 @@ async function explainFailure(printed: readonly Output[]): Promise<void> {
   }
 }
 
-useBlockingStreams();
 // Before the report, which may go to the same file.
 const printed = process.env.RANKLENS_JOB_DIAGNOSES ? readOutputs(outputs) : null;
 if (process.env.RANKLENS_JOB_REPORTS) {

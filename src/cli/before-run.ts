@@ -5,9 +5,7 @@
 import { doctorFindingLines } from '../output/doctor.js';
 import { examineLaunch } from '../pipeline/doctor-run.js';
 import { styleFor } from './screen.js';
-import { useBlockingStreams } from './streams.js';
 
-useBlockingStreams();
 const { warnings } = examineLaunch(process.argv.slice(2));
 const lines = warnings.flatMap((finding, index) =>
   doctorFindingLines(finding, index + 1, styleFor(process.stdout)),

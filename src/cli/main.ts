@@ -5,7 +5,6 @@ import { printable } from '../output/terminal.js';
 import { ROOT } from '../system/root.js';
 import { describeFailure, EXIT_BAD_INPUT, EXIT_WRONG_USAGE } from './failure.js';
 import { warn } from './screen.js';
-import { useBlockingStreams } from './streams.js';
 import { readOptionsStrictly } from './strict-options.js';
 
 /** For the help alone: bin/ranklens runs these commands without Node. */
@@ -56,7 +55,6 @@ async function createProgram(name: string): Promise<Command> {
   return readOptionsStrictly(program);
 }
 
-useBlockingStreams();
 // A reader that stops early, such as head, is no error.
 process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   if (error.code === 'EPIPE') return;

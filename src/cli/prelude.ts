@@ -1,7 +1,9 @@
 /**
- * Node runs this before each of our scripts (bin/lib/node.sh). It imports nothing and is built for old versions, so
- * that those get a clear message.
+ * Node runs this before each of our scripts (bin/lib/node.sh). It is built for old versions, so that those get a
+ * clear message.
  */
+import { useBlockingStreams } from './streams.js';
+
 const MIN_VERSION = 20;
 const HIDDEN = 'RANKLENS_HIDDEN_';
 
@@ -11,6 +13,9 @@ if (Number.parseInt(process.versions.node, 10) < MIN_VERSION) {
   );
   process.exit(1);
 }
+
+// Here, as a library may look at process.stdout as it loads, which is enough for Node to open its own.
+useBlockingStreams();
 
 // Batch systems send it to every process of a job as a warning. Unhandled, it would open Node's debugger.
 process.on('SIGUSR1', () => {});

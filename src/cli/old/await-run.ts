@@ -10,7 +10,6 @@ import { findRecordingFiles, isRecording } from '../../sources/recording/find-fi
 import { scanHeader } from '../../sources/recording/process-file.js';
 import { groupIntoRuns } from '../../sources/recording/runs.js';
 import { warn } from '../screen.js';
-import { useBlockingStreams } from '../streams.js';
 
 const POLL_MILLISECONDS = 200;
 
@@ -50,7 +49,6 @@ async function awaitRun(): Promise<number | null> {
   }
 }
 
-useBlockingStreams();
 if (isRecording(folder)) {
   console.log(String((await awaitRun()) ?? ''));
 } else {
