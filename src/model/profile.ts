@@ -4,6 +4,7 @@ import type { Frame, FrameIndex } from './frames.js';
 import type { GpuProfile } from './gpu-profile.js';
 import type { StatedProcess } from './job.js';
 import type { CounterValues, Machine } from './machine.js';
+import type { MemoryProfile } from './memory.js';
 import { type Metric, metricColumns } from './metrics.js';
 import type { OffloadProfile } from './offload.js';
 import type { OpenMpProfile } from './openmp.js';
@@ -144,6 +145,7 @@ export interface Profile {
   timeline: Timeline;
   openmp: OpenMpProfile;
   offload: OffloadProfile;
+  memory: MemoryProfile;
   /** As of its last stall in MPI, or of MPI_Finalize. */
   progress?: Progress;
   /**

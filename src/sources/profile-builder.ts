@@ -2,6 +2,7 @@
 import { getOrCreate, maxOf } from '../model/collections.js';
 import { GpuBuilder } from '../model/gpu-builder.js';
 import type { FlatRow, StatedProcess } from '../model/job.js';
+import { emptyMemory } from '../model/memory.js';
 import { emptyOffload } from '../model/offload.js';
 import { emptyOpenMp } from '../model/openmp.js';
 import type { ProcessInfo } from '../model/process.js';
@@ -171,6 +172,7 @@ export class ProfileBuilder {
       scheduler: emptySchedulerTotals(),
       openmp: emptyOpenMp(),
       offload: emptyOffload(),
+      memory: emptyMemory(),
     };
   }
 

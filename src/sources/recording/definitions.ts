@@ -1,6 +1,7 @@
 /** Turns a file's facts into the model's description of the process, with no measurements yet. */
 
 import { getOrCreate, sumOf } from '../../model/collections.js';
+import { emptyMemory } from '../../model/memory.js';
 import type { Ending, MpiWorld, ProcessInfo } from '../../model/process.js';
 import {
   type Communicator,
@@ -146,6 +147,7 @@ export function define(path: string, facts: Facts): Definitions {
     timeline: emptyTimeline(),
     openmp: facts.openmp.profile,
     offload: facts.offload.profile,
+    memory: emptyMemory(),
   };
   const definitions: Definitions = {
     profile,
