@@ -1,4 +1,5 @@
 /** All that a report needs from some ranks. Its size follows the number of call paths, not of samples. */
+import { emptyLoopSummary, type LoopSummary } from '../model/loops.js';
 import type { Rank } from '../model/units.js';
 import { emptyTree } from './call-tree.js';
 import { type CodeSums, mergeCodeSums, sumByCode } from './code-sums.js';
@@ -6,6 +7,7 @@ import { addCoverage, type Coverage, emptyCoverage, mergeCoverage } from './cove
 import { sumFlatRows } from './functions.js';
 import { summariseRankGpu } from './gpu/activity.js';
 import { type GpuSummary, mergeGpu, summariseGpu } from './gpu/summary.js';
+import { mergeLoops } from './loops/merge.js';
 import { type MpiCalls, mergeMpiCalls, sumMpiCalls } from './mpi-calls.js';
 import { describeRank, type RankFacts } from './rank-facts.js';
 import { measuredTotals, type RankTotals, statedTotals, timeInMpi } from './rank-totals.js';
@@ -18,6 +20,7 @@ export interface Summary extends CodeSums {
   ranks: RankFacts[];
   mpi: MpiCalls;
   gpu: GpuSummary;
+  loops: LoopSummary;
   coverage: Coverage;
 }
 
@@ -28,6 +31,7 @@ export function emptySummary(): Summary {
     ranks: [],
     mpi: { calls: new Map(), sites: new Map(), peers: [] },
     gpu: summariseGpu([]),
+    loops: emptyLoopSummary(),
     coverage: emptyCoverage(),
   };
 }
@@ -60,6 +64,7 @@ export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank):
     ranks: facts ? [facts] : [],
     mpi: sumMpiCalls(profiles, rank),
     gpu: summariseRankGpu(profiles, rank, mpiNsOf),
+    loops: emptyLoopSummary(),
     coverage,
   };
 }
@@ -76,6 +81,7 @@ export function mergeSummaries(into: Summary, from: Summary): Summary {
   mergeCodeSums(into, from);
   mergeMpiCalls(into.mpi, from.mpi);
   mergeGpu(into.gpu, from.gpu);
+  mergeLoops(into.loops, from.loops);
   mergeCoverage(into.coverage, from.coverage);
   return into;
 }
