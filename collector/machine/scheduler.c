@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/syscall.h>
 
+#include "core/clock.h"
 #include "core/small_file.h"
 
 // A system call has six arguments, then the stack pointer and the address. Outside one, only those two.
@@ -27,6 +28,24 @@ bool scheduler_read_run_queue(pid_t tid, uint64_t *run_queue_ns) {
   if (fields[2])
     *run_queue_ns = fields[1];
   return fields[2] != 0;
+}
+
+bool scheduler_read_usage(pid_t tid, struct thread_usage *usage) {
+  // Fields are numbered as in proc(5). The second is the thread's name, which may hold any character.
+  enum { FIRST_NUMBER = 4, MINOR_FAULTS = 10, MAJOR_FAULTS = 12, USER_TIME = 14, SYSTEM_TIME = 15 };
+  char text[512];
+  read_task_file(tid, "stat", text, sizeof text);
+  char *rest = strrchr(text, ')');
+  if (!rest || strlen(rest) < strlen(") R "))
+    return false;
+  rest += strlen(") R");
+  uint64_t fields[SYSTEM_TIME + 1];
+  for (int i = FIRST_NUMBER; i <= SYSTEM_TIME; i++)
+    fields[i] = strtoull(rest, &rest, 10);
+  uint64_t tick_ns = NS_PER_SECOND / (uint64_t)sysconf(_SC_CLK_TCK);
+  *usage = (struct thread_usage){fields[USER_TIME] * tick_ns, fields[SYSTEM_TIME] * tick_ns,
+                                 fields[MINOR_FAULTS], fields[MAJOR_FAULTS]};
+  return true;
 }
 
 static bool starts_with(const char *text, const char *prefix) {

@@ -1,4 +1,6 @@
-// Closes each thread's totals with where it stands now: its position, its clocks and its losses.
+// Closes each thread's totals with where it stands now: its position, its clocks, its losses and its faults.
+#include <sys/resource.h>
+
 #include "core/thread.h"
 #include "machine/blocked.h"
 #include "machine/scheduler.h"
@@ -10,7 +12,53 @@
 
 struct thread_clocks {
   uint64_t cpu_ns, run_queue_ns;
+  // The thread reads these itself: it may have run another program before, and can't be asked once it has
+  // gone.
+  struct thread_usage at_start, at_end;
 };
+
+static uint64_t ns_of(struct timeval time) {
+  return (uint64_t)time.tv_sec * NS_PER_SECOND + (uint64_t)time.tv_usec * 1000;
+}
+
+static struct thread_usage own_usage(void) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_THREAD, &usage);
+  return (struct thread_usage){ns_of(usage.ru_utime), ns_of(usage.ru_stime), (uint64_t)usage.ru_minflt,
+                               (uint64_t)usage.ru_majflt};
+}
+
+static struct thread_clocks *clocks_of(const struct thread *thread) {
+  return thread->locals[ORDER_OF_THREAD_STATE];
+}
+
+static void start_thread(struct thread *thread, const struct thread_origin *origin) {
+  (void)origin;
+  clocks_of(thread)->at_start = own_usage();
+}
+
+static void end_thread(struct thread *thread) {
+  clocks_of(thread)->at_end = own_usage();
+}
+
+static uint64_t growth(uint64_t start, uint64_t now) {
+  return now > start ? now - start : 0;
+}
+
+// False when the thread can't be asked.
+static bool read_usage(const struct thread *thread, struct thread_usage *usage) {
+  const struct thread_clocks *clocks = clocks_of(thread);
+  struct thread_usage now;
+  if (thread->log.has_ended)
+    now = clocks->at_end;
+  else if (!scheduler_read_usage(thread->tid, &now))
+    return false;
+  const struct thread_usage *start = &clocks->at_start;
+  *usage = (struct thread_usage){growth(start->user_ns, now.user_ns), growth(start->system_ns, now.system_ns),
+                                 growth(start->minor_faults, now.minor_faults),
+                                 growth(start->major_faults, now.major_faults)};
+  return true;
+}
 
 // Says whether the run-queue time is of now: a thread that has gone can't be asked, and keeps its last
 // figure.
@@ -33,17 +81,19 @@ static void write_state(struct buffer *totals, struct thread *thread, bool seal)
   (void)seal;
   if (!thread->log.has_ended)
     write_position(totals, thread);
-  struct thread_clocks *clocks = thread->locals[ORDER_OF_THREAD_STATE];
+  struct thread_clocks *clocks = clocks_of(thread);
   bool has_run_queue = read_scheduler(thread, clocks);
+  struct thread_usage usage = {0};
+  bool has_usage = read_usage(thread, &usage);
   const struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   RECORD(totals, RECORD_THREAD_STATE, thread->log.has_ended, clocks->cpu_ns, clocks->run_queue_ns,
-         LOAD(sampler_of(thread)->ring.dropped), mpi ? LOAD(mpi->ring.dropped) : 0, has_run_queue);
+         LOAD(sampler_of(thread)->ring.dropped), mpi ? LOAD(mpi->ring.dropped) : 0, has_run_queue, has_usage,
+         usage.user_ns, usage.system_ns, usage.minor_faults, usage.major_faults);
 }
 
 static void release_thread(struct thread *thread) {
-  struct thread_clocks *clocks = thread->locals[ORDER_OF_THREAD_STATE];
-  *clocks = (struct thread_clocks){0};
+  *clocks_of(thread) = (struct thread_clocks){0};
 }
 
-SUBSYSTEM(ORDER_OF_THREAD_STATE, .local_size = sizeof(struct thread_clocks),
-          .write_thread_totals = write_state, .release_thread = release_thread);
+SUBSYSTEM(ORDER_OF_THREAD_STATE, .local_size = sizeof(struct thread_clocks), .start_thread = start_thread,
+          .end_thread = end_thread, .write_thread_totals = write_state, .release_thread = release_thread);

@@ -17,6 +17,14 @@ export interface CounterValues {
   cacheMisses: number | null;
 }
 
+/** A thread's CPU time in its program and in the kernel, and its page faults. Major ones waited for storage. */
+export interface ThreadUsage {
+  userNs: number;
+  systemNs: number;
+  minorFaults: number;
+  majorFaults: number;
+}
+
 export const COUNTER_REFUSALS = [
   'absent',
   'forbidden',

@@ -1,5 +1,5 @@
 /** A thread's share of a span of time, from readings that are sums since its start. */
-import type { CounterValues } from '../../model/machine.js';
+import type { CounterValues, ThreadUsage } from '../../model/machine.js';
 import type { Thread, ThreadReading } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 
@@ -32,6 +32,20 @@ function growth(
   if (points.length === 0) return null;
   points.unshift({ time: thread.start, value: 0 });
   return Math.max(0, Math.round(valueAt(points, span.end) - valueAt(points, span.start)));
+}
+
+/** Null when the recording does not have it. `userNs` and `systemNs` add up to the CPU time in the span. */
+export function usageIn(thread: Thread, span: TimeSpan): ThreadUsage | null {
+  if (thread.readings.every(({ usage }) => usage === undefined)) return null;
+  const grown = (name: keyof ThreadUsage) => growth(thread, span, ({ usage }) => usage?.[name] ?? null) ?? 0;
+  const cpuNs = growth(thread, span, (reading) => reading.cpuNs) ?? 0;
+  const systemNs = Math.min(cpuNs, grown('systemNs'));
+  return {
+    userNs: cpuNs - systemNs,
+    systemNs,
+    minorFaults: grown('minorFaults'),
+    majorFaults: grown('majorFaults'),
+  };
 }
 
 export interface TimeSplit {

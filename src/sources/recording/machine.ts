@@ -4,6 +4,7 @@ import {
   type CountersRefusal,
   type CounterValues,
   type CpuPlace,
+  type ThreadUsage,
   type Topology,
 } from '../../model/machine.js';
 import type { Fields } from './fields.js';
@@ -64,4 +65,17 @@ export function readCounters(fields: Fields): CounterValues {
     return countedNs === 0 ? null : Math.round(count * (enabledNs / countedNs));
   };
   return { cycles: readScaled(), instructions: readScaled(), cacheMisses: readScaled() };
+}
+
+/**
+ * The trailing fields of a thread's state. The kernel's user and system times are coarse, so they only give the
+ * proportion in which the exact CPU time is split.
+ */
+export function readUsage(fields: Fields, cpuNs: number): { usage?: ThreadUsage } {
+  if (!fields.hasMore || fields.number() === 0) return {};
+  const [user, system] = [fields.number(), fields.number()];
+  const systemNs = Math.round((cpuNs * system) / (user + system || 1));
+  return {
+    usage: { userNs: cpuNs - systemNs, systemNs, minorFaults: fields.number(), majorFaults: fields.number() },
+  };
 }

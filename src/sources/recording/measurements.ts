@@ -9,7 +9,7 @@ import type { Chunk } from './chunks.js';
 import type { Definitions } from './definitions.js';
 import { Fields } from './fields.js';
 import { atMost, BUCKET_COUNT, ChunkKind, Damage, RecordKind } from './format.js';
-import { readCounters } from './machine.js';
+import { readCounters, readUsage } from './machine.js';
 import { StandingReader } from './standing.js';
 import { optionalStackRow, siteRow, stackRow, TimelineReader } from './timeline.js';
 import { TimelineIndexer } from './timeline-index.js';
@@ -106,7 +106,13 @@ export class MeasurementReader {
     thread.droppedCalls = fields.number();
     const hasRunQueue = fields.hasMore ? fields.number() !== 0 : !hasEnded;
     const runQueueNs = hasRunQueue ? thread.runQueueNs : null;
-    thread.readings.push({ time: thread.end, cpuNs: thread.cpuNs, runQueueNs, counters: null });
+    thread.readings.push({
+      time: thread.end,
+      cpuNs: thread.cpuNs,
+      runQueueNs,
+      counters: null,
+      ...readUsage(fields, thread.cpuNs),
+    });
   }
 
   private readCpuTotals(fields: Fields, thread: number, period: TimeSpan): void {
