@@ -3,7 +3,7 @@
 import type { Frame, FrameIndex } from './frames.js';
 import type { GpuProfile } from './gpu-profile.js';
 import type { StatedProcess } from './job.js';
-import type { CounterValues, Machine } from './machine.js';
+import type { CounterValues, Machine, ThreadUsage } from './machine.js';
 import type { MemoryProfile } from './memory.js';
 import { type Metric, metricColumns } from './metrics.js';
 import type { OffloadProfile } from './offload.js';
@@ -26,6 +26,8 @@ export interface ThreadReading {
   /** Null once the thread has gone, and where the kernel keeps no such figure. */
   runQueueNs: Nanoseconds | null;
   counters: CounterValues | null;
+  /** Absent where the source does not have it. */
+  usage?: ThreadUsage;
 }
 
 export interface Thread {

@@ -1,13 +1,13 @@
 /** Each of a process's threads: where it ran, and how its time divides. */
 import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
-import type { CounterValues } from '../../model/machine.js';
+import type { CounterValues, ThreadUsage } from '../../model/machine.js';
 import { isStartOrEnd } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { forEachCallTotal } from '../mpi-calls.js';
 import { placeOfStack, workingSpan } from '../named-profile.js';
 import { findOwnStacks, IN_MPI, IN_OPENMP_RUNTIME } from '../own-code.js';
 import { type SelectedProfile, shareIn } from '../selection.js';
-import { countEvents, splitTime, type TimeSplit } from './readings.js';
+import { countEvents, splitTime, type TimeSplit, usageIn } from './readings.js';
 import { blockedSamples, findStalls, type Stall } from './stalls.js';
 
 /** Its times are between MPI_Init and MPI_Finalize. */
@@ -26,6 +26,7 @@ export interface ThreadPlacement extends TimeSplit {
   likelyRunQueueNs: Nanoseconds;
   stalls: Stall[];
   counters: CounterValues | null;
+  usage: ThreadUsage | null;
 }
 
 function intersect(a: TimeSpan, b: TimeSpan): TimeSpan {
@@ -125,6 +126,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
         likelyRunQueueNs: split.runQueueNs ?? Math.max(0, offCpuNs - sumOf(samples, ({ ns }) => ns)),
         stalls: findStalls(profile, ownStacks, samples, split.blockedNs ?? offCpuNs),
         counters: countEvents(thread, life),
+        usage: usageIn(thread, life),
       },
     ];
   });

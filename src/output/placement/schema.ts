@@ -29,6 +29,10 @@ const thread = z.object({
   runningSeconds: seconds,
   waitingSeconds: seconds.nullable().describe('Ready to run, but waiting for a CPU.'),
   blockedSeconds: seconds.nullable().describe('Neither running nor ready to.'),
+  userSeconds: seconds.nullable().describe('The part of its running time outside the kernel.'),
+  systemSeconds: seconds.nullable().describe('The part of its running time in the kernel.'),
+  minorFaults: count.nullable().describe('Page faults that needed no storage.'),
+  majorFaults: count.nullable().describe('Page faults that waited for storage.'),
 });
 
 const blocked = z.object({ rank, thread: count, reason: z.enum(STALL_REASONS), seconds, location });

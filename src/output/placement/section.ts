@@ -59,18 +59,24 @@ function threadRows(
   sharesOf: (rank: number, thread: number) => Shares,
 ): Section['threads'] {
   const { rank, placement } = facts;
-  return placement.threads.map(({ number, allowedCpus, usedCpus, runningNs, runQueueNs, blockedNs }) => ({
-    rank,
-    thread: number,
-    host: hostOf(facts),
-    allowedCpus,
-    usedCpus,
-    numaNodes: numaNodesOf(usedCpus ?? [], placement.machine.topology),
-    shares: sharesOf(rank, number),
-    runningSeconds: toSeconds(runningNs),
-    waitingSeconds: runQueueNs === null ? null : toSeconds(runQueueNs),
-    blockedSeconds: blockedNs === null ? null : toSeconds(blockedNs),
-  }));
+  return placement.threads.map(
+    ({ number, allowedCpus, usedCpus, runningNs, runQueueNs, blockedNs, usage }) => ({
+      rank,
+      thread: number,
+      host: hostOf(facts),
+      allowedCpus,
+      usedCpus,
+      numaNodes: numaNodesOf(usedCpus ?? [], placement.machine.topology),
+      shares: sharesOf(rank, number),
+      runningSeconds: toSeconds(runningNs),
+      waitingSeconds: runQueueNs === null ? null : toSeconds(runQueueNs),
+      blockedSeconds: blockedNs === null ? null : toSeconds(blockedNs),
+      userSeconds: usage ? toSeconds(usage.userNs) : null,
+      systemSeconds: usage ? toSeconds(usage.systemNs) : null,
+      minorFaults: usage?.minorFaults ?? null,
+      majorFaults: usage?.majorFaults ?? null,
+    }),
+  );
 }
 
 function blockedRows({ rank, placement }: RankFacts): Section['blocked'] {
