@@ -205,3 +205,12 @@ export function nodeCpus(evidence: Evidence, launch: Fact<'launch'> | undefined)
     (launch?.request ? undefined : evidence.last('cpus'))
   );
 }
+
+/** The user's own launch, under ranklens and without any other profiler. */
+export function recordInstead(launch: Fact<'launch'> | undefined): string {
+  const ranks = launch?.ranks ? ` ${launch.launcher === 'srun' ? '-n' : '-np'} ${launch.ranks}` : '';
+  const launcher = launch?.launcher === null ? '' : `${launch?.launcher ?? 'mpirun'}${ranks} `;
+  // A sure name has no character that needs quoting, and a variable in it is left for the user's shell to expand.
+  const program = (launch?.isProgramSure && launch.program) || 'PROGRAM';
+  return `\`ranklens run -o prof -- ${launcher}${program}\``;
+}

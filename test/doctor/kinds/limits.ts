@@ -50,6 +50,14 @@ export const LIMITS = [
       'mpirun noticed that process rank 3 exited on signal 9 (Killed).\nslurmstepd: error: Exceeded job memory limit',
     ],
     '32G',
+    '`ranklens run -o prof -- srun ./flow`',
+    '--view memory',
+  ),
+  leads(
+    'out-of-memory',
+    '$ mpirun -np 4 ./flow\nError allocating 800000000 bytes',
+    '-- mpirun -np 4 ./flow`',
+    '--view memory',
   ),
   ...messages(
     'out-of-memory',
@@ -63,7 +71,11 @@ export const LIMITS = [
     '$ free -g\nMem:   62   1   60\n$ mpiexec -n 8 ./flow\n=   BAD TERMINATION OF ONE OF YOUR APPLICATION PROCESSES\n=   KILLED BY SIGNAL: 9 (Killed)',
     'out-of-memory',
   ),
-  leads('killed', '/var/spool/job88/slurm_script: line 9:  4110 Killed                  ./flow'),
+  leads(
+    'killed',
+    '/var/spool/job88/slurm_script: line 9:  4110 Killed                  ./flow',
+    '--view memory',
+  ),
 
   ...messages(
     'time-limit',

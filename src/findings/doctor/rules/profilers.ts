@@ -2,20 +2,11 @@
 import type { Evidence, Fact } from '../../../model/evidence.js';
 import { showValue } from '../../../model/quoting.js';
 import { describeList } from '../../../model/wording.js';
-import { linkLine, programLaunches, settingFor } from '../job.js';
+import { linkLine, programLaunches, recordInstead, settingFor } from '../job.js';
 import type { DoctorRule } from '../problem.js';
 
 const GPU_PROFILER = /^(?:nvprof|pgprof|nsys|ncu|nv-nsight)/;
 const ACC_TIMER = /^(?:PGI|NV|NVCOMPILER)_ACC_TIME$/;
-
-/** The user's own launch, under ranklens and without the other profiler. */
-function recordInstead(launch: Fact<'launch'> | undefined): string {
-  const ranks = launch?.ranks ? ` ${launch.launcher === 'srun' ? '-n' : '-np'} ${launch.ranks}` : '';
-  const launcher = launch?.launcher === null ? '' : `${launch?.launcher ?? 'mpirun'}${ranks} `;
-  // A sure name has no character that needs quoting, and a variable in it is left for the user's shell to expand.
-  const program = (launch?.isProgramSure && launch.program) || 'PROGRAM';
-  return `\`ranklens run -o prof -- ${launcher}${program}\``;
-}
 
 function profiled(evidence: Evidence, name: RegExp): Fact<'launch'> | undefined {
   const launches = programLaunches(evidence).filter(({ profiler }) => name.test(profiler?.name ?? ''));

@@ -1,5 +1,5 @@
 import type { Evidence } from '../../../model/evidence.js';
-import { askedFor, describeSize } from '../job.js';
+import { askedFor, describeSize, mainLaunch, recordInstead } from '../job.js';
 import type { Signature } from '../signature.js';
 import { TIME_LIMIT } from './time-limit.js';
 
@@ -29,6 +29,11 @@ function askForMemory(evidence: Evidence): string {
   return `Ask for more memory: ${scheduler ? ways[scheduler] : `with Slurm, ${ways.Slurm}; with PBS, mem=; with LSF, -M`}. ${spread}`;
 }
 
+/** A job that leaks would only die later with more memory, so the user should see what filled it. */
+function seeMemory(evidence: Evidence): string {
+  return `\`ranklens report prof --view memory\` shows which lines held the memory, from a recording that survives the kill: ${recordInstead(mainLaunch(evidence))}.`;
+}
+
 export const SCHEDULER_SIGNATURES: Signature[] = [
   {
     id: 'memory-limit',
@@ -48,7 +53,7 @@ export const SCHEDULER_SIGNATURES: Signature[] = [
     ],
     cause: (_, evidence) =>
       `The job ran out of memory: it used more than it was allowed on a node.${memoryAsked(evidence)}`,
-    fix: (_, evidence) => askForMemory(evidence),
+    fix: (_, evidence) => `${askForMemory(evidence)} ${seeMemory(evidence)}`,
     support: (evidence) => [memoryDirective(evidence)],
     explains: ['out-of-memory'],
   },
@@ -79,7 +84,8 @@ export const SCHEDULER_SIGNATURES: Signature[] = [
         return `An allocation failed, and \`ulimit -v\` holds each process to ${describeSize(limit.value)}.`;
       return `The ranks on a node together wanted more memory than ${memory ? `its ${describeSize(memory.bytes)}` : 'it could give'}.${memoryAsked(evidence)}`;
     },
-    fix: 'Put fewer ranks on each node, use more nodes, or make the problem smaller. Check that `ulimit -v` is unlimited. If the size asked for is absurd, look for an integer overflow or a bad input.',
+    fix: (_, evidence) =>
+      `Put fewer ranks on each node, use more nodes, or make the problem smaller. Check that \`ulimit -v\` is unlimited. If the size asked for is absurd, look for an integer overflow or a bad input. ${seeMemory(evidence)}`,
     support: (evidence) => [evidence.last('memory'), memoryDirective(evidence)],
   },
   TIME_LIMIT,
@@ -128,7 +134,8 @@ export const SCHEDULER_SIGNATURES: Signature[] = [
     certainty: 'open',
     cause:
       "SIGKILL with no other message most often comes from the kernel's out-of-memory killer, when the node or the job is out of memory. A time limit or an administrator can send it too.",
-    fix: 'Look for the kill with `dmesg -T | grep -i oom` on the node, or `sacct -j JOB -o State,MaxRSS,ReqMem`. If it was memory, ask for more, or put fewer ranks on each node.',
+    fix: (_, evidence) =>
+      `Look for the kill with \`dmesg -T | grep -i oom\` on the node, or \`sacct -j JOB -o State,MaxRSS,ReqMem\`. If it was memory, ask for more, or put fewer ranks on each node. ${seeMemory(evidence)}`,
     support: (evidence) => [evidence.last('memory'), memoryDirective(evidence)],
   },
 ];
