@@ -7,6 +7,9 @@
  *
  * The first two each put a limit on a claim, which keeps the lower. Each is worked out from the claims as they were
  * made, in the table's order and never by size. So a larger claim can only take from others, which gives the third.
+ *
+ * Two fixes can save the same seconds, as when an imbalance is made of waste. Then the larger claim has them, which
+ * again only takes from the other. That one is still shown, and says what it would gain instead.
  */
 import { type Budget, type GpuPart, isGpuPart, type ThreadPart } from '../model/budget.js';
 import { sumOf } from '../model/collections.js';
@@ -115,23 +118,84 @@ function smallLossNote({ id, title, recoverableSeconds }: Claim, elapsedSeconds:
   };
 }
 
+/** Seconds that the fixes of two claims would both save. */
+interface Overlap {
+  /** The claim that states it, and may use what the other has drawn from the budget. */
+  claim: Claim;
+  winner: Claim;
+  loser: Claim;
+  seconds: Seconds;
+}
+
+/** `drawnBy` gives the seconds that a claim has from the budget. No second of it is in two overlaps. */
+function findOverlaps(
+  claims: readonly Claim[],
+  drawnBy: (claim: Claim) => Seconds,
+  leastSeconds: Seconds,
+): Overlap[] {
+  const timed = inTableOrder(claims).filter(({ recoverableSeconds }) => recoverableSeconds !== null);
+  const left = new Map(timed.map((claim) => [claim, drawnBy(claim)]));
+  const overlaps: Overlap[] = [];
+  for (const claim of timed)
+    for (const [id, stated] of Object.entries(claim.overlaps ?? {})) {
+      const other = timed.find((each) => each.id === id);
+      if (other === undefined) continue;
+      const seconds = Math.min(stated, left.get(other) ?? 0);
+      left.set(other, (left.get(other) ?? 0) - seconds);
+      // As with a cause, one that is too small to be shown takes nothing.
+      const wins = importance(claim) > importance(other) && reaches(claim, leastSeconds);
+      const [winner, loser] = wins ? [claim, other] : [other, claim];
+      if (seconds > 0) overlaps.push({ claim, winner, loser, seconds });
+    }
+  return overlaps;
+}
+
+/** Of a loser's gain: a smaller overlap is taken off without a word, and a smaller rest is not given. */
+const NOTABLE_SHARE = 0.2;
+
+/** `claim` has the gain of its fix alone, and keeps the part of it that no larger claim has. */
+function withoutOverlaps(claim: Claim, lost: readonly Overlap[], elapsedSeconds: Seconds): Claim {
+  const [largest] = lost.toSorted((a, b) => b.seconds - a.seconds);
+  if (largest === undefined) return claim;
+  const alone = claim.recoverableSeconds ?? 0;
+  const rest = Math.max(0, alone - sumOf(lost, ({ seconds }) => seconds));
+  if (alone < FINDING_SHARE * elapsedSeconds || rest > (1 - NOTABLE_SHARE) * alone)
+    return { ...claim, recoverableSeconds: rest };
+  const hasRest = rest > NOTABLE_SHARE * alone;
+  const speedUp = alone < elapsedSeconds ? ` (${(1 / (1 - alone / elapsedSeconds)).toFixed(1)}×)` : '';
+  const sentences = [
+    `${hasRest ? `Another ${describeSeconds(alone - rest)}` : 'This'} is the same time as "${largest.winner.title}".`,
+    `Fixing this instead saves up to ${describeSeconds(alone)}${speedUp}.`,
+  ];
+  const evidence = `${sentences.join(' ')}\n${claim.evidence}`;
+  return { ...claim, evidence, recoverableSeconds: hasRest ? rest : null };
+}
+
 /** The findings, most important first, and notes for the small losses. */
 export function arbitrate(claims: readonly Claim[], budgets: Budgets, elapsedSeconds: Seconds): Conclusions {
   const leastSeconds = FINDING_SHARE * elapsedSeconds;
   const draws = drawOnBudgets(claims, budgets);
-  const settled = [...absorb(claims, leastSeconds)].map(([claim, rest]): Claim => {
-    if (claim.recoverableSeconds === null) return claim;
+  const drawnBy = (claim: Claim): Seconds => {
     const drawn = draws.get(claim);
-    const limit = drawn ? Math.round(sumOf(Object.values(drawn), Number)) / NS_PER_SECOND : rest;
-    return { ...claim, recoverableSeconds: Math.min(rest, limit) };
+    return drawn
+      ? Math.round(sumOf(Object.values(drawn), Number)) / NS_PER_SECOND
+      : (claim.recoverableSeconds ?? 0);
+  };
+  const overlaps = findOverlaps(claims, drawnBy, leastSeconds);
+  const settled = [...absorb(claims, leastSeconds)].map(([made, rest]) => {
+    const limit = drawnBy(made) + sumOf(overlaps, ({ claim, seconds }) => (claim === made ? seconds : 0));
+    const alone =
+      made.recoverableSeconds === null ? made : { ...made, recoverableSeconds: Math.min(rest, limit) };
+    const lost = overlaps.filter(({ loser }) => loser === made);
+    return { claim: withoutOverlaps(alone, lost, elapsedSeconds), isShown: reaches(alone, leastSeconds) };
   });
-  settled.sort((a, b) => importance(b) - importance(a));
+  settled.sort((a, b) => importance(b.claim) - importance(a.claim));
   return {
     findings: settled
-      .filter((claim) => reaches(claim, leastSeconds))
-      .map(({ variant, explainedSeconds, ...finding }) => finding),
+      .filter(({ isShown }) => isShown)
+      .map(({ claim: { variant, explainedSeconds, overlaps, ...finding } }) => finding),
     notes: settled
-      .filter((claim) => reaches(claim, NOTE_SHARE * elapsedSeconds) && !reaches(claim, leastSeconds))
-      .map((claim) => smallLossNote(claim, elapsedSeconds)),
+      .filter(({ claim, isShown }) => !isShown && reaches(claim, NOTE_SHARE * elapsedSeconds))
+      .map(({ claim }) => smallLossNote(claim, elapsedSeconds)),
   };
 }

@@ -1,8 +1,9 @@
 /** A run's waits, by where they happened and who caused them. */
-import { maxOf } from '../../model/collections.js';
+import { addTo, maxOf } from '../../model/collections.js';
+import type { SourceLocation } from '../../model/names.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
 import type { CodePlace } from '../code-places.js';
-import { OwnCodeTally, type OwnFunction } from '../own-code.js';
+import { OwnCodeTally, type OwnFunction, ownLocation } from '../own-code.js';
 import type { HostClock } from './clock-fit.js';
 import { WAIT_KINDS, type WaitKind } from './detect.js';
 import type { Dictionary, TraceSite } from './source.js';
@@ -21,6 +22,8 @@ export interface WaitRow {
   waitingRanks: Rank[];
   /** What the culprit ran meanwhile, most first. */
   meanwhile: OwnFunction[];
+  /** The same, by `lineKey`. */
+  meanwhileByLine: Map<string, Nanoseconds>;
 }
 
 export interface SliceCounts {
@@ -97,6 +100,17 @@ function rankedCode(entries: readonly Entry[], places: readonly CodePlace[]): Ow
   return tally.ranked();
 }
 
+/** The same for a line whichever function it was inlined into. Code with no line is told apart by its function. */
+export function lineKey({ function: name, file, line }: SourceLocation): string {
+  return line === null ? name : `${file}:${line}`;
+}
+
+function byLine(entries: readonly Entry[], places: readonly CodePlace[]): Map<string, Nanoseconds> {
+  const lines = new Map<string, Nanoseconds>();
+  for (const { key, ns } of entries) addTo(lines, lineKey(ownLocation(places[key] as CodePlace)), ns);
+  return lines;
+}
+
 function toMap<Key>({ first, ns }: PairList, keyFor: (first: number) => Key): Map<Key, Nanoseconds> {
   return new Map(Array.from(first, (key, row) => [keyFor(key), ns[row] as number]));
 }
@@ -120,6 +134,7 @@ export function summariseWaits(
       computeNs: sums.computeNs[row] as number,
       waitingRanks: noticeableWaiters(waitersOf(row)),
       meanwhile: rankedCode(placesOf(row), places),
+      meanwhileByLine: byLine(placesOf(row), places),
     }),
   );
   return {
