@@ -39,6 +39,8 @@ export interface Claim<Id extends string, Variant extends string = never> extend
   variant?: Variant | undefined;
   /** How much of the findings that it causes it can account for, where that is not `recoverableSeconds`. */
   explainedSeconds?: Seconds;
+  /** By id: the seconds that another finding's fix would save too, so that only one of the two can have them. */
+  overlaps?: Readonly<Record<string, Seconds>>;
 }
 
 /** Finds at most a few causes. It claims any real loss; the arbiter decides which are large enough to show. */
