@@ -1,5 +1,7 @@
 #include "mpi/polls.h"
 
+#include <sys/resource.h>
+
 // A gap between polls that is under both limits holds only the loop and the collector. The first suits a
 // counter that runs about as fast as the core, and the second a slow one, as on Arm.
 enum { BARE_GAP_TICKS = 200, BARE_GAP_NS = 200, THOUSANDTHS = 1000 };
@@ -23,12 +25,45 @@ static bool is_bare(ticks_t gap, const struct call *call) {
   return gap < usual_bare_gap() || call->exit + gap / BARE_GAP_STRETCHES < clock_now();
 }
 
+// Half a millisecond: less than the turn that the scheduler gives to another thread.
+static ticks_t long_stretch(void) {
+  static ticks_t limit;
+  if (UNLIKELY(!LOAD(limit)))
+    STORE(limit, clock_ticks_per_ms() / 2);
+  return LOAD(limit);
+}
+
+static struct cpu_use read_cpu_use(ticks_t now) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_THREAD, &usage);
+  return (struct cpu_use){now, clock_ns(CLOCK_THREAD_CPUTIME_ID), usage.ru_nvcsw};
+}
+
+// Whether the thread spent nine tenths of a long gap ready to run, but without a CPU. Since the known use
+// there was no other long gap or poll, so the CPU time that is missing was lost in this one.
+RARE static bool was_preempted(const struct cpu_use *known, ticks_t gap, const struct call *call) {
+  struct cpu_use now = read_cpu_use(call->enter);
+  ticks_t ran = (now.cpu_ns - known->cpu_ns) / THOUSANDTHS * clock_ticks_per_ms() / THOUSANDTHS;
+  return now.sleeps == known->sleeps && ran + gap - gap / 10 <= now.at - known->at;
+}
+
+// A thread that loses its CPU between two polls waits no less than one that loses it inside a poll. Telling
+// that from work takes system calls, which only a loop that has polled for a long stretch can afford.
 static void extend(struct polls *polls, struct call *call) {
   if (!polls->start)
-    *polls = (struct polls){.start = call->enter};
-  else if (is_bare(call->enter - polls->last_exit, call))
+    *polls = (struct polls){.start = call->enter, .last_exit = call->enter};
+  ticks_t gap = call->enter - polls->last_exit;
+  bool is_long = gap >= long_stretch();
+  if (is_bare(gap, call) || (is_long && polls->known_use.at && was_preempted(&polls->known_use, gap, call)))
     call->enter = polls->last_exit;
+  else if (is_long)
+    polls->ticks_at_last_work = polls->ticks;
   polls->ticks += call->exit - call->enter;
+
+  if (call->exit - polls->last_exit >= long_stretch())
+    polls->known_use.at = 0;
+  if (!polls->known_use.at && polls->ticks - polls->ticks_at_last_work >= long_stretch())
+    polls->known_use = read_cpu_use(call->exit);
   polls->last_exit = call->exit;
 }
 

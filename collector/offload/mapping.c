@@ -1,5 +1,6 @@
 #include "offload/mapping.h"
 
+#include "core/clock.h"
 #include "core/compiler.h"
 #include "offload/present.h"
 
@@ -185,4 +186,15 @@ void mapping_submit(struct backlog *backlog, const struct operation *operation) 
 void mapping_catch_up(void) {
   if (LOAD(newest_postponed) && begin_use())
     STORE(is_in_use, false);
+}
+
+// The table's user may have lost its CPU. The wait has a limit, since a signal handler may never let it
+// return.
+void mapping_finish(const struct backlog *backlog) {
+  enum { MOST_PAUSES = 1000 };
+  const struct timespec pause = clock_timespec(NS_PER_MS);
+  for (int i = 0; i < MOST_PAUSES && backlog->last_used && LOAD(backlog->last_used->is_waiting); i++) {
+    nanosleep(&pause, NULL);
+    mapping_catch_up();
+  }
 }

@@ -51,3 +51,6 @@ void mapping_submit(struct backlog *backlog, const struct operation *operation);
 
 // Applies the operations that were put off.
 void mapping_catch_up(void);
+
+// For the writer, before the last totals of a thread that has ended: waits until its operations are applied.
+void mapping_finish(const struct backlog *backlog);

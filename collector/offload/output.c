@@ -48,6 +48,8 @@ static void write_totals(struct buffer *totals, struct thread *thread, bool seal
   if (!state)
     return;
   mapping_catch_up();
+  if (thread->log.has_ended)
+    mapping_finish(&state->backlog);
   for (struct row *row = LOAD(state->rows.newest); row; row = row->next)
     write_total(totals, row, seal);
 }

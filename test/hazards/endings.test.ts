@@ -1,6 +1,7 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { constants } from 'node:os';
+import { createInterface } from 'node:readline';
 import { setTimeout as sleep } from 'node:timers/promises';
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
@@ -54,17 +55,18 @@ describe.skipIf(!needs('gcc', 'gfortran'))('Endings', () => {
   });
 
   it('100 kills at random moments each leave a recording that is at most a second short', async () => {
-    const command = [await program('endings.c'), 'says_when_it_started'];
+    const command = [await program('endings.c'), 'counts_its_time'];
+    // Time is counted in the program's steps of 50 ms, which a busy machine holds up as it does the collector.
     const killAfter = async (ms) => {
       const folder = tempDir('killed');
       const child = spawn(RANKLENS, ['record', '-o', folder, '--', ...command]);
-      await once(child.stdout, 'data');
-      const started = performance.now();
-      await sleep(ms);
-      const seconds = (performance.now() - started) / 1000;
-      child.kill('SIGKILL');
-      await once(child, 'exit');
-      return { folder, seconds };
+      let countedMs = 0;
+      for await (const _ of createInterface(child.stdout)) {
+        countedMs += 50;
+        if (countedMs >= ms) child.kill('SIGKILL');
+      }
+      if (child.signalCode === null) await once(child, 'exit');
+      return { folder, seconds: countedMs / 1000 };
     };
 
     const kills = [];

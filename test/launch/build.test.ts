@@ -32,7 +32,7 @@ function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
     ),
   };
   const build = (more: NodeJS.ProcessEnv = {}) =>
-    run([join(root, 'collector/build.sh')], { env: { ...env, ...more }, timeoutSeconds: 50 });
+    run([join(root, 'collector/build.sh')], { env: { ...env, ...more } });
   return {
     root,
     env,
@@ -102,8 +102,13 @@ describe.skipIf(!needs('cc'))('collector/build.sh', () => {
   });
 
   it('does not have waiting ranks repeat a build that failed', async () => {
-    const { build, compilations } = setUp({ first: 'sleep 2; echo broken >&2; exit 1' });
-    const outcomes = await Promise.all([build(), build(), build()]);
+    // A rank that waits calls `sleep`. The compiler fails only once both of the others have.
+    const tools = tempDir();
+    writeScript(join(tools, 'sleep'), `: >${tools}/waiter.$PPID; exec /bin/sleep "$@"`);
+    const untilTwoWait = `until set -- ${tools}/waiter.*; [ $# -ge 2 ]; do /bin/sleep 0.05; done`;
+    const { build, compilations } = setUp({ first: `${untilTwoWait}; echo broken >&2; exit 1` });
+    const env = { PATH: `${tools}:${process.env.PATH}` };
+    const outcomes = await Promise.all([build(env), build(env), build(env)]);
     expect(outcomes).toEqual(
       Array(3).fill({ status: 1, stdout: '', stderr: expect.stringMatching(ONE_LINE) }),
     );

@@ -25,6 +25,9 @@ async function shell(line: string, body: string, prefix = RUN) {
 /** A line of sh that waits for a file. */
 const until = (file: string) => `while [ ! -e ${file} ]; do sleep 0.02; done`;
 
+/** `select` takes a pipe's writing end for readable once it has no reader. */
+const UNTIL_ERROR_PIPE_BREAKS = `perl -e 'vec($error, 2, 1) = 1; select $error, undef, undef, 30'`;
+
 describe.skipIf(!needs('cc', 'bash'))('the error output under run', () => {
   const fail = 'echo "$ERROR" >&2; exit 3';
 
@@ -128,9 +131,9 @@ describe.skipIf(!needs('cc', 'bash'))('the error output under run', () => {
 
   it.concurrent.each([
     ['goes on writing', 'while echo more >/dev/stderr; do :; done'],
-    ['writes once, later', `echo first >&2; ${until('gone')}; sleep 2; echo second >&2`],
+    ['writes once, later', `echo first >&2; ${UNTIL_ERROR_PIPE_BREAKS}; echo second >&2`],
   ])('ends by SIGPIPE when the reader has gone, if it %s', async (_, body) => {
-    const line = '{ job; echo $? >status; } 2>&1 | { head -n 1; exec <&-; : >gone; }';
+    const line = '{ job; echo $? >status; } 2>&1 | head -n 1';
     expect((await shell(line, body)).file('status')).toBe('141\n');
   });
 

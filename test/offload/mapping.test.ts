@@ -115,11 +115,14 @@ describe.skipIf(!needs('gcc', 'gfortran'))("GCC's runtime", () => {
     );
   });
 
-  it('keeps the table of present blocks equal to its model', async () => {
+  it.each([
+    ['keeps the table of present blocks equal to its model', 'present_model.c'],
+    ['counts the copies of a thread that ended while another had the table', 'backlog_model.c'],
+  ])('%s', async (_, name) => {
     const flags = ['-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-no-pie'];
-    const program = await build(source('present_model.c'), [
+    const program = await build(source(name), [
       ...flags,
-      ...withParts('offload/present.c', 'core/memory.c'),
+      ...withParts('offload/present.c', 'offload/rows.c', 'core/map.c', 'core/memory.c'),
     ]);
     expect(await run([program])).toMatchObject({ status: 0, stderr: '' });
   });

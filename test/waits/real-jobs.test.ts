@@ -28,7 +28,7 @@ function longWaits({ mpi }) {
 }
 
 /**
- * Load on the machine adds waits, and changes these: a rank that loses its CPU between two polls is not waiting in MPI.
+ * Load on the machine adds waits, and changes the lengths of these.
  * So only their calls, kinds and causes are checked, and a loose lower bound on their sum.
  */
 function expectPlantedWaitsAmongOthers({ mpi }) {
