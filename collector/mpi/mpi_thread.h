@@ -41,9 +41,17 @@ struct window {
   uint64_t ticks_per_ms;
 };
 
+// How much a thread had run by the time `at`, and how often it had gone to sleep.
+struct cpu_use {
+  uint64_t at, cpu_ns;
+  long sleeps;
+};
+
 // A run of polls that found nothing. `start` is 0 outside one.
 struct polls {
   uint64_t start, last_exit, ticks;
+  uint64_t ticks_at_last_work;
+  struct cpu_use known_use; // `at` is 0 when there is none
 };
 
 // The arguments of the call that a thread is in, or was in last. Ranks are those of its communicator.

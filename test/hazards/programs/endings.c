@@ -60,14 +60,14 @@ static void is_terminated_in_sigsuspend(void) {
   sigsuspend(&previous);
 }
 
-static void says_when_it_started(void) {
-  puts("started");
+static void counts_its_time(void) {
   for (;;) {
     burn(0.0005);
     usleep(50000);
+    puts("50 ms");
   }
 }
 
 SCENARIOS(SCENARIO(calls_underscore_exit), SCENARIO(calls_quick_exit), SCENARIO(aborts), SCENARIO(crashes),
           SCENARIO(overflows_its_stack), SCENARIO(crashes_with_a_handler), SCENARIO(is_terminated),
-          SCENARIO(is_terminated_in_sigsuspend), SCENARIO(says_when_it_started))
+          SCENARIO(is_terminated_in_sigsuspend), SCENARIO(counts_its_time))
