@@ -30,7 +30,7 @@ function placeIn(
   resolved: ResolvedAddress,
   module: string,
   identity: ModuleIdentity | null,
-  kind = codeKindOf(module, resolved.function),
+  kind = codeKindOf(module, resolved.function, { path: identity?.path, file: resolved.file }),
 ): CodePlace {
   const { function: name, file, line, named, outlined, inlined, unoptimisedBy } = resolved;
   return {
@@ -104,3 +104,13 @@ export const innermostLocation = memoised((place: CodePlace): SourceLocation => 
 export const locationKey = memoised(
   ({ function: name, file, line }: SourceLocation): string => `${name}\n${file}\n${line}`,
 );
+
+const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)\//;
+
+/** The function that holds the code, as in the flat view; but a compiler may inline a whole program into its start. */
+export const ownLocation = memoised((place: CodePlace): SourceLocation => {
+  const isOnlyAShell = place.function === 'main' || place.outlined;
+  const inner = isOnlyAShell ? place.inlined.findLast((at) => !SYSTEM_HEADER.test(at.file ?? '')) : undefined;
+  const { function: name, file, line } = inner ?? place;
+  return { function: name, file, line };
+});

@@ -14,6 +14,7 @@ import {
   type TreeNode,
   unpackTree,
 } from './call-tree.js';
+import { type JobCharge, mergeCharges, sumCharges } from './charges.js';
 import { type FunctionTime, type LineTime, timeByFunction, timeByLine } from './functions.js';
 import type { NamedProfile } from './named-profile.js';
 import { mergeSpreads } from './spread.js';
@@ -28,6 +29,8 @@ export interface MetricSums<Tree = TreeNode> {
 export interface CodeSums<Tree = TreeNode> extends MetricSums<Tree> {
   /** Without the count of samples, which says how precise the others are and nothing about the code. */
   otherMetrics: Map<Metric, MetricSums<Tree>>;
+  /** CPU time by the user's line and what it was. They add up to the tree's total. */
+  charges: Map<string, JobCharge>;
 }
 
 function sumMetric(profiles: readonly NamedProfile[], rank: Rank, metric: Metric): MetricSums {
@@ -43,6 +46,7 @@ export function sumByCode(profiles: readonly NamedProfile[], rank: Rank): CodeSu
   return {
     ...sumMetric(profiles, rank, 'cpuNs'),
     otherMetrics: new Map(others.map((metric) => [metric, sumMetric(profiles, rank, metric)])),
+    charges: sumCharges(profiles, rank),
   };
 }
 
@@ -59,6 +63,7 @@ function mergeMetric(into: MetricSums, from: MetricSums): void {
 export function mergeCodeSums(into: CodeSums, from: CodeSums): void {
   mergeMetric(into, from);
   mergeMaps(into.otherMetrics, from.otherMetrics, mergeMetric);
+  mergeCharges(into.charges, from.charges);
 }
 
 function mapTrees<From, To>(sums: CodeSums<From>, convert: (tree: From) => To): CodeSums<To> {
@@ -68,7 +73,7 @@ function mapTrees<From, To>(sums: CodeSums<From>, convert: (tree: From) => To): 
     lines,
   });
   const otherMetrics = new Map([...sums.otherMetrics].map(([metric, each]) => [metric, converted(each)]));
-  return { ...converted(sums), otherMetrics };
+  return { ...converted(sums), otherMetrics, charges: sums.charges };
 }
 
 export function packCodeSums(sums: CodeSums): CodeSums<PackedTree> {

@@ -1,15 +1,13 @@
 /** Gives time to the user's own code: a loop that calls sin or memcpy is blamed, not the C library. */
-import { hasTrait } from '../model/code-kinds.js';
 import { addTo, compareText, getOrCreate, memoised, sumOf } from '../model/collections.js';
-import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
+import { NO_STACK, type StackIndex } from '../model/frames.js';
 import type { SourceLocation } from '../model/names.js';
 import type { Nanoseconds } from '../model/units.js';
-import { type CodePlace, locationKey } from './code-places.js';
+import { chargeStacks } from './charged-stacks.js';
+import { type CodePlace, locationKey, ownLocation } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
-/** A loop that reads the clock or its thread number is the user's work, not the runtime's. */
-const OPENMP_QUERY = /^omp_(get|in)_/;
-const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)\//;
+export { ownLocation };
 
 /** A stack that is inside an MPI call, or idle or busy in the OpenMP runtime. */
 export const IN_MPI = -1;
@@ -27,42 +25,21 @@ export interface OwnFunction {
   callers: string[];
 }
 
-/** The function that holds the code, as in the flat view; but a compiler may inline a whole program into its start. */
-export const ownLocation = memoised((place: CodePlace): SourceLocation => {
-  const isOnlyAShell = place.function === 'main' || place.outlined;
-  const inner = isOnlyAShell ? place.inlined.findLast((at) => !SYSTEM_HEADER.test(at.file ?? '')) : undefined;
-  const { function: name, file, line } = inner ?? place;
-  return { function: name, file, line };
-});
-
 const ownFunctionKey = memoised(
   (place: CodePlace): string => `${place.module}\n${ownLocation(place).function}`,
 );
 
-const natureOf = memoised(({ kind, function: name }: CodePlace) => ({
-  isOpenMp: kind === 'openmp',
-  isQuery: kind === 'openmp' && OPENMP_QUERY.test(name),
-  isCallers: hasTrait(kind, 'charged-to-caller'),
-}));
-
-/** For each stack, its innermost stack in the user's code, or IN_MPI or IN_OPENMP_RUNTIME. It must not be changed. */
+/**
+ * For each stack, its innermost stack in the user's code, or IN_MPI or IN_OPENMP_RUNTIME. Where the user has no frame,
+ * as in Python or a library's own thread, it is the call into the library. It must not be changed.
+ */
 export const findOwnStacks = memoised(
-  ({ stacks, frames, places, foldedStacks }: NamedProfile): Int32Array => {
-    const natures = places.map(natureOf);
-    const own = new Int32Array(stacks.parent.length);
-    const isInQuery = new Uint8Array(own.length);
-    for (let stack = 0; stack < own.length; stack++) {
-      const parent = stacks.parent.get(stack);
-      const frame = stacks.frame.get(stack);
-      const { isOpenMp, isQuery, isCallers } = natures[frame] as ReturnType<typeof natureOf>;
-      isInQuery[stack] = Number(isQuery || (parent !== NO_STACK && isInQuery[parent] === 1));
-      const isFolded = isInQuery[stack] === 1 || foldedStacks[stack] !== stack;
-      if (isMpiFrame(frames[frame] as Frame)) own[stack] = IN_MPI;
-      else if (isOpenMp && !isFolded) own[stack] = IN_OPENMP_RUNTIME;
-      else own[stack] = (isCallers || isFolded) && parent !== NO_STACK ? (own[parent] as number) : stack;
-    }
-    return own;
-  },
+  (profile: NamedProfile): Int32Array =>
+    Int32Array.from(chargeStacks(profile), ({ activity, line, entry }, stack) => {
+      if (activity === 'mpi') return IN_MPI;
+      if (activity === 'openmp') return IN_OPENMP_RUNTIME;
+      return [line, entry].find((at) => at !== NO_STACK) ?? stack;
+    }),
 );
 
 interface LineTally {

@@ -3,6 +3,7 @@
 import { maxOf } from '../model/collections.js';
 import { elapsedSeconds, type ProcessInfo } from '../model/process.js';
 import { NS_PER_SECOND, type Rank, type TimeSpan } from '../model/units.js';
+import { chargeRank, type RankCharges } from './charges.js';
 import type { NamedThread } from './named-profile.js';
 import { analyseOpenMp, type RankOpenMp } from './openmp.js';
 import { type OwnFunction, timeInOwnCode } from './own-code.js';
@@ -22,6 +23,8 @@ export interface RankFacts {
   time: RankTime;
   /** The user's functions with the most CPU time, on all the program's threads. */
   ownCode: OwnFunction[];
+  /** What its CPU time was, and which of the user's lines caused it. */
+  charges: RankCharges;
   openmp: RankOpenMp;
   placement: RankPlacement;
   standing: RankStanding;
@@ -66,6 +69,7 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     threadCount,
     time: divideTime(measured, threadCount, openmp.parallel),
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
+    charges: chargeRank(profiles),
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),

@@ -5,6 +5,12 @@ import type { Nanoseconds } from './units.js';
 /** What a thread can spend its time on, with the words that reports use for it. docs/reports.md defines each. */
 export const THREAD_PARTS = {
   'own-code': 'own code',
+  'math-library': 'maths libraries',
+  'other-libraries': 'other libraries',
+  interpreter: 'interpreter',
+  'memory-management': 'memory management',
+  kernel: 'system calls',
+  spinning: 'spinning threads',
   io: 'I/O',
   sleep: 'sleep',
   'cpu-wait': 'waiting for a CPU',
@@ -23,8 +29,18 @@ export const THREAD_PARTS = {
 
 export type ThreadPart = keyof typeof THREAD_PARTS;
 
+/** The parts in which a thread computes, in the user's code or for it. A faster or a further CPU shortens them. */
+export const COMPUTING_PARTS = [
+  'own-code',
+  'math-library',
+  'other-libraries',
+  'interpreter',
+  'memory-management',
+  'kernel',
+] as const satisfies readonly ThreadPart[];
+
 /** The parts in which a thread gets on with the program's work. */
-export const WORKING_PARTS: readonly ThreadPart[] = ['own-code', 'gpu-wait', 'unclassified'];
+export const WORKING_PARTS: readonly ThreadPart[] = [...COMPUTING_PARTS, 'gpu-wait', 'unclassified'];
 
 /** A GPU's time is a budget too. Copies count while no kernel runs. */
 const GPU_PARTS = ['gpu-kernels', 'gpu-copies', 'gpu-idle'] as const;

@@ -2,6 +2,8 @@
  * What kind of code a frame is. Analyses ask for a kind's traits and match no names themselves, so a row here is all
  * that a new library or a new kind needs.
  */
+import type { Activity } from './activities.js';
+import * as names from './library-names.js';
 import { capitalise } from './wording.js';
 
 /** The module of a frame that stands for a whole MPI call. */
@@ -16,10 +18,6 @@ export const OPENMP_VENDORS = [
 ] as const;
 
 export type CodeTrait =
-  /** Its time belongs to the line that called it: a loop that calls sin or memcpy is blamed, not the C library. */
-  | 'charged-to-caller'
-  /** So does the time that it is blocked, even where its CPU time does not. */
-  | 'blocks-for-caller'
   /** The threads that it starts do none of the program's work. */
   | 'starts-helpers'
   /** The threads that it starts do the program's work, if they are ever given any. */
@@ -32,69 +30,204 @@ export type CodeTrait =
 interface KindRow {
   /** Match a file's name without its folder. */
   modules?: readonly RegExp[];
-  /** Matches a function's name in any module, as static linking needs. */
-  functions?: RegExp;
-  traits: readonly CodeTrait[];
+  /** Matches a file's whole path, for packages whose files have ordinary names. */
+  paths?: RegExp;
+  /** Match a function's name in a module that no row names, as static linking needs. No user would choose these. */
+  functions?: readonly RegExp[];
+  /** Names that a user's function could have too. They count without a line table, or with a file of `sources`. */
+  plainNames?: readonly RegExp[];
+  sources?: RegExp;
+  /** What its time is. Without one, RUNTIME_CALLS tells by the function. */
+  activity?: Activity;
+  traits?: readonly CodeTrait[];
 }
 
-/** The first row that matches wins. */
+/** The C, C++ and Fortran runtimes do many things. The first row that matches a function's name wins. */
+const RUNTIME_CALLS: readonly (readonly [Activity, readonly RegExp[]])[] = [
+  ['formatted-io', names.FORMATTING],
+  ['io', [names.FILE_SYSTEM_CALLS, names.FORTRAN_TRANSFER, ...names.BUFFERED_IO]],
+  ['allocation', names.ALLOCATION],
+  ['copy', [names.COPYING]],
+  ['packing', [names.PACKING]],
+  ['libm', [names.LIBM, names.LIBM_INTERNALS]],
+  ['blas', [names.MATMUL]],
+  ['start-and-end', [names.START_AND_END]],
+  ['kernel', [names.OTHER_SYSTEM_CALLS]],
+];
+
+/** A module's name decides, and failing that a function's. The first row that matches wins. */
 const CODE_KINDS = {
   mpi: {
     modules: [/^(MPI$|impi\.dll|libf?mpi(ch)?(fort|cxx|f77|f90)?(_\w+)?\b)/],
-    functions: /^P?MPI_[A-Z][a-z]/,
-    traits: ['charged-to-caller', 'starts-helpers', 'waits'],
+    functions: [/^P?MPI_[A-Z][a-z]/],
+    activity: 'library',
+    traits: ['starts-helpers', 'waits'],
   },
   /** What MPI libraries start and move messages with. */
   'mpi-transport': {
     modules: [/^lib(open-(pal|rte)|pmix|uc[pst]|fabric|psm2?|hcoll)[._-]/, /^(mca_|lib[\w.-]{1,20}-fi\.so)/],
+    activity: 'library',
     traits: ['starts-helpers', 'waits'],
   },
-  openmp: { modules: OPENMP_VENDORS.map(([, library]) => library), traits: [] },
-  loader: { modules: [/^ld-(linux|\d)/], traits: ['charged-to-caller', 'not-work'] },
+  openmp: { modules: OPENMP_VENDORS.map(([, library]) => library), activity: 'openmp' },
+  loader: { modules: [/^ld-(linux|\d)/], activity: 'start-and-end', traits: ['not-work'] },
+  kernel: { modules: [/^(vmlinu|\[kernel)/], activity: 'kernel' },
+  /** The runtimes of C, C++ and Fortran. */
   system: {
     modules: [
-      /^(linux-vdso|vmlinu|lib(c|pthread|rt|dl|gcc_s|(std)?c\+\+|gfortran|intlc|ifcore\w*|nv[cf])[.-])/,
+      /^(linux-vdso|lib(c|pthread|rt|dl|gcc_s|(std)?c\+\+(abi)?|gfortran|intlc|irc|ifcore\w*|ifport|nv[cf])[.-])/,
+      /^lib(flang(rti|_rt)?|Fortran(Runtime|Decimal)|pgf90\w*|pgc|f|fi|u|csup)\.(so|runtime)/,
     ],
-    functions: /@plt$/,
-    traits: ['charged-to-caller'],
+    functions: [/@plt$/, names.THREAD_ROOTS, names.FORTRAN_RUNTIME, /^_+intel_\w*mem(cpy|move|set)/],
+    plainNames: [/^for_(open|close|inquire|rewind|flush|(de)?allocate\w*|array_copy_(in|out))$/],
+    sources: /\/(libgfortran|flang(-rt)?\/(lib\/)?runtime)\//,
   },
-  math: { modules: [/^lib(m|mvec|quadmath|imf|svml|nvcpumath)[.-]/], traits: ['charged-to-caller'] },
-  blas: { modules: [/^lib(\w*openblas|blas\b|blis\b)/], traits: ['starts-pool'] },
-  allocator: { modules: [/^libjemalloc/], traits: ['starts-helpers'] },
-  io: { modules: [/^lib(hdf5|p?netcdf|adios|cfitsio|cgns|z\.)/], traits: ['blocks-for-caller'] },
-  interpreter: { modules: [/^(lib)?python(\d|$)/], traits: [] },
+  math: {
+    modules: [/^lib(m|mvec|quadmath|imf|svml|nvcpumath|pgmath|craymath|amdlibm|alm|amath|sleef\w*)[.-]/],
+    functions: [names.LIBM_INTERNALS],
+    plainNames: [names.LIBM],
+    sources: /\/sysdeps\//,
+    activity: 'libm',
+  },
+  fft: {
+    modules: [/^lib(fftw3?[flq]?(_\w+)?|[sd]?r?fftw)[.-]/, /^_?(py)?pocketfft/],
+    functions: [/^([ds]?fftw[flq]?_(execute|plan_|mkplan|dft_|rdft_)|Dfti[A-Z]|mkl_dft_)/],
+    activity: 'fft',
+    traits: ['starts-pool'],
+  },
+  blas: {
+    modules: [
+      /^lib(\w*openblas|(c|f77|ref|flexi)?blas(64)?\b|blis\b|(sca)?lapacke?(64)?\b|flame\b|[st]?atlas\b)/,
+      /^lib(mkl_|sci_(gnu|cray|intel|nvidia|aocc|amd)|armpl|nvpl_(blas|lapack)|essl)/,
+    ],
+    functions: [names.OPENBLAS_INTERNALS, /^(mkl_(blas|lapack|serv)_|bli_[a-z]|armpl::)/],
+    plainNames: [names.BLAS_ROUTINE, names.LAPACK_ROUTINE],
+    // Netlib's files are named after their routines, also where a program carries copies of them.
+    sources: /(blas|lapack)[^/]*\/|(^|\/)i?[sdcz][a-z0-9]{3,6}\.f(90)?$|\binterface\/\w+\.c$/i,
+    activity: 'blas',
+    traits: ['starts-pool'],
+  },
+  allocator: {
+    modules: [/^lib(jemalloc|tcmalloc|tbbmalloc|mimalloc)/],
+    functions: [/^(je_|tc_(malloc|free|new|delete)|tcmalloc::|scalable_(malloc|free)|rml::internal::)/],
+    plainNames: [/^((m|c|re)alloc|free|operator (new|delete)\b.*)$/],
+    sources: /(je|tc|tbb|mi)malloc|gperftools/,
+    activity: 'allocation',
+    traits: ['starts-helpers'],
+  },
+  compressor: {
+    modules: [/^lib(z|z-ng|zstd|sz|aec|bz2|lzma|lz4|blosc2?|snappy|zfp|SZ3?|deflate)[.-]/],
+    functions: [names.COMPRESSOR_INTERNALS],
+    activity: 'compression',
+  },
+  io: {
+    modules: [/^lib(hdf5|p?netcdf|adios|cfitsio|cgns|silo|exodus|sion|mfhdf)/],
+    functions: [names.FILE_LIBRARIES],
+    activity: 'io',
+  },
+  interpreter: {
+    modules: [/^(lib)?python(\d|$)/],
+    paths: /\/lib-dynload\//,
+    activity: 'interpreter',
+  },
   'gpu-runtime': {
     modules: [/^lib(cuda|cupti|nvidia|hsa-runtime|amdhip|ze_|OpenCL)/],
+    activity: 'gpu',
     traits: ['starts-helpers', 'waits', 'not-work'],
   },
-  'gpu-library': { modules: [/^lib(cu(blas|fft|sparse|solver|rand|dnn|tensor)|nccl)/], traits: ['waits'] },
+  'gpu-library': {
+    modules: [/^lib(cu(blas|fft|sparse|solver|rand|dnn|tensor)|nccl)/],
+    activity: 'gpu',
+    traits: ['waits'],
+  },
   /** The runtime of OpenACC, or of OpenMP's `target`. */
   offload: {
     modules: [/^lib(acc(host|dev|cuda|api|prof|stub|[gn])|omptarget)/],
-    functions: /^__pgi_u?acc/,
+    functions: [/^__pgi_u?acc/],
+    activity: 'gpu',
     traits: ['waits'],
   },
   /** Our collector, and VTune's. */
-  profiler: { modules: [/^lib(ranklens\.|tpss|pin(3dwarf|dwarf)?\.)/], traits: [] },
+  profiler: { modules: [/^lib(ranklens\.|tpss|pin(3dwarf|dwarf)?\.)/], activity: 'library' },
+  /** Libraries that scientists call and seldom change. */
+  library: {
+    modules: [
+      /^lib(petsc|slepc|HYPRE|(par)?metis|(pt)?scotch|[sdcz]mumps|superlu|umfpack|cholmod|p?arpack|elpa|sundials)/,
+      /^lib(gsl|xc(f\d+)?|boost_\w+|tbb|ffi|crypto|ssl|curl|xml2|hwloc|numa|event_\w+)[._-]/,
+      /^_multiarray_umath\./,
+    ],
+    paths: /-packages\/(numpy|scipy|pandas|h5py|netCDF4|mpi4py|sklearn|matplotlib|torch|jaxlib|llvmlite)[/.]/,
+    activity: 'library',
+  },
   /** Stands in for code in no file, or for callers that were not found. */
-  unknown: { traits: ['charged-to-caller'] },
-  /** The program, and every library that no row names. */
-  own: { traits: [] },
+  unknown: {},
+  /** The program, and every library that no row names: many programs are shared libraries themselves. */
+  own: { activity: 'own-code' },
 } as const satisfies Record<string, KindRow>;
 
 export type CodeKind = keyof typeof CODE_KINDS;
 
 const ROWS = Object.entries(CODE_KINDS) as [CodeKind, KindRow][];
 
+const matchesAny = (patterns: readonly RegExp[] | undefined, text: string): boolean =>
+  patterns?.some((pattern) => pattern.test(text)) === true;
+
+/** What else is known of a frame: its module's path, and its source file. */
+export interface Origin {
+  path?: string | undefined;
+  file?: string | null;
+}
+
 /** Without a function's `name`, the kind of the module as a whole. */
-export function codeKindOf(module: string, name = ''): CodeKind {
-  const matches = ({ modules = [], functions }: KindRow): boolean =>
-    modules.some((pattern) => pattern.test(module)) || functions?.test(name) === true;
-  return ROWS.find(([, row]) => matches(row))?.[0] ?? 'own';
+export function codeKindOf(module: string, name = '', { path = '', file = null }: Origin = {}): CodeKind {
+  const isNamed = ({ functions, plainNames, sources }: KindRow): boolean =>
+    matchesAny(functions, name) ||
+    (matchesAny(plainNames, name) && (file === null || sources?.test(file) === true));
+  const row =
+    ROWS.find(([, { modules }]) => matchesAny(modules, module)) ??
+    ROWS.find(([, { paths }]) => paths?.test(path)) ??
+    ROWS.find(([, each]) => isNamed(each));
+  return row?.[0] ?? 'own';
+}
+
+/** What a call to this function is, if the function tells. */
+export function activityOf(kind: CodeKind, name: string): Activity | null {
+  const { activity }: KindRow = CODE_KINDS[kind];
+  // MKL holds FFTs too, and the loader finds thread-local variables all through a run.
+  if (kind === 'blas' && matchesAny(CODE_KINDS.fft.functions, name)) return 'fft';
+  if (kind === 'loader' && name.includes('tls_get_addr')) return 'library';
+  return activity ?? RUNTIME_CALLS.find(([, patterns]) => matchesAny(patterns, name))?.[0] ?? null;
+}
+
+/** By a module's path, or by a function's name where it is linked statically. */
+const BLAS_VENDORS = [
+  ['OpenBLAS', /openblas/i, names.OPENBLAS_INTERNALS],
+  ['MKL', /libmkl_/, /^mkl_/],
+  ['BLIS', /\bblis\b|libblis|libflame/, /^bli_/],
+  ['LibSci', /libsci_/, null],
+  ['ArmPL', /libarmpl/, /^armpl::/],
+  ['NVPL', /libnvpl_/, null],
+  ['ESSL', /libessl/, null],
+  ['ATLAS', /\batlas\b|lib[st]?atlas/, /^ATL_/],
+] as const;
+
+export type BlasLibrary = (typeof BLAS_VENDORS)[number][0] | 'reference BLAS' | 'reference LAPACK' | 'MATMUL';
+
+/**
+ * Whose BLAS a frame is in. A tuned one can hide behind the name libblas.so.3, but it works in kernels below its
+ * routines. So a routine that does the work itself, as the innermost frame, is Netlib's reference code.
+ */
+export function blasLibraryOf(path: string, name: string, isInnermost: boolean): BlasLibrary | null {
+  const vendor = BLAS_VENDORS.find(([, paths, functions]) => paths.test(path) || functions?.test(name));
+  if (vendor) return vendor[0];
+  if (names.MATMUL.test(name)) return 'MATMUL';
+  if (!isInnermost) return null;
+  if (names.BLAS_ROUTINE.test(name)) return 'reference BLAS';
+  return /^[sdcz][a-z0-9]{3,7}_$/.test(name) ? 'reference LAPACK' : null;
 }
 
 export function hasTrait(kind: CodeKind, trait: CodeTrait): boolean {
-  return (CODE_KINDS[kind] as KindRow).traits.includes(trait);
+  return (CODE_KINDS[kind] as KindRow).traits?.includes(trait) === true;
 }
 
 /** With the suffixes of the Fortran and large-count bindings. */

@@ -1,0 +1,151 @@
+/** CPU time summed by the user's line that caused it and by what it is, for a rank and for the job. */
+import type { Activity } from '../model/activities.js';
+import type { BlasLibrary } from '../model/code-kinds.js';
+import { compareText, getOrCreate, memoised, mergeMaps } from '../model/collections.js';
+import { NO_STACK, type StackIndex } from '../model/frames.js';
+import type { SourceLocation } from '../model/names.js';
+import type { Nanoseconds, Rank } from '../model/units.js';
+import { chargeStacks, type StackCharge } from './charged-stacks.js';
+import { locationKey, ownLocation } from './code-places.js';
+import { type NamedProfile, placeOfStack } from './named-profile.js';
+import { mergeSpreads, type Spread, spreadOf } from './spread.js';
+
+/** A rank keeps this many lines of each activity, so that the lines of a large program don't crowd out its calls. */
+const MAX_LINES_AN_ACTIVITY = 6;
+
+export interface ChargeSite {
+  activity: Activity;
+  /** The user's line, and its module. Null and empty where the stack has none, as in Python or a library's thread. */
+  location: SourceLocation | null;
+  module: string;
+  /** The call into the library, such as `pow` in libm.so.6. Null in own code; `name` is null if it has none. */
+  entry: { name: string | null; module: string } | null;
+  /** Whether the user's line made that call itself, and not through another library. */
+  isDirect: boolean;
+  /** Whose BLAS does the work, where that is known. */
+  library: BlasLibrary | null;
+}
+
+/** Sampled CPU time. The main thread's is wall time of the rank; the other threads' runs side by side. */
+export interface ThreadTimes {
+  mainNs: Nanoseconds;
+  otherNs: Nanoseconds;
+}
+
+export type Charge = ChargeSite & ThreadTimes;
+
+/** Of the program's threads, without runtimes' helpers. */
+export interface RankCharges {
+  /** Whole: these add up to the sampled CPU time. */
+  totals: Partial<Record<Activity, ThreadTimes>>;
+  /** The longest few of each activity but `mpi` and `openmp`, longest first. */
+  lines: Charge[];
+}
+
+export interface JobCharge extends ChargeSite {
+  /** Of all threads, over ranks. */
+  time: Spread;
+}
+
+export function cpuNsOf(times: ThreadTimes | undefined): Nanoseconds {
+  return times === undefined ? 0 : times.mainNs + times.otherNs;
+}
+
+/** Where a stack's time is charged, for any stack of the profile: a sample's, an allocation's or a blocked thread's. */
+export function siteOfStack(profile: NamedProfile, stack: StackIndex): ChargeSite {
+  const { activity, line, entry, entryName, isDirect, library } = chargeStacks(profile)[stack] as StackCharge;
+  const own = line === NO_STACK ? null : placeOfStack(profile, line);
+  return {
+    activity,
+    location: own && ownLocation(own),
+    module: own?.module ?? '',
+    entry: entry === NO_STACK ? null : { name: entryName, module: placeOfStack(profile, entry).module },
+    isDirect,
+    library,
+  };
+}
+
+/** The same on every rank. */
+export function chargeKey({ activity, location, module, entry, isDirect, library }: ChargeSite): string {
+  return [
+    activity,
+    module,
+    location && locationKey(location),
+    entry?.module,
+    entry?.name,
+    isDirect,
+    library,
+  ].join('\n');
+}
+
+interface SampledSite extends ThreadTimes {
+  site: ChargeSite;
+  key: string;
+  helperNs: Nanoseconds;
+}
+
+const sampledSites = memoised((profile: NamedProfile): SampledSite[] => {
+  const charges = chargeStacks(profile);
+  // Stacks inside one call share their charge, so few sites need to be made.
+  const sites = new Map<StackCharge, SampledSite>();
+  const { samples } = profile.totals;
+  for (let row = 0; row < samples.stack.length; row++) {
+    const [stack, ns] = [samples.stack.get(row), samples.cpuNs.get(row)];
+    if (ns === 0) continue;
+    const sums = getOrCreate(sites, charges[stack] as StackCharge, () => {
+      const site = siteOfStack(profile, stack);
+      return { site, key: chargeKey(site), mainNs: 0, otherNs: 0, helperNs: 0 };
+    });
+    const thread = profile.threads[samples.thread.get(row)];
+    if (thread?.isHelper) sums.helperNs += ns;
+    else if (thread?.number === 0) sums.mainNs += ns;
+    else sums.otherNs += ns;
+  }
+  return [...sites.values()];
+});
+
+function addTimes(into: ThreadTimes, { mainNs, otherNs }: ThreadTimes): void {
+  into.mainNs += mainNs;
+  into.otherNs += otherNs;
+}
+
+/** `profiles` are all of one rank's processes. */
+export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
+  const totals: RankCharges['totals'] = {};
+  const all = new Map<string, Charge>();
+  for (const sampled of profiles.flatMap(sampledSites)) {
+    if (cpuNsOf(sampled) === 0) continue;
+    const { site, key } = sampled;
+    totals[site.activity] ??= { mainNs: 0, otherNs: 0 };
+    addTimes(totals[site.activity] as ThreadTimes, sampled);
+    if (site.activity !== 'mpi' && site.activity !== 'openmp')
+      addTimes(
+        getOrCreate(all, key, () => ({ ...site, mainNs: 0, otherNs: 0 })),
+        sampled,
+      );
+  }
+  const kept = new Map<Activity, number>();
+  const lines = [...all]
+    .sort(([keyA, a], [keyB, b]) => cpuNsOf(b) - cpuNsOf(a) || compareText(keyA, keyB))
+    .map(([, charge]) => charge)
+    .filter(({ activity }) => {
+      kept.set(activity, (kept.get(activity) ?? 0) + 1);
+      return (kept.get(activity) as number) <= MAX_LINES_AN_ACTIVITY;
+    });
+  return { totals, lines };
+}
+
+/** Every charge of one rank, by `chargeKey`. */
+export function sumCharges(profiles: readonly NamedProfile[], rank: Rank): Map<string, JobCharge> {
+  const charges = new Map<string, JobCharge>();
+  for (const sampled of profiles.flatMap(sampledSites)) {
+    const ns = (charges.get(sampled.key)?.time.sum ?? 0) + cpuNsOf(sampled) + sampled.helperNs;
+    charges.set(sampled.key, { ...sampled.site, time: spreadOf(rank, ns) });
+  }
+  return charges;
+}
+
+/** The two are of different ranks. `from` must not be used afterwards. */
+export function mergeCharges(into: Map<string, JobCharge>, from: Map<string, JobCharge>): void {
+  mergeMaps(into, from, (target, source) => mergeSpreads(target.time, source.time));
+}
