@@ -61,14 +61,13 @@ export function blockedSamples(
 }
 
 function ownPlace(profile: NamedProfile, ownStacks: Int32Array, stack: number): Placed['place'] {
-  for (let at = stack; at !== NO_STACK; at = profile.stacks.parent.get(at)) {
-    at = ownStacks[at] as number;
-    if (at < 0) return 'runtime';
-    const place = placeOfStack(profile, at);
-    if (hasTrait(place.kind, 'waits')) return 'runtime';
-    if (!hasTrait(place.kind, 'blocks-for-caller')) return place.kind === 'unknown' ? null : place;
-  }
-  return null;
+  if (stack === NO_STACK) return null;
+  const own = ownStacks[stack] as number;
+  if (own < 0) return 'runtime';
+  for (let at = stack; at >= own; at = profile.stacks.parent.get(at))
+    if (hasTrait(placeOfStack(profile, at).kind, 'waits')) return 'runtime';
+  const place = placeOfStack(profile, own);
+  return place.kind === 'unknown' ? null : place;
 }
 
 /** Joins those with the same reason and place. Longest first. */
