@@ -6,23 +6,19 @@
 
 #include "core/small_file.h"
 #include "core/thread.h"
+#include "machine/node_kind.h"
 #include "writer/buffer.h"
 
 #define ORDER_OF_TOPOLOGY 16
 
-// Tests build the collector against a drawn machine.
-#ifndef SYSTEM_FOLDER
-#define SYSTEM_FOLDER "/sys/devices/system"
-#endif
-
-enum { MAX_CPUS = CPU_SETS * CPU_SETSIZE, LONGEST_LIST = 4096, LONGEST_PATH = 512 };
+enum { MAX_CPUS = CPU_SETS * CPU_SETSIZE, LONGEST_PATH = 512 };
 
 // By CPU: one more than the number of the group that it is in, or 0 while that is unknown.
 typedef uint16_t labels_t[MAX_CPUS];
 
 // Gives `label` to every number in a file such as "0-3,64-67".
 static void label_list(const char *path, labels_t labels, unsigned label) {
-  char text[LONGEST_LIST];
+  char text[LONGEST_CPU_LIST];
   small_file_read(path, text, sizeof text);
   for (char *at = text; *at >= '0' && *at <= '9'; at += *at == ',') {
     unsigned long first = strtoul(at, &at, 10);
