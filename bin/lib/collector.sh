@@ -27,11 +27,23 @@ _rl_attach() {
   _rl_preload=${_rl_preload:+$_rl_preload:}$_rl_library
   export RANKLENS_DIR="$_rl_folder"
   _rl_inject "$_rl_library"
+  _rl_pass_bandwidths
   # A program built with AddressSanitizer refuses to start behind any preloaded library.
   case ${ASAN_OPTIONS-} in
   *verify_asan_link_order=*) ;;
   *) export ASAN_OPTIONS="verify_asan_link_order=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}" ;;
   esac
+}
+
+# Gives the collector what `ranklens bandwidth` has kept, unless the site or an enclosing `run` has given it figures.
+_rl_bandwidths=${XDG_CACHE_HOME:-${HOME-}/.cache}/ranklens/bandwidth
+_rl_pass_bandwidths() {
+  [ -z "${RANKLENS_BANDWIDTH-}" ] || return 0
+  for _rl_path in "$_rl_bandwidths"/*; do
+    if [ -f "$_rl_path" ] && { read -r _rl_entry <"$_rl_path"; } 2>/dev/null && [ ${#_rl_entry} -lt 100 ]; then
+      export RANKLENS_BANDWIDTH="${RANKLENS_BANDWIDTH:+$RANKLENS_BANDWIDTH }$_rl_entry"
+    fi
+  done
 }
 
 # _rl_inject LIBRARY: has the CUDA driver and NVTX call the collector, unless another tool has asked them first.

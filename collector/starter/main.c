@@ -6,6 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "starter/bandwidth.h"
 #include "starter/process.h"
 #include "starter/run.h"
 #include "starter/sweep.h"
@@ -28,6 +29,8 @@ int main(int argc, char **argv) {
   // With no arguments it does nothing, which shows that it can run.
   if (argc < 2)
     return 0;
+  if (strcmp(argv[1], "bandwidth") == 0)
+    return measure_bandwidth();
   char **words = take_over(argc, argv);
   if (strcmp(words[1], "run") == 0 && argc > 5)
     run(words + 2);

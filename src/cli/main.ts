@@ -23,6 +23,7 @@ const COMMANDS = new Map<string, () => Promise<(program: Command) => void>>([
   ['sweep', async () => (await import('./sweep.js')).addSweepCommand],
   ['doctor', async () => (await import('./doctor.js')).addDoctorCommand],
   ['info', async () => (await import('./info.js')).addInfoCommand],
+  ['bandwidth', listed('bandwidth', "measure this node's memory bandwidth, for the gains of loops")],
   ['export', async () => (await import('./export.js')).addExportCommand],
   ['sql', async () => (await import('./sql.js')).addSqlCommand],
   ['nvprof', async () => (await import('./old/commands.js')).addOldCommands],

@@ -1,4 +1,5 @@
 /** The node that a process ran on, and its hardware counters. */
+import type { Processor } from './processor.js';
 
 /** A core or a package is numbered by its lowest CPU. */
 export interface CpuPlace {
@@ -66,6 +67,8 @@ export interface Machine {
   /** The CPUs that a binding could name: the job's cpuset, or the whole node. */
   usableCpus: number[] | null;
   countersRefusal: CountersRefusal | null;
+  /** Absent from imports and older recordings. */
+  processor?: Processor;
 }
 
 /** The cores that some CPUs belong to. Without a topology, each CPU is a core. */

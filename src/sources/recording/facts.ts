@@ -15,6 +15,7 @@ import { atMost, ChunkKind, Damage, ENDING_KINDS, LIMITS, RecordCounter, RecordK
 import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
+import { readBandwidth, readInstructionTimes, readProcessor } from './processor.js';
 
 type Identity = Pick<ProcessInfo, 'architecture' | 'host' | 'program' | 'pid' | 'parentPid'>;
 
@@ -173,6 +174,9 @@ const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
   [RecordKind.countersRefused]: (fields, { machine }) => {
     machine.countersRefusal = readCountersRefusal(fields);
   },
+  [RecordKind.processor]: (fields, { machine }) => readProcessor(fields, machine),
+  [RecordKind.bandwidth]: (fields, { machine }) => readBandwidth(fields, machine),
+  [RecordKind.instructionTimes]: (fields, { machine }) => readInstructionTimes(fields, machine),
   [RecordKind.world]: readWorld,
   [RecordKind.finalize]: (fields, facts) => {
     facts.finalizeStart = fields.number();

@@ -59,6 +59,9 @@ export const RecordKind = {
   cudaEntry: 99,
   offloadRow: 128,
   offloadTotal: 144,
+  processor: 204,
+  bandwidth: 205,
+  instructionTimes: 206,
 } as const;
 
 /** In the low three bits of a call's site and of a part's kind. */
