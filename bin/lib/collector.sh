@@ -1,18 +1,24 @@
 # shellcheck shell=sh disable=SC2154,SC2034 # it shares variables with the script that sources it
 # The environment that makes a process record itself.
 
+# The collector has the same limits, for variables that are set inside the job (collector/core/settings.c).
+_rl_max_rate=1000 _rl_max_budget=4096
+
 # Finds or builds the collector and the starter. On failure prints one line and returns 1.
 _rl_find_collector() {
-  [ -z "${_rl_library-}" ] || return 0
   _rl_library=$(/bin/sh "$_rl_root/collector/build.sh" </dev/null) || return 1
   _rl_starter=${_rl_library%/*}/ranklens-starter
 }
 
-# _rl_attach FOLDER: makes the folder, exports the collector's variables and adds it to _rl_preload.
+# Drops an inherited collector and finds this node's. On failure prints one line and returns 1.
+_rl_prepare() {
+  _rl_detach
+  _rl_find_collector
+}
+
+# _rl_attach FOLDER: after _rl_prepare, makes the folder, exports the collector's variables and adds it to _rl_preload.
 # On failure prints one line and returns 1, with no collector in _rl_preload.
 _rl_attach() {
-  _rl_detach
-  _rl_find_collector || return 1
   case $1 in
   /*) _rl_folder=$1 ;;
   *) _rl_folder=$PWD/$1 ;;
@@ -111,8 +117,8 @@ _rl_check_variable() {
 
 _rl_check_variables() {
   _rl_find_rank
-  _rl_check_variable RANKLENS_RATE "${RANKLENS_RATE-}" 1000
-  _rl_check_variable RANKLENS_BUDGET_MB "${RANKLENS_BUDGET_MB-}" 4096
+  _rl_check_variable RANKLENS_RATE "${RANKLENS_RATE-}" "$_rl_max_rate"
+  _rl_check_variable RANKLENS_BUDGET_MB "${RANKLENS_BUDGET_MB-}" "$_rl_max_budget"
 }
 
 # _rl_mark_attempt FOLDER: leaves a launch file where the folder has an older run, which must not pass for this one if

@@ -19,7 +19,7 @@ _rl_guard_job
 _rl_record() {
   _rl_find "$2"
   shift 2
-  _rl_attach "$RANKLENS_DIR" && _rl_name_launch
+  _rl_prepare && _rl_attach "$RANKLENS_DIR" && _rl_name_launch
   _rl_exec "$_rl_program" "$@"
 }
 _rl_record "$@"

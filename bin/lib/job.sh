@@ -11,10 +11,8 @@ _rl_check_launch() {
   _rl_try_node 15 "$_rl_root/dist/cli/before-run.js" "$@" 3>&2 >&3 2>/dev/null 3>&-
 }
 
-# Attaches the collector for the folder $_rl_output. If that is empty, makes a folder that no other run has.
+# After _rl_prepare, attaches the collector for the folder $_rl_output. If that is empty, makes one that no other run has.
 _rl_open_folder() {
-  _rl_detach
-  _rl_find_collector || return 1
   if [ -z "$_rl_output" ]; then
     _rl_name=ranklens-$(command -p date +%Y%m%d-%H%M%S) _rl_count=1
     _rl_output=$_rl_name

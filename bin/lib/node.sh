@@ -61,23 +61,43 @@ _rl_exec_node() {
   _rl_with_node exec "$@"
 }
 
-# _rl_node_command ARGUMENT...: every command that Node does. Never returns.
-_rl_node_command() {
-  # A trial takes as long as a short report, so it is made only where there is cause.
-  _rl_check=_rl_has_node
-  [ -z "${LD_LIBRARY_PATH-}${NODE_OPTIONS-}${OPENSSL_CONF-}" ] || [ ! -d /proc/self ] || _rl_check=_rl_find_node
+# As _rl_find_node, for the commands that do without a trial where they can, since one takes as long as a short report.
+# Most clusters set LD_LIBRARY_PATH. That can only keep Node from loading, which --version shows in a fraction of the time.
+_rl_find_node_quickly() {
+  _rl_has_node || return 1
+  [ -d /proc/self ] || return 0
+  if [ -z "${NODE_OPTIONS-}${OPENSSL_CONF-}" ]; then
+    [ -n "${LD_LIBRARY_PATH-}" ] || return 0
+    # shellcheck disable=SC3045 # every Linux sh has it
+    ! { (ulimit -c 0 && LD_BIND_NOW=1 exec node --version); } </dev/null >/dev/null 2>&1 || return 0
+  fi
+  _rl_find_node
+}
+
+_rl_fail_without_node() {
+  _rl_fail 1 "$_rl_trouble. Only 'ranklens run' and 'ranklens record' work without it."
+}
+
+# _rl_exec_command ARGUMENT...: once Node is found, becomes any of its commands but `sweep`.
+_rl_exec_command() {
   case ${1-} in
   # glibc otherwise keeps large freed blocks, which adds a sixth to a large report's memory.
   report | reduce) export MALLOC_MMAP_THRESHOLD_="${MALLOC_MMAP_THRESHOLD_:-1048576}" ;;
-  sweep)
+  esac
+  _rl_exec_node "$_rl_root/dist/cli/main.js" "$@"
+}
+
+# _rl_node_command ARGUMENT...: every command that Node does. Never returns.
+_rl_node_command() {
+  # In a sweep, the starter runs the jobs and Node only plans them. Without it, there are still --help and --dry-run.
+  if [ "${1-}" = sweep ]; then
     # shellcheck source=bin/lib/collector.sh
     . "$_rl_root/bin/lib/collector.sh"
-    ! _rl_find_collector 2>/dev/null || _rl_check=_rl_find_node
-    ;;
-  esac
-  $_rl_check || _rl_fail 1 "$_rl_trouble. Only 'ranklens run' and 'ranklens record' work without it."
-
-  # In a sweep, the starter runs the jobs and Node only plans them. Without it, there are still --help and --dry-run.
-  [ -z "$_rl_starter" ] || _rl_with_node '_rl_hand_over sweep' "$_rl_root/dist/cli/main.js" "$@"
-  _rl_exec_node "$_rl_root/dist/cli/main.js" "$@"
+    if _rl_find_collector 2>/dev/null; then
+      _rl_find_node || _rl_fail_without_node
+      _rl_with_node '_rl_hand_over sweep' "$_rl_root/dist/cli/main.js" "$@"
+    fi
+  fi
+  _rl_find_node_quickly || _rl_fail_without_node
+  _rl_exec_command "$@"
 }

@@ -6,8 +6,8 @@
 # shellcheck source=bin/lib/attachable.sh
 . "$_rl_root/bin/lib/attachable.sh"
 
-_rl_shared_help='  --rate N          samples a second of CPU time, for each thread, 1 to 1000 (default: 200)
-  --budget MB       timeline size for each process, 1 to 4096 (default: 32)'
+_rl_shared_help="  --rate N          samples a second of CPU time, for each thread, 1 to $_rl_max_rate (default: 200)
+  --budget MB       timeline size for each process, 1 to $_rl_max_budget (default: 32)"
 
 _rl_record_help="Usage: ranklens record [-o DIR] [--rate N] [--budget MB] [--] PROGRAM [ARGUMENT...]
 
@@ -45,15 +45,17 @@ _rl_check_range() {
   _rl_is_in_range "$_rl_value" "$1" || _rl_usage "$_rl_option takes a whole number from 1 to $1, not '$_rl_value'"
 }
 
+# _rl_set_option OPTION VALUE
 _rl_set_option() {
+  _rl_option=$1 _rl_value=$2
   [ "$_rl_option" != --output ] || _rl_option=-o
   case $_rl_given in
   *" $_rl_option "*) _rl_usage "$_rl_option is given twice" ;;
   esac
   _rl_given="$_rl_given $_rl_option "
   case $_rl_option in
-  --rate) _rl_check_range 1000 && export RANKLENS_RATE="$_rl_value" ;;
-  --budget) _rl_check_range 4096 && export RANKLENS_BUDGET_MB="$_rl_value" ;;
+  --rate) _rl_check_range "$_rl_max_rate" && export RANKLENS_RATE="$_rl_value" ;;
+  --budget) _rl_check_range "$_rl_max_budget" && export RANKLENS_BUDGET_MB="$_rl_value" ;;
   *)
     case $_rl_value in
     '') _rl_usage '-o needs a folder. Is a shell variable unset' ;;
@@ -66,44 +68,39 @@ _rl_set_option() {
 
 _rl_output='' _rl_given='' _rl_reports=yes _rl_diagnoses=yes _rl_shows_source=''
 while [ $# -gt 0 ]; do
-  _rl_option=
   case $_rl_command:$1 in
   run:--no-report) _rl_reports= ;;
   run:--no-doctor) _rl_diagnoses= ;;
   run:--source) _rl_shows_source=yes ;;
   run:--no-source) _rl_shows_source= ;;
-  *)
+  "$_rl_command":-h | "$_rl_command":--help)
+    trap - EXIT
+    if [ "$_rl_command" = run ]; then printf '%s\n' "$_rl_run_help"; else printf '%s\n' "$_rl_record_help"; fi
+    exit 0
+    ;;
+  "$_rl_command":--) shift && break ;;
+  "$_rl_command":-o?*) _rl_set_option -o "${1#-o}" ;;
+  "$_rl_command":-*)
+    _rl_takes_value "${1%%=*}" || _rl_usage "$_rl_command has no option $1"
     case $1 in
-    -h | --help)
-      trap - EXIT
-      if [ "$_rl_command" = run ]; then printf '%s\n' "$_rl_run_help"; else printf '%s\n' "$_rl_record_help"; fi
-      exit 0
-      ;;
-    -o | --output | --rate | --budget)
+    *=*) _rl_set_option "${1%%=*}" "${1#*=}" ;;
+    *)
       [ $# -ge 2 ] || _rl_usage "$1 needs a value"
-      _rl_option=$1 _rl_value=$2
+      _rl_set_option "$1" "$2"
       shift
       ;;
-    --output=* | --rate=* | --budget=*) _rl_option=${1%%=*} _rl_value=${1#*=} ;;
-    -o?*) _rl_option=-o _rl_value=${1#-o} ;;
-    --)
-      shift
-      break
-      ;;
-    -*) _rl_usage "$_rl_command has no option $1" ;;
-    *) break ;;
     esac
     ;;
+  *) break ;;
   esac
   shift
-  [ -z "$_rl_option" ] || _rl_set_option
 done
 [ $# -gt 0 ] || _rl_usage "$_rl_command needs a program to run"
 
 _rl_record() {
   _rl_find "$1"
   shift
-  _rl_check_attachable "$_rl_program" && _rl_attach "$_rl_output" && _rl_name_launch
+  _rl_check_attachable "$_rl_program" && _rl_prepare && _rl_attach "$_rl_output" && _rl_name_launch
   _rl_exec "$_rl_program" "$@"
 }
 
@@ -113,9 +110,11 @@ _rl_run() {
   _rl_find "$1"
   shift
   # A static launcher's ranks can still be recorded, so only a program that can't be started with the collector is named.
-  _rl_check_attachable "$_rl_program" 2>/dev/null || _rl_check_attachable "$_rl_program" || _rl_exec "$_rl_program" "$@"
-  _rl_detach
-  _rl_find_collector || _rl_exec "$_rl_program" "$@"
+  _rl_find_obstacle "$_rl_program" || {
+    _rl_name_obstacle
+    _rl_exec "$_rl_program" "$@"
+  }
+  _rl_prepare || _rl_exec "$_rl_program" "$@"
   [ -z "$_rl_diagnoses" ] || _rl_check_launch "$_rl_program" "$@"
   _rl_open_folder || _rl_exec "$_rl_program" "$@"
   export RANKLENS_JOB_REPORTS="$_rl_reports" RANKLENS_JOB_DIAGNOSES="$_rl_diagnoses" RANKLENS_JOB_SOURCE="$_rl_shows_source"

@@ -19,6 +19,7 @@ struct variable {
 
 enum { RATE, BUDGET, COUNTERS, VARIABLE_COUNT };
 
+// bin/lib/collector.sh has the same limits, for the options.
 static const struct variable variables[VARIABLE_COUNT] = {
     [RATE] = {"RANKLENS_RATE", 1, 1000, 200},
     [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},

@@ -1,9 +1,8 @@
 /** Refuses the command lines that commander would take in silence for something that the user did not mean. */
-import { isUtf8 } from 'node:buffer';
-import { readFileSync } from 'node:fs';
 import { isDeepStrictEqual } from 'node:util';
 import { type Command, InvalidArgumentError, type Option } from 'commander';
 import { UsageError } from '../model/errors.js';
+import { bytesOf, isGarbled, readWords } from '../system/launch/raw-words.js';
 import { isRepeatable } from './options.js';
 
 /** Not `-`, which is a standard stream, nor a negative number, which its own parser explains. */
@@ -13,10 +12,9 @@ const USERS_COMMAND = 'command';
 
 /** Node turns a byte that is not UTF-8 into U+FFFD, which names another file. The kernel still has the bytes. */
 function checkEncoding(word: string): void {
-  if (!word.includes('\ufffd')) return;
-  const words = readFileSync('/proc/self/cmdline', 'latin1').split('\0');
-  const garbled = words.map((text) => Buffer.from(text, 'latin1')).filter((bytes) => !isUtf8(bytes));
-  if (garbled.some((bytes) => bytes.toString().endsWith(word)))
+  const isItsOrigin = (exact: string): boolean =>
+    !exact.endsWith(word) && String(bytesOf(exact)).endsWith(word);
+  if (isGarbled(word) && readWords('cmdline').some(isItsOrigin))
     throw new UsageError(
       `${word} is not valid UTF-8, which ranklens needs. Rename it, or give a link to it that has a plain name.`,
     );

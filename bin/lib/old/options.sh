@@ -117,10 +117,10 @@ _rl_has_option() {
 # _rl_set_rate NUMBER Hz|ms
 _rl_set_rate() {
   _rl_once rate
-  RANKLENS_RATE=$(LC_ALL=C command -p awk -v unit="$2" 'BEGIN {
+  RANKLENS_RATE=$(LC_ALL=C command -p awk -v unit="$2" -v max="$_rl_max_rate" 'BEGIN {
     if (ARGV[1] !~ /^[0-9]*\.?[0-9]+$/ || ARGV[1] + 0 == 0) exit 1
     rate = unit == "ms" ? 1000 / ARGV[1] : ARGV[1] + 0
-    print (rate > 1000 ? 1000 : rate < 1 ? 1 : int(rate + 0.5)) (rate > 1000 || rate < 1 ? " limit" : "")
+    print (rate > max ? max : rate < 1 ? 1 : int(rate + 0.5)) (rate > max || rate < 1 ? " limit" : "")
   }' "$1") || _rl_usage "$_rl_option takes a number of $2 above 0, not '$1'"
   [ "${RANKLENS_RATE% limit}" = "$RANKLENS_RATE" ] ||
     _rl_note "$_rl_option $_rl_value is out of range, so the rate is ${RANKLENS_RATE% limit} Hz."

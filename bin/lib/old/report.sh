@@ -1,13 +1,13 @@
 # shellcheck shell=sh disable=SC2154 # the files of this folder share their variables
 # Runs `ranklens report` as the old command line asked.
 
-# _rl_print_views [OPTION...] -- PATH...
+# _rl_print_views [OPTION...] -- PATH...: once Node is found.
 _rl_print_views() {
   _rl_view_options=
   for _rl_view in $_rl_views; do _rl_view_options="$_rl_view_options --view $_rl_view"; done
   # shellcheck disable=SC2086 # a list of plain words
-  /bin/sh "$_rl_root/bin/ranklens" report $_rl_view_options --format "$_rl_format" \
-    ${_rl_limit:+--limit "$_rl_limit"} ${_rl_from:+--from "$_rl_from"} ${_rl_to:+--to "$_rl_to"} "$@" </dev/null
+  (_rl_exec_command report $_rl_view_options --format "$_rl_format" \
+    ${_rl_limit:+--limit "$_rl_limit"} ${_rl_from:+--from "$_rl_from"} ${_rl_to:+--to "$_rl_to"} "$@" </dev/null)
 }
 
 # _rl_to_log _rl_print_views ARGUMENT...: sends the report to $_rl_log, which is %1, %2 or a file. A file is left to
@@ -26,6 +26,7 @@ _rl_to_log() {
 
 # _rl_report PATH...: never returns.
 _rl_report() {
+  _rl_find_node_quickly || _rl_fail_without_node
   _rl_to_log _rl_print_views -- "$@"
   exit
 }

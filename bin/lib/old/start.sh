@@ -34,7 +34,7 @@ _rl_start() {
   _rl_find "$1"
   shift
   set -- ${_rl_cpus:+taskset -c "$_rl_cpus"} "$_rl_program" "$@"
-  { _rl_check_attachable "$_rl_program" && _rl_open_folder; } || _rl_exec "$@"
+  { _rl_check_attachable "$_rl_program" && _rl_prepare && _rl_open_folder; } || _rl_exec "$@"
 
   _rl_next=_rl_exec
   if [ -n "$_rl_prints" ] && [ "${_rl_rank:-0}" = 0 ]; then

@@ -23,7 +23,7 @@ export function isGarbled(text: string): boolean {
   return text.includes('\ufffd');
 }
 
-function readWords(file: 'cmdline' | 'environ'): string[] {
+export function readWords(file: 'cmdline' | 'environ'): string[] {
   const words = readFileSync(`/proc/self/${file}`, 'latin1').split('\0').slice(0, -1);
   return words.map((word) => wordOf(Buffer.from(word, 'latin1')));
 }
