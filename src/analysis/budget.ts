@@ -1,11 +1,20 @@
 /** Splits the wall time of a run's threads into the parts of the budget. */
-import { type Budget, type GpuPart, meanBudget, partsOf, split } from '../model/budget.js';
+import {
+  addBudgets,
+  type Budget,
+  type GpuPart,
+  meanBudget,
+  partsOf,
+  split,
+  timeOfParts,
+} from '../model/budget.js';
 import { groupBy, maxOf, sumOf } from '../model/collections.js';
 import type { Job } from '../model/job.js';
 import { wasMpiMissed } from '../model/launcher.js';
 import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
 import { isStartOrEnd } from '../model/profile.js';
 import { type Nanoseconds, overlap, type Rank, type RunTime, type TimeSpan } from '../model/units.js';
+import { splitWork } from './budget-work.js';
 import type { GpuSummary, GpuUser } from './gpu/summary.js';
 import type { RankFacts } from './rank-facts.js';
 import { meanRank } from './rank-totals.js';
@@ -18,9 +27,11 @@ export interface RunBudget {
   mean: Budget;
   /** Of each rank's mean thread, where the source tells the ranks apart. */
   byRank: Map<Rank, Budget>;
+  /** The time in which each rank's mean thread got on with the program: on a CPU, in any part, or waiting for its GPU. */
+  workByRank: Map<Rank, Nanoseconds>;
 }
 
-export const NO_BUDGET: RunBudget = { mean: {}, byRank: new Map() };
+export const NO_BUDGET: RunBudget = { mean: {}, byRank: new Map(), workByRank: new Map() };
 
 /** Calls that return only when the device has done its work. */
 const GPU_WAIT = /Synchronize|Memcpy(?!\w*Async)/;
@@ -50,9 +61,9 @@ export function cutOffTime(run: Run, { processes }: RankFacts): RunTime {
   return maxOf(processes, ({ startEpochNs, duration }) => Number(startEpochNs - run.startEpochNs) + duration);
 }
 
-/** The time that the rank's threads did not spend in MPI, as that of its mean thread. */
+/** The time that the rank's threads did not spend in MPI, as that of its mean thread. All work is `own-code` here. */
 function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuNs: Nanoseconds): Budget {
-  const { threads, outsideNs, usefulNs, idle } = time;
+  const { threads, outsideNs, usefulNs, spinningNs, idle } = time;
   // A thread outside the OpenMP team is not among those that `time` describes.
   const members = placement.threads.filter(
     ({ number, isOpenMpWorker }) => openmp.parallel === null || number === 0 || isOpenMpWorker,
@@ -66,7 +77,7 @@ function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuN
 
   // Without OpenMP's barriers to go by, the useful time of several threads is their CPU time.
   if (idle === null) {
-    const measured = { 'gpu-wait': gpuNs / threads, [work]: (usefulNs - gpuNs) / threads };
+    const measured = { 'gpu-wait': gpuNs / threads, [work]: (usefulNs + spinningNs - gpuNs) / threads };
     return split(outsideNs, { ...measured, ...stalled, 'cpu-wait': runQueueNs / threads }, 'idle-threads');
   }
 
@@ -145,18 +156,20 @@ function measuredBudget(run: Run, summary: Summary, waits: WaitSummary, span: Ti
   const mpiOf = splitMpi(summary, waits);
   const budgets = summary.ranks.map((facts) => {
     const { rank, time } = facts;
-    const outside = splitOutsideMpi(facts, gpuWaitNs(gpuUsers.get(rank) ?? []));
-    const mpi = mpiOf(facts);
-    const measured: Budget = {
-      ...outside,
-      ...mpi,
-      io: (outside.io ?? 0) + (mpi.io ?? 0),
-      'cpu-wait': (outside['cpu-wait'] ?? 0) + (mpi['cpu-wait'] ?? 0),
+    const gpuNs = gpuWaitNs(gpuUsers.get(rank) ?? []);
+    const measured = addBudgets(splitOutsideMpi(facts, gpuNs), mpiOf(facts), {
       'not-recorded': overlap({ start: cutOffTime(run, facts), end: span.end }, span),
-    };
-    return { rank, weight: time.threads, budget: split(span.end - span.start, measured, 'start-and-end') };
+    });
+    const { 'own-code': ownNs = 0, ...rest } = split(span.end - span.start, measured, 'start-and-end');
+    const workNs = ownNs + timeOfParts(rest, ['gpu-wait', 'unclassified']);
+    const work = splitWork(ownNs, facts.charges.workingNs, { gpuWaitNs: gpuNs, pageFaultNs: 0 });
+    return { rank, weight: time.threads, workNs, budget: addBudgets(work, rest) };
   });
-  return { mean: meanBudget(budgets), byRank: new Map(budgets.map(({ rank, budget }) => [rank, budget])) };
+  return {
+    mean: meanBudget(budgets),
+    byRank: new Map(budgets.map(({ rank, budget }) => [rank, budget])),
+    workByRank: new Map(budgets.map(({ rank, workNs }) => [rank, workNs])),
+  };
 }
 
 /** From the mean rank's totals. What the source did not measure may be work or waiting, so it stays unclassified. */
@@ -174,7 +187,7 @@ function statedBudget(
     'idle-threads': (serialIdleNs ?? 0) + (openmpImbalanceNs ?? 0),
     'gpu-wait': gpuWaitNs(gpu.users) / Math.max(1, rankCount),
   };
-  return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map() };
+  return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map(), workByRank: new Map() };
 }
 
 /** Of the selected ranks and time, which `summary` and `waits` describe. */

@@ -3,17 +3,12 @@
  * code resets the charge, the outermost call into a library sets it, and only a few inner calls can change it.
  */
 import type { Activity } from '../model/activities.js';
-import { activityOf, type BlasLibrary, blasLibraryOf, codeKindOf } from '../model/code-kinds.js';
+import type { BlasLibrary } from '../model/code-kinds.js';
 import { memoised } from '../model/collections.js';
 import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
-import {
-  FILE_SYSTEM_CALLS,
-  FORTRAN_TRANSFER,
-  POOL_WAITS,
-  THREAD_ROOTS,
-  YIELDS,
-} from '../model/library-names.js';
-import { type CodePlace, innermostLocation, locationKey } from './code-places.js';
+import { FORTRAN_TRANSFER } from '../model/library-names.js';
+import { innermostLocation, isOnlyATemplate, locationKey } from './code-places.js';
+import { type FrameRole, findRoles } from './code-roles.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
 export interface StackCharge {
@@ -30,8 +25,23 @@ export interface StackCharge {
   library: BlasLibrary | null;
 }
 
-/** A loop that reads the clock or its thread number is the user's work, not the runtime's. */
-const OPENMP_QUERY = /^omp_(get|in)_/;
+/** What a stack hands down to the stacks that it calls. */
+interface Context extends StackCharge {
+  /** Of the frame at `entry`. */
+  outer: FrameRole | null;
+  isInFileCall: boolean;
+}
+
+const ROOT: Context = {
+  activity: 'library',
+  line: NO_STACK,
+  entry: NO_STACK,
+  entryName: null,
+  isDirect: false,
+  library: null,
+  outer: null,
+  isInFileCall: false,
+};
 
 /** Calls that say what the time is, in whatever general library or interpreter they are made. */
 const TELLING: readonly Activity[] = [
@@ -44,147 +54,143 @@ const TELLING: readonly Activity[] = [
   'start-and-end',
 ];
 
-const ROOT: StackCharge = {
-  activity: 'library',
-  line: NO_STACK,
-  entry: NO_STACK,
-  entryName: null,
-  isDirect: false,
-  library: null,
-};
+/** Code of these activities may call any of the user's. The others call back only the module that called them. */
+const GENERAL: readonly Activity[] = ['library', 'interpreter', 'start-and-end'];
 
-const natureOf = memoised(({ kind, function: symbol, named, module, identity }: CodePlace) => {
-  const name = symbol.replace(/@plt$/, '');
-  const isStub = name !== symbol;
-  const path = identity?.path ?? module;
-  const isQuery = (kind === 'openmp' || isStub) && OPENMP_QUERY.test(name);
-  const activity = activityOf(kind, name) ?? (isStub ? activityOf(codeKindOf('', name), name) : null);
+const isRuntime = ({ kind }: FrameRole): boolean => ['system', 'kernel', 'profiler'].includes(kind);
+
+function enter(above: Context, stack: StackIndex, role: FrameRole, activity: Activity): Context {
   return {
-    name: named ? name : null,
-    activity: isQuery ? 'library' : activity,
-    /** It tells nothing of the time: a frame that every thread has, or a stub that leads to the user's own library. */
-    isNeutral:
-      kind === 'unknown' || THREAD_ROOTS.test(name) || (isStub && !isQuery && activity === 'own-code'),
-    isQuery,
-    isLinkedIn: kind !== 'own' && codeKindOf(module, '', { path }) === 'own',
-    isSharedLibrary: /\.so\b/.test(module),
-    isFileCall: kind === 'system' && FILE_SYSTEM_CALLS.test(name),
-    isPoolWait: POOL_WAITS.test(name),
-    isYield: YIELDS.test(name),
-    vendor: blasLibraryOf(path, name, false),
-    libraryIfInnermost: blasLibraryOf(path, name, true),
+    activity,
+    line: above.line,
+    entry: stack,
+    entryName: role.name,
+    isDirect: above.activity === 'own-code',
+    library: activity === 'blas' ? role.vendor : null,
+    outer: role,
+    isInFileCall: role.isFileCall,
   };
-});
+}
 
-class StackReader {
-  /** What each stack hands down to the stacks that it calls. */
-  readonly charges: StackCharge[] = [];
+/** Whether a call inside a library says more than the call into it did. */
+function takesOver(above: Context, outer: FrameRole, role: FrameRole, activity: Activity): boolean {
+  if (above.activity === 'openmp')
+    return outer.kind === 'openmp' && role.kind !== 'openmp' && !isRuntime(role);
+  if (activity === 'openmp') return GENERAL.includes(above.activity);
+  if (above.activity === 'interpreter') return TELLING.includes(activity) || role.kind === 'library';
+  if (above.activity !== 'library') return false;
+  // A runtime's function of no known purpose, such as std::string's, is as good as what it calls.
+  return isRuntime(outer) || TELLING.includes(activity) || activity === 'interpreter';
+}
 
-  constructor(private readonly profile: NamedProfile) {
-    for (let stack = 0; stack < profile.stacks.parent.length; stack++) this.charges.push(this.read(stack));
-  }
-
-  private place(stack: StackIndex): CodePlace {
-    return placeOfStack(this.profile, stack);
-  }
-
-  private read(stack: StackIndex): StackCharge {
-    const { stacks, frames } = this.profile;
-    const above = this.charges[stacks.parent.get(stack)] ?? ROOT;
-    const place = this.place(stack);
-    const nature = natureOf(place);
-    const enter = (activity: Activity): StackCharge => ({
-      activity,
-      line: above.line,
-      entry: stack,
-      entryName: nature.name,
-      isDirect: above.activity === 'own-code',
-      library: activity === 'blas' ? nature.vendor : null,
-    });
-
-    if (above.activity === 'mpi') return above;
-    if (isMpiFrame(frames[stacks.frame.get(stack)] as Frame)) return enter('mpi');
-    if (nature.isNeutral) return above;
-    if (place.kind === 'own') {
-      const isOwn = above.entry === NO_STACK || this.isCallback(above, place);
-      return isOwn ? { ...ROOT, activity: 'own-code', line: stack } : above;
-    }
-    if (above.entry === NO_STACK) return enter(nature.activity ?? 'library');
-
-    const { activity } = nature;
-    const outer = this.place(above.entry);
-    if (natureOf(outer).isQuery) return above;
-    if (activity === 'openmp') return above.activity === 'openmp' ? above : { ...above, activity };
-    if (above.activity === 'openmp') {
-      if (place.kind === 'system' || place.kind === 'kernel' || place.kind === 'profiler') return above;
-      // A library's own parallel region goes on with the call that the user made.
-      return outer.kind === 'openmp'
-        ? enter(activity ?? 'library')
-        : { ...above, activity: activity ?? 'library' };
-    }
-    if (activity !== null && this.takesOver(above, outer, place, activity)) return enter(activity);
-    if (above.activity === 'blas' && nature.vendor !== null) return { ...above, library: nature.vendor };
-    if (nature.isYield && (above.activity === 'blas' || above.activity === 'fft'))
-      return { ...above, activity: 'spinning' };
-    if (above.activity === 'formatted-io' && nature.isFileCall) return { ...above, activity: 'io' };
-    if (above.activity === 'compression' && nature.isFileCall) return { ...above, activity: 'io' };
-    if (above.activity === 'io' && activity === 'compression') return { ...above, activity };
-    if (above.activity === 'io' && activity === 'formatted-io' && outer.kind === 'system')
-      return { ...above, activity };
-    return above;
-  }
-
-  /** Whether a call inside a library says more than the call into it did. */
-  private takesOver(above: StackCharge, outer: CodePlace, place: CodePlace, activity: Activity): boolean {
-    if (above.activity === 'interpreter') return TELLING.includes(activity) || place.kind === 'library';
-    if (above.activity !== 'library') return false;
-    // A runtime's function of no known purpose, such as std::string's, is as good as what it calls.
-    if (outer.kind === 'system' || outer.kind === 'profiler') return true;
-    return TELLING.includes(activity) || activity === 'interpreter';
-  }
-
-  /** Whether code that no row names is the user's, when a library calls it, and not more of that library. */
-  private isCallback({ activity, entry, line }: StackCharge, place: CodePlace): boolean {
-    const outer = this.place(entry);
-    if (activity === 'openmp' && outer.kind === 'openmp') return true;
-    if (natureOf(outer).isLinkedIn && place.module === outer.module)
-      return (
-        place.file !== null &&
-        (outer.file === null || (line !== NO_STACK && place.file === this.place(line).file))
-      );
-    if (!natureOf(place).isSharedLibrary || ['interpreter', 'library', 'start-and-end'].includes(activity))
-      return true;
-    return line !== NO_STACK && this.place(line).module === place.module;
-  }
-
-  /** The stacks of Fortran's READ and WRITE statements, each with its statement, but for their system calls. */
-  private statementOf(stack: StackIndex): string | null {
-    const { line, entryName } = this.charges[stack] as StackCharge;
-    if (line === NO_STACK || !FORTRAN_TRANSFER.test(entryName ?? '')) return null;
-    const place = this.place(line);
-    return natureOf(this.place(stack)).isFileCall ? null : locationKey(innermostLocation(place));
-  }
-
-  /** What holds only for a stack's own samples, and is not handed down. */
-  finish(): StackCharge[] {
-    const statements = this.charges.map((_, stack) => this.statementOf(stack));
-    const formatted = new Set(
-      statements.filter((_, stack) => this.charges[stack]?.activity === 'formatted-io'),
-    );
-    return this.charges.map((charge, stack) => {
-      const { activity } = charge;
-      const statement = statements[stack] ?? null;
-      if (activity === 'io' && statement !== null && formatted.has(statement))
-        return { ...charge, activity: 'formatted-io' };
-      if (activity !== 'blas') return charge;
-      const nature = natureOf(this.place(stack));
-      if (nature.isPoolWait) return { ...charge, activity: 'spinning' };
-      return { ...charge, library: charge.library ?? nature.libraryIfInnermost };
-    });
+/** The same call into the library, with what an inner frame adds. */
+function refine(above: Context, outer: FrameRole, role: FrameRole): Context {
+  const now = (activity: Activity): Context => (activity === above.activity ? above : { ...above, activity });
+  if (role.kind === 'openmp') return now('openmp');
+  switch (above.activity) {
+    case 'openmp':
+      // The body of a library's own parallel region.
+      return isRuntime(role) ? above : now(outer.activity ?? 'library');
+    case 'blas':
+    case 'fft':
+      if (role.isYield) return now('spinning');
+      return role.vendor === null || role.vendor === above.library
+        ? above
+        : { ...above, library: role.vendor };
+    case 'io':
+    case 'formatted-io':
+    case 'compression':
+      if (above.isInFileCall) return above;
+      if (role.isFileCall) return { ...above, activity: 'io', isInFileCall: true };
+      if (role.activity === 'compression') return now('compression');
+      // HDF5 prints a name now and then, which is not the user's formatting.
+      return role.activity === 'formatted-io' && outer.kind === 'system' ? now('formatted-io') : above;
+    default:
+      return above;
   }
 }
 
-/** By stack. It must not be changed. */
-export const chargeStacks = memoised((profile: NamedProfile): readonly StackCharge[] =>
-  new StackReader(profile).finish(),
-);
+/** Whether code that no row names is the user's, when a library calls it, and not more of that library. */
+function isCallback(
+  profile: NamedProfile,
+  { activity, line }: Context,
+  outer: FrameRole,
+  role: FrameRole,
+): boolean {
+  if (outer.kind === 'openmp') return true;
+  const caller = line === NO_STACK ? null : placeOfStack(profile, line);
+  const { module, file } = role.place;
+  // Within one file only the line table tells them apart.
+  if (outer.isLinkedIn && module === outer.place.module)
+    return file !== null && (outer.place.file === null || file === caller?.file);
+  return !/\.so\b/.test(module) || GENERAL.includes(activity) || module === caller?.module;
+}
+
+function readStack(profile: NamedProfile, above: Context, stack: StackIndex, role: FrameRole): Context {
+  const { outer } = above;
+  if (above.activity === 'mpi') return above;
+  if (isMpiFrame(profile.frames[profile.stacks.frame.get(stack)] as Frame))
+    return enter(above, stack, role, 'mpi');
+  if (role.isNeutral || outer?.isQuery) return above;
+  if (role.kind === 'own') {
+    if (above.activity === 'own-code' && isOnlyATemplate(role.place)) return above;
+    if (outer === null || isCallback(profile, above, outer, role))
+      return { ...ROOT, activity: 'own-code', line: stack };
+    return refine(above, outer, role.asRuntime ?? role);
+  }
+  if (outer === null) return enter(above, stack, role, role.activity ?? 'library');
+  return role.activity !== null && takesOver(above, outer, role, role.activity)
+    ? enter(above, stack, role, role.activity)
+    : refine(above, outer, role);
+}
+
+/** A Fortran READ or WRITE is formatted in all its stacks, such as those that lock the unit, if it is in any. */
+function spreadOverStatements(profile: NamedProfile, contexts: Context[]): Context[] {
+  const statementOf = memoised(({ line, entryName, isInFileCall }: Context): string =>
+    line === NO_STACK || isInFileCall || !FORTRAN_TRANSFER.test(entryName ?? '')
+      ? ''
+      : locationKey(innermostLocation(placeOfStack(profile, line))),
+  );
+  const formatted = new Set(contexts.filter(({ activity }) => activity === 'formatted-io').map(statementOf));
+  formatted.delete('');
+  if (formatted.size === 0) return contexts;
+  return contexts.map((context) =>
+    context.activity === 'io' && formatted.has(statementOf(context))
+      ? { ...context, activity: 'formatted-io' }
+      : context,
+  );
+}
+
+/**
+ * Whether a BLAS's frame only waits when it is the innermost. A stripped OpenBLAS hides the names of its pool's loop,
+ * which a thread starts in, and of the drivers that the loop runs. Its kernels, which do the work, are below those.
+ */
+function isPoolWait(
+  profile: NamedProfile,
+  roles: readonly FrameRole[],
+  context: Context,
+  stack: StackIndex,
+): boolean {
+  const role = roles[stack] as FrameRole;
+  if (role.isPoolWait) return true;
+  if (role.place.named || role.vendor !== 'OpenBLAS') return false;
+  const parent = profile.stacks.parent.get(stack);
+  const starter = roles[profile.stacks.parent.get(context.entry)];
+  const isInPoolThread = context.line === NO_STACK && starter !== undefined && isRuntime(starter);
+  return roles[parent]?.isPoolWait === true || (isInPoolThread && [stack, parent].includes(context.entry));
+}
+
+/** By stack, for the samples that end there. It must not be changed. */
+export const chargeStacks = memoised((profile: NamedProfile): readonly StackCharge[] => {
+  const roles = findRoles(profile);
+  const contexts: Context[] = [];
+  for (const [stack, role] of roles.entries())
+    contexts.push(readStack(profile, contexts[profile.stacks.parent.get(stack)] ?? ROOT, stack, role));
+  return spreadOverStatements(profile, contexts).map((context, stack) => {
+    if (context.activity !== 'blas') return context;
+    if (isPoolWait(profile, roles, context, stack)) return { ...context, activity: 'spinning' };
+    return context.library === null
+      ? { ...context, library: roles[stack]?.libraryIfInnermost ?? null }
+      : context;
+  });
+});

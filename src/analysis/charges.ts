@@ -1,13 +1,14 @@
 /** CPU time summed by the user's line that caused it and by what it is, for a rank and for the job. */
 import type { Activity } from '../model/activities.js';
 import type { BlasLibrary } from '../model/code-kinds.js';
-import { compareText, getOrCreate, memoised, mergeMaps } from '../model/collections.js';
+import { compareText, getOrCreate, memoised, mergeMaps, sumOf } from '../model/collections.js';
 import { NO_STACK, type StackIndex } from '../model/frames.js';
 import type { SourceLocation } from '../model/names.js';
 import type { Nanoseconds, Rank } from '../model/units.js';
 import { chargeStacks, type StackCharge } from './charged-stacks.js';
 import { locationKey, ownLocation } from './code-places.js';
-import { type NamedProfile, placeOfStack } from './named-profile.js';
+import { type NamedProfile, placeOfStack, workingSpan } from './named-profile.js';
+import { shareIn } from './selection.js';
 import { mergeSpreads, type Spread, spreadOf } from './spread.js';
 
 /** A rank keeps this many lines of each activity, so that the lines of a large program don't crowd out its calls. */
@@ -38,12 +39,14 @@ export type Charge = ChargeSite & ThreadTimes;
 export interface RankCharges {
   /** Whole: these add up to the sampled CPU time. */
   totals: Partial<Record<Activity, ThreadTimes>>;
+  /** The part of each total between MPI_Init and MPI_Finalize, which is what the budget divides. */
+  workingNs: Partial<Record<Activity, Nanoseconds>>;
   /** The longest few of each activity but `mpi` and `openmp`, longest first. */
   lines: Charge[];
 }
 
 export interface JobCharge extends ChargeSite {
-  /** Of all threads, over ranks. */
+  /** Of the program's threads, over ranks. */
   time: Spread;
 }
 
@@ -81,27 +84,61 @@ export function chargeKey({ activity, location, module, entry, isDirect, library
 interface SampledSite extends ThreadTimes {
   site: ChargeSite;
   key: string;
-  helperNs: Nanoseconds;
+  workingNs: Nanoseconds;
+}
+
+/**
+ * A library's own threads have no frame of the user's. They work for the calls that the main thread makes meanwhile,
+ * so their time is shared among those calls in proportion.
+ */
+function chargePools(sites: SampledSite[]): SampledSite[] {
+  const callsOf = (activity: Activity) =>
+    sites.filter(({ site, mainNs }) => site.activity === activity && mainNs > 0);
+  const [blasCalls, fftCalls] = [callsOf('blas'), callsOf('fft')];
+  return sites.flatMap((pool) => {
+    const { activity, location, library } = pool.site;
+    const calls = activity === 'fft' ? fftCalls : blasCalls;
+    const isPool = location === null && pool.mainNs === 0;
+    if (!isPool || !['blas', 'fft', 'spinning'].includes(activity) || calls.length === 0) return pool;
+    const allNs = sumOf(calls, ({ mainNs }) => mainNs);
+    let beforeNs = 0;
+    return calls.map((call) => {
+      // Rounding the running sum keeps the nanoseconds whole, and their total exact.
+      const [from, to] = [beforeNs / allNs, (beforeNs + call.mainNs) / allNs];
+      beforeNs += call.mainNs;
+      const share = (ns: Nanoseconds): Nanoseconds => Math.round(ns * to) - Math.round(ns * from);
+      const site = { ...call.site, activity, library };
+      return {
+        ...pool,
+        site,
+        key: chargeKey(site),
+        otherNs: share(pool.otherNs),
+        workingNs: share(pool.workingNs),
+      };
+    });
+  });
 }
 
 const sampledSites = memoised((profile: NamedProfile): SampledSite[] => {
   const charges = chargeStacks(profile);
   // Stacks inside one call share their charge, so few sites need to be made.
-  const sites = new Map<StackCharge, SampledSite>();
+  const [siteOf, sites] = [new Map<StackCharge, SampledSite>(), new Map<string, SampledSite>()];
   const { samples } = profile.totals;
+  const span = workingSpan(profile);
   for (let row = 0; row < samples.stack.length; row++) {
     const [stack, ns] = [samples.stack.get(row), samples.cpuNs.get(row)];
-    if (ns === 0) continue;
-    const sums = getOrCreate(sites, charges[stack] as StackCharge, () => {
-      const site = siteOfStack(profile, stack);
-      return { site, key: chargeKey(site), mainNs: 0, otherNs: 0, helperNs: 0 };
-    });
     const thread = profile.threads[samples.thread.get(row)];
-    if (thread?.isHelper) sums.helperNs += ns;
-    else if (thread?.number === 0) sums.mainNs += ns;
+    if (ns === 0 || thread?.isHelper) continue;
+    const sums = getOrCreate(siteOf, charges[stack] as StackCharge, () => {
+      const site = siteOfStack(profile, stack);
+      const key = chargeKey(site);
+      return getOrCreate(sites, key, () => ({ site, key, mainNs: 0, otherNs: 0, workingNs: 0 }));
+    });
+    if (thread?.number === 0) sums.mainNs += ns;
     else sums.otherNs += ns;
+    sums.workingNs += ns * shareIn(span, samples.start.get(row), samples.end.get(row));
   }
-  return [...sites.values()];
+  return chargePools([...sites.values()]);
 });
 
 function addTimes(into: ThreadTimes, { mainNs, otherNs }: ThreadTimes): void {
@@ -112,10 +149,12 @@ function addTimes(into: ThreadTimes, { mainNs, otherNs }: ThreadTimes): void {
 /** `profiles` are all of one rank's processes. */
 export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
   const totals: RankCharges['totals'] = {};
+  const workingNs: RankCharges['workingNs'] = {};
   const all = new Map<string, Charge>();
   for (const sampled of profiles.flatMap(sampledSites)) {
     if (cpuNsOf(sampled) === 0) continue;
     const { site, key } = sampled;
+    workingNs[site.activity] = (workingNs[site.activity] ?? 0) + sampled.workingNs;
     totals[site.activity] ??= { mainNs: 0, otherNs: 0 };
     addTimes(totals[site.activity] as ThreadTimes, sampled);
     if (site.activity !== 'mpi' && site.activity !== 'openmp')
@@ -132,14 +171,14 @@ export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
       kept.set(activity, (kept.get(activity) ?? 0) + 1);
       return (kept.get(activity) as number) <= MAX_LINES_AN_ACTIVITY;
     });
-  return { totals, lines };
+  return { totals, workingNs, lines };
 }
 
 /** Every charge of one rank, by `chargeKey`. */
 export function sumCharges(profiles: readonly NamedProfile[], rank: Rank): Map<string, JobCharge> {
   const charges = new Map<string, JobCharge>();
   for (const sampled of profiles.flatMap(sampledSites)) {
-    const ns = (charges.get(sampled.key)?.time.sum ?? 0) + cpuNsOf(sampled) + sampled.helperNs;
+    const ns = (charges.get(sampled.key)?.time.sum ?? 0) + cpuNsOf(sampled);
     charges.set(sampled.key, { ...sampled.site, time: spreadOf(rank, ns) });
   }
   return charges;

@@ -32,7 +32,7 @@ function placeIn(
   identity: ModuleIdentity | null,
   kind = codeKindOf(module, resolved.function, { path: identity?.path, file: resolved.file }),
 ): CodePlace {
-  const { function: name, file, line, named, outlined, inlined, unoptimisedBy } = resolved;
+  const { function: name, file, line, named, outlined, inlined, calls, unoptimisedBy } = resolved;
   return {
     function: name,
     file,
@@ -40,6 +40,7 @@ function placeIn(
     named,
     outlined,
     inlined,
+    calls,
     unoptimisedBy,
     module,
     identity,
@@ -107,10 +108,30 @@ export const locationKey = memoised(
 
 const SYSTEM_HEADER = /\/include\/(c\+\+|x86_64|aarch64|bits)|\/lib\/(gcc|clang)\//;
 
-/** The function that holds the code, as in the flat view; but a compiler may inline a whole program into its start. */
+const TEMPLATE_LIBRARY = /^(std|__gnu_cxx|Eigen)::/;
+/** These run the user's loop bodies, which are inlined into them. */
+const LOOP_LIBRARY = /^(Kokkos|RAJA|tbb|thrust)::/;
+
+function isLibraryTemplate({ function: name, file }: SourceLocation): boolean {
+  return TEMPLATE_LIBRARY.test(name) || LOOP_LIBRARY.test(name) || SYSTEM_HEADER.test(file ?? '');
+}
+
+/** Whether it is a library's template, compiled into the program, with no line of the user's in it. */
+export function isOnlyATemplate(place: CodePlace): boolean {
+  return TEMPLATE_LIBRARY.test(place.function) && place.inlined.every(isLibraryTemplate);
+}
+
+/**
+ * The function that holds the code, as in the flat view. But a compiler may inline a whole program into its start,
+ * and the user's function into a library's template.
+ */
 export const ownLocation = memoised((place: CodePlace): SourceLocation => {
-  const isOnlyAShell = place.function === 'main' || place.outlined;
-  const inner = isOnlyAShell ? place.inlined.findLast((at) => !SYSTEM_HEADER.test(at.file ?? '')) : undefined;
+  // These stand in for Python's own frames, and their sources are not the user's.
+  if (place.kind === 'interpreter') return { function: 'Python code', file: null, line: null };
+  if (place.kind === 'library' || (place.kind === 'blas' && !place.outlined))
+    return { function: place.named ? place.function : place.module, file: null, line: null };
+  const isOnlyAShell = place.function === 'main' || place.outlined || isLibraryTemplate(place);
+  const inner = isOnlyAShell ? place.inlined.findLast((at) => !isLibraryTemplate(at)) : undefined;
   const { function: name, file, line } = inner ?? place;
   return { function: name, file, line };
 });

@@ -29,7 +29,7 @@ export interface MetricSums<Tree = TreeNode> {
 export interface CodeSums<Tree = TreeNode> extends MetricSums<Tree> {
   /** Without the count of samples, which says how precise the others are and nothing about the code. */
   otherMetrics: Map<Metric, MetricSums<Tree>>;
-  /** CPU time by the user's line and what it was. They add up to the tree's total. */
+  /** CPU time by the user's line and what it was. They add up to the tree's total, less runtimes' helper threads. */
   charges: Map<string, JobCharge>;
 }
 

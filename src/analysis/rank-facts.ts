@@ -60,6 +60,7 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
   const openmp = analyseOpenMp(profiles);
   const measured = measureTime(profiles, Math.round(elapsedSeconds(processes) * NS_PER_SECOND));
   const ownCode = timeInOwnCode(profiles, (profile, thread) => !profile.threads[thread]?.isHelper);
+  const charges = chargeRank(profiles);
   return {
     rank,
     processes,
@@ -67,9 +68,9 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
       (a, b) => a - b,
     ),
     threadCount,
-    time: divideTime(measured, threadCount, openmp.parallel),
+    time: divideTime(measured, threadCount, openmp.parallel, charges.workingNs.spinning),
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
-    charges: chargeRank(profiles),
+    charges,
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),

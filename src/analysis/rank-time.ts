@@ -28,6 +28,8 @@ export interface RankTime extends MeasuredTime {
   outsideNs: Nanoseconds;
   /** The rest are summed over threads. */
   usefulNs: Nanoseconds;
+  /** The spinning of a library's pool, where it has been left out of `usefulNs`. */
+  spinningNs: Nanoseconds;
   /** Null for threads that are not OpenMP's, whose idle time has no known cause. */
   idle: { serialNs: Nanoseconds; imbalanceNs: Nanoseconds } | null;
 }
@@ -99,21 +101,45 @@ function divideOpenMp(measured: MeasuredTime, parallel: ParallelTime): RankTime 
   const lostNs = threads * outsideNs - usefulNs;
   const serialIdleNs = Math.min(lostNs, (threads - 1) * serialNs + parallel.absentNs);
   const imbalanceNs = Math.min(lostNs - serialIdleNs, parallel.imbalanceNs);
-  return { ...measured, threads, outsideNs, usefulNs, idle: { serialNs: serialIdleNs, imbalanceNs } };
+  return {
+    ...measured,
+    threads,
+    outsideNs,
+    usefulNs,
+    spinningNs: 0,
+    idle: { serialNs: serialIdleNs, imbalanceNs },
+  };
 }
 
 export function divideTime(
   measured: MeasuredTime,
   threadCount: number,
   parallel: ParallelTime | null,
+  sampledSpinningNs: Nanoseconds = 0,
 ): RankTime {
   if (parallel !== null && parallel.threads > 0) return divideOpenMp(measured, parallel);
   const threads = Math.max(1, threadCount);
   const outsideNs = Math.max(0, measured.spanNs - measured.mpiNs / Math.max(1, measured.mpiThreads));
   if (threads === 1)
-    return { ...measured, threads, outsideNs, usefulNs: outsideNs, idle: { serialNs: 0, imbalanceNs: 0 } };
+    return {
+      ...measured,
+      threads,
+      outsideNs,
+      usefulNs: outsideNs,
+      spinningNs: 0,
+      idle: { serialNs: 0, imbalanceNs: 0 },
+    };
 
   // Other threads can work while one is in MPI.
-  const usefulNs = Math.min(measured.ownCpuNs, threads * measured.spanNs);
-  return { ...measured, threads, outsideNs: Math.max(outsideNs, usefulNs / threads), usefulNs, idle: null };
+  const busyNs = Math.min(measured.ownCpuNs, threads * measured.spanNs);
+  const spinningNs = Math.min(busyNs, sampledSpinningNs);
+  const usefulNs = busyNs - spinningNs;
+  return {
+    ...measured,
+    threads,
+    outsideNs: Math.max(outsideNs, busyNs / threads),
+    usefulNs,
+    spinningNs,
+    idle: null,
+  };
 }

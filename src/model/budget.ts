@@ -39,9 +39,6 @@ export const COMPUTING_PARTS = [
   'kernel',
 ] as const satisfies readonly ThreadPart[];
 
-/** The parts in which a thread gets on with the program's work. */
-export const WORKING_PARTS: readonly ThreadPart[] = [...COMPUTING_PARTS, 'gpu-wait', 'unclassified'];
-
 /** A GPU's time is a budget too. Copies count while no kernel runs. */
 const GPU_PARTS = ['gpu-kernels', 'gpu-copies', 'gpu-idle'] as const;
 export type GpuPart = (typeof GPU_PARTS)[number];
@@ -79,6 +76,12 @@ export function split<Part extends string = ThreadPart>(
   }
   budget[rest] = (budget[rest] ?? 0) + leftNs;
   return budget;
+}
+
+export function addBudgets(...budgets: Budget[]): Budget {
+  const sum: Budget = {};
+  for (const [part, ns] of budgets.flatMap(partsOf)) sum[part] = (sum[part] ?? 0) + ns;
+  return sum;
 }
 
 /** The weighted mean, part by part. */

@@ -132,6 +132,8 @@ const CODE_KINDS = {
   },
   'gpu-runtime': {
     modules: [/^lib(cuda|cupti|nvidia|hsa-runtime|amdhip|ze_|OpenCL)/],
+    functions: [/^libcudart_static_/],
+    plainNames: [/^cuda(Launch|Graph|Mem[cs]|Malloc|Free|Device|Stream|Event|Host)\w*$/],
     activity: 'gpu',
     traits: ['starts-helpers', 'waits', 'not-work'],
   },
@@ -197,6 +199,12 @@ export function activityOf(kind: CodeKind, name: string): Activity | null {
   if (kind === 'blas' && matchesAny(CODE_KINDS.fft.functions, name)) return 'fft';
   if (kind === 'loader' && name.includes('tls_get_addr')) return 'library';
   return activity ?? RUNTIME_CALLS.find(([, patterns]) => matchesAny(patterns, name))?.[0] ?? null;
+}
+
+/** What a call to a function of this name is, wherever it is defined. Null for a name that no library has. */
+export function activityOfCall(name: string): Activity | null {
+  const kind = codeKindOf('', name);
+  return activityOf(kind === 'own' ? 'system' : kind, name);
 }
 
 /** By a module's path, or by a function's name where it is linked statically. */

@@ -130,6 +130,7 @@ export const COMPRESSOR_INTERNALS = oneOf(String.raw`
 
 /** zlib's entries are ordinary words. */
 export const COMPRESSOR_ENTRIES = oneOf('(de|in)flate (un)?compress2?');
+export const ZLIB_SOURCES = /(^|\/)((de|in)flate|compress|uncompr)\.c$/;
 
 export const FILE_LIBRARIES = oneOf(String.raw`
   H5[A-Z]{1,2}_{0,2}[a-z]\w+  h5[a-z]{1,2}::h5\w+  nc(mpi)?_(put|get)_(var|att)\w*  NC[34]?_\w+

@@ -28,6 +28,8 @@ export interface ResolvedAddress extends SourceLocation {
   outlined: boolean;
   /** Functions inlined at the address, outermost first, each with the line inside it. */
   inlined: SourceLocation[];
+  /** The library function that a call at this address names, which a tail call or a stripped library would hide. */
+  calls?: string | undefined;
   /** The compiler and its options, only where they are known not to have optimised this code. */
   unoptimisedBy?: string | undefined;
 }

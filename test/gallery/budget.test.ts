@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { COMPUTING_PARTS } from '../../src/model/budget.js';
 import { sumOf } from '../../src/model/collections.js';
 import type { Report } from '../../src/output/schema.js';
 import { jsonReport } from '../support/ranklens.js';
@@ -20,8 +21,10 @@ const reportOf = async (name: string) => jsonReport<Report>(await RUNS.get(name)
 const secondsIn = ({ budget }: Report, part: string) =>
   budget.find(({ kind }) => kind === part)?.seconds ?? 0;
 
+const computing = (report: Report) => sumOf(COMPUTING_PARTS, (part) => secondsIn(report, part));
+
 /** The mean thread's work as its partner sees it, who also waits while it has lost its CPU. */
-const work = (report: Report) => secondsIn(report, 'own-code') + secondsIn(report, 'cpu-wait');
+const work = (report: Report) => computing(report) + secondsIn(report, 'cpu-wait');
 
 /** Of two threads, one does `share` of the work, and the other waits for the difference. */
 const unequal = (share: number) => (report: Report) => (2 * share - 1) * work(report);
@@ -33,7 +36,7 @@ const serial =
     functions.find((row) => row.name === name).totalSeconds / 2;
 
 /** Two threads on one CPU each wait for as long as the other runs. */
-const takingTurns = (report: Report) => secondsIn(report, 'own-code');
+const takingTurns = computing;
 
 /** What each program's source plants, in seconds of the mean thread. */
 const PLANTED: [string, string, (report: Report) => number][] = [

@@ -36,6 +36,7 @@ const resolvedAddress = z.object({
   named: z.boolean(),
   outlined: z.boolean(),
   inlined: z.array(z.object(location)).check(z.maxLength(MAX_INLINED_FRAMES)),
+  calls: z.optional(z.string()),
   unoptimisedBy: z.optional(z.string()),
 });
 const namesFile = z.object({

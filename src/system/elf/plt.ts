@@ -25,10 +25,15 @@ const PROCESSORS = new Map<number, Processor>([
  * The slot is decoded from the stub's own instructions, because linkers order stubs differently.
  */
 export function findStubTargets(elf: ElfFile, addresses: readonly number[]): Map<number, string> {
+  const processor = PROCESSORS.get(elf.machine);
+  return processor ? findSlotTargets(elf, findSlots(elf, processor, addresses)) : new Map();
+}
+
+/** Gives each address the symbol that the loader puts in its slot of the global offset table. It empties the map. */
+export function findSlotTargets(elf: ElfFile, addressesBySlot: Map<number, number[]>): Map<number, string> {
   const targets = new Map<number, string>();
   const processor = PROCESSORS.get(elf.machine);
-  const addressesBySlot = processor && findSlots(elf, processor, addresses);
-  if (!addressesBySlot?.size) return targets;
+  if (addressesBySlot.size === 0) return targets;
 
   for (const section of elf.sections.filter(({ type }) => type === SHT_RELA)) {
     for (const entries = new Cursor(elf.read(section)); entries.remaining >= RELOCATION_BYTES; ) {

@@ -15,6 +15,8 @@ interface ModuleFacts {
   sourceNames: ReadonlyMap<string, SourceName>;
   /** The producer of each address that is in unoptimised code. */
   unoptimised: ReadonlyMap<ModuleAddress, string>;
+  /** The library function that each call names. */
+  calls: ReadonlyMap<ModuleAddress, string>;
 }
 
 /** The placeholder for an address that has no name: `libfoo.so+0x1234`. */
@@ -46,8 +48,8 @@ export function describeAddress(address: ModuleAddress, holder: Holder, facts: M
     .slice(1)
     .map((frame) => locate(demangle(frame.symbol)?.name ?? UNKNOWN_INLINED, frame));
   const described = { ...locate(name, frames[0]), named: sourceName !== undefined, outlined, inlined };
-  const unoptimisedBy = facts.unoptimised.get(address);
-  return unoptimisedBy === undefined ? described : { ...described, unoptimisedBy };
+  const [calls, unoptimisedBy] = [facts.calls.get(address), facts.unoptimised.get(address)];
+  return { ...described, ...(calls && { calls: printable(calls) }), ...(unoptimisedBy && { unoptimisedBy }) };
 }
 
 /** Neither symbol nor debug information ties such a body to a function, so it is named by where it starts. */

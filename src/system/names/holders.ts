@@ -6,6 +6,7 @@ import type { ElfFile } from '../elf/file.js';
 import { findStubTargets } from '../elf/plt.js';
 import { type FunctionSymbol, forEachFunction } from '../elf/symbols.js';
 import { MAX_SYMBOL_LENGTH } from './generated.js';
+import { namesByMessages } from './messages.js';
 
 /** The code that encloses an address: a function, a PLT stub, or code with no symbol. */
 export type Holder =
@@ -29,14 +30,26 @@ export function findHolders(
   const unnamed = unplaced();
   for (const address of unnamed) holders.set(address, { kind: 'unnamed', start: address });
   const forEachUnnamed = searchAmong(unnamed);
-  const placeInRange = (start: number, size: number) =>
-    forEachUnnamed(start, size, (address) => holders.set(address, { kind: 'unnamed', start }));
+  const nameByMessage = namesByMessages(elf);
+  const placeInRange = (start: number, size: number): void => {
+    let holder: Holder | undefined;
+    forEachUnnamed(start, size, (address) => {
+      if (holder === undefined) {
+        const symbol = nameByMessage(start, size);
+        holder = symbol === null ? { kind: 'unnamed', start } : { kind: 'function', symbol, start };
+      }
+      holders.set(address, holder);
+    });
+  };
   if (unnamed.length > 0) unlessDamaged(() => forEachUnwindRange(elf, placeInRange), undefined);
   return holders;
 }
 
 /** One pass over the symbol tables, which need be neither sorted nor kept in memory. */
-function findFunctions(files: ElfFile[], addresses: readonly ModuleAddress[]): Map<ModuleAddress, Holder> {
+export function findFunctions(
+  files: ElfFile[],
+  addresses: readonly ModuleAddress[],
+): Map<ModuleAddress, Holder> {
   const best = new Map<ModuleAddress, Candidate>();
   const forEachInside = searchAmong(addresses);
   const offer = (symbol: FunctionSymbol): void => {

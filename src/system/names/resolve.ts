@@ -1,8 +1,9 @@
 import type { ModuleAddress, ModuleIdentity, ResolvedAddress } from '../../model/names.js';
 import { readBuildId } from '../elf/build-id.js';
 import { hasDebugInfo, openDebugFile } from '../elf/debug-file.js';
-import { isFileError } from '../elf/error.js';
+import { isFileError, unlessDamaged } from '../elf/error.js';
 import { ElfFile } from '../elf/file.js';
+import { findLibraryCalls } from './calls.js';
 import { demangleSymbols } from './demangle.js';
 import { describeAddress } from './describe.js';
 import { findOrigin } from './generated.js';
@@ -87,7 +88,9 @@ async function resolveInFile(
   const files = [...frames.values()].flatMap((inlined) => inlined.flatMap(({ file }) => file ?? []));
   const unoptimised = debugInfo ? findUnoptimised(debugInfo, addresses, files) : new Map();
 
-  const facts = { path: elf.path, frames, sourceNames, unoptimised };
+  const calls = unlessDamaged(() => findLibraryCalls(elf, debugFile, addresses), new Map());
+
+  const facts = { path: elf.path, frames, sourceNames, unoptimised, calls };
   const withoutLines = debugInfo ? 'no-symbolizer' : 'no-debug-info';
   return {
     status: 'resolved',

@@ -1,0 +1,111 @@
+/** What each frame of a stack is, going by its own name, by the call that led to it, and by what it calls. */
+import type { Activity } from '../model/activities.js';
+import {
+  activityOf,
+  activityOfCall,
+  type BlasLibrary,
+  blasLibraryOf,
+  type CodeKind,
+  codeKindOf,
+} from '../model/code-kinds.js';
+import { getOrCreate, memoised } from '../model/collections.js';
+import { NO_STACK } from '../model/frames.js';
+import * as names from '../model/library-names.js';
+import type { CodePlace } from './code-places.js';
+import { type NamedProfile, placeOfStack } from './named-profile.js';
+
+export interface FrameRole {
+  place: CodePlace;
+  kind: CodeKind;
+  /** The function as its caller named it; null if nobody did. */
+  name: string | null;
+  activity: Activity | null;
+  /** It tells nothing of the time: a frame that every thread has, or a stub that leads to the user's own library. */
+  isNeutral: boolean;
+  /** A loop that reads the clock or its thread number is the user's work, not the OpenMP runtime's. */
+  isQuery: boolean;
+  /** A library's code in the user's file. */
+  isLinkedIn: boolean;
+  isFileCall: boolean;
+  isPoolWait: boolean;
+  isYield: boolean;
+  vendor: BlasLibrary | null;
+  libraryIfInnermost: BlasLibrary | null;
+  /** For code that looks like the user's: its role if it is inside a runtime that is linked in. */
+  asRuntime?: FrameRole;
+}
+
+const OPENMP_QUERY = /^omp_(get|in)_/;
+const STUB = /@plt$/;
+
+function roleOf(place: CodePlace, kind: CodeKind, symbol: string | null): FrameRole {
+  const { module, identity } = place;
+  const name = symbol?.replace(STUB, '') ?? '';
+  const path = identity?.path ?? module;
+  const isStub = STUB.test(place.function);
+  const isQuery = (kind === 'openmp' || isStub) && OPENMP_QUERY.test(name);
+  const activity = isStub || kind === 'profiler' ? activityOfCall(name) : activityOf(kind, name);
+  const isBlas = activity === 'blas';
+  return {
+    place,
+    kind,
+    name: name || null,
+    activity: isQuery ? 'library' : activity,
+    isNeutral:
+      kind === 'unknown' || names.THREAD_ROOTS.test(name) || (isStub && !isQuery && activity === null),
+    isQuery,
+    isLinkedIn: kind !== 'own' && codeKindOf(module, '', { path }) === 'own',
+    isFileCall: kind === 'system' && names.FILE_SYSTEM_CALLS.test(name),
+    isPoolWait: names.POOL_WAITS.test(place.function),
+    isYield: names.YIELDS.test(name),
+    vendor: isBlas ? blasLibraryOf(path, name, false) : null,
+    libraryIfInnermost: isBlas && !isStub ? blasLibraryOf(path, place.function, true) : null,
+  };
+}
+
+const ownRole = memoised((place: CodePlace): FrameRole => {
+  const name = place.named ? place.function : null;
+  const role = roleOf(place, place.kind, name);
+  return place.kind === 'own' ? { ...role, asRuntime: roleOf(place, 'system', name) } : role;
+});
+
+const calledRoles = memoised((_: CodePlace) => new Map<string, FrameRole>());
+
+/** `call` is the library function that the caller's instruction names, which may have jumped on to `place`. */
+function calledRole(place: CodePlace, call: string): FrameRole {
+  return getOrCreate(calledRoles(place), call, () => {
+    // With a source file, only a name that no user would choose makes code a library's.
+    const kind = place.kind === 'own' ? codeKindOf('', call, { file: '' }) : place.kind;
+    return kind === 'own' ? ownRole(place) : roleOf(place, kind, call);
+  });
+}
+
+const compressorRole = memoised((place: CodePlace): FrameRole => roleOf(place, 'compressor', place.function));
+
+/** `deflate` and `compress` could be anyone's functions. They are zlib's if they lead straight to its internals. */
+function findCompressorEntries(profile: NamedProfile, roles: readonly FrameRole[]): Set<string> {
+  const entries = new Set<string>();
+  for (const [stack, { kind, isLinkedIn }] of roles.entries()) {
+    if (kind !== 'compressor' || !isLinkedIn) continue;
+    for (let at = profile.stacks.parent.get(stack); at !== NO_STACK; at = profile.stacks.parent.get(at)) {
+      const { function: name, file, key } = placeOfStack(profile, at);
+      if (!names.COMPRESSOR_ENTRIES.test(name) || (file !== null && !names.ZLIB_SOURCES.test(file))) break;
+      entries.add(key);
+    }
+  }
+  return entries;
+}
+
+/** By stack: the role of its innermost frame. */
+export function findRoles(profile: NamedProfile): FrameRole[] {
+  const { stacks, places } = profile;
+  const byFrame = places.map(ownRole);
+  const roles = Array.from({ length: stacks.parent.length }, (_, stack) => {
+    const [parent, role] = [stacks.parent.get(stack), byFrame[stacks.frame.get(stack)] as FrameRole];
+    const call = parent === NO_STACK ? undefined : placeOfStack(profile, parent).calls;
+    return call === undefined ? role : calledRole(role.place, call);
+  });
+  const entries = findCompressorEntries(profile, roles);
+  if (entries.size === 0) return roles;
+  return roles.map((role) => (entries.has(role.place.key) ? compressorRole(role.place) : role));
+}
