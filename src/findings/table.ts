@@ -1,5 +1,5 @@
 /** Every finding of a report: which rules find it, what it claims, what it causes, how it ranks, and where the page shows it. */
-import type { GpuPart, ThreadPart } from '../model/budget.js';
+import { COMPUTING_PARTS, type GpuPart, type ThreadPart } from '../model/budget.js';
 import { gpuIdle } from './gpu/gpu-idle.js';
 import { gpuNotUsed, unusedAllocation } from './gpu/gpu-not-used.js';
 import { hostFallback } from './gpu/host-fallback.js';
@@ -79,7 +79,7 @@ export const FINDINGS = table({
     rules: [threadsShareCore],
     ...SHARING,
     // Hyperthreads slow all the work alike, and leave its imbalance as it was.
-    variants: { hyperthreads: { parts: ['own-code'], causeOf: [] } },
+    variants: { hyperthreads: { parts: COMPUTING_PARTS, causeOf: [] } },
   },
   oversubscribed: {
     rules: [oversubscribed, statedOversubscription],
@@ -91,7 +91,7 @@ export const FINDINGS = table({
   'unoptimised-build': { rules: [unoptimisedBuild], parts: ['own-code'], views: ['functions'] },
   'idle-cores': {
     rules: [idleCores],
-    parts: ['own-code'],
+    parts: COMPUTING_PARTS,
     views: ['placement', 'threads'],
     // An allocation is paid for, whether or not the program could use it.
     variants: { allocated: { precedence: 'always' } },

@@ -88,7 +88,14 @@ export const namesIn = memoised(({ known, problems, demangledNames }: NameTable)
 export function fingerprintOfNames({ known, demangledNames }: NameTable, wanted: WantedNames): string {
   const place = ({ function: name, file, line }: SourceLocation): unknown[] => [name, file, line];
   const whole = (found: ResolvedAddress | undefined): unknown =>
-    found && [place(found), found.named, found.outlined, found.unoptimisedBy, found.inlined.map(place)];
+    found && [
+      place(found),
+      found.named,
+      found.outlined,
+      found.unoptimisedBy,
+      found.calls,
+      found.inlined.map(place),
+    ];
   const modules = [...wanted.modules].map(([key, { addresses }]) =>
     fingerprint([...addresses].map((address) => whole(known.get(key)?.addresses.get(address)))),
   );

@@ -6,7 +6,7 @@ import type { RankFacts } from '../../analysis/rank-facts.js';
 import { meanRank, mpiSplit } from '../../analysis/rank-totals.js';
 import { hasThreadFacts } from '../../analysis/summary.js';
 import type { WaitRow } from '../../analysis/waits/summary.js';
-import { type Budget, timeOfParts, WORKING_PARTS } from '../../model/budget.js';
+import { timeOfParts } from '../../model/budget.js';
 import { addTo, groupBy, maxOf, minOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
@@ -40,7 +40,7 @@ interface RankWork extends RankFacts {
  * Waiting for a core, a disk or the rank's other threads is not work, and has its own findings. Of threads that are
  * not OpenMP's, nobody knows which waits for which, so the main one speaks for the rank.
  */
-function withWork(facts: RankFacts, budget: Budget = {}): RankWork {
+function withWork(facts: RankFacts, budgetedNs: Nanoseconds = 0): RankWork {
   const { time, placement } = facts;
   const workNs =
     time.idle === null
@@ -48,7 +48,7 @@ function withWork(facts: RankFacts, budget: Budget = {}): RankWork {
           Math.min(time.outsideNs, time.mainCpuNs),
           time.outsideNs - placement.main.runQueueNs - placement.main.blockedNs,
         )
-      : timeOfParts(budget, WORKING_PARTS);
+      : budgetedNs;
   return { ...facts, workNs };
 }
 
@@ -141,7 +141,7 @@ function standsOut({ summary }: RunFacts, meanWork: Nanoseconds, mostWork: Nanos
 }
 
 const fromWaits: Rule<'load-imbalance', 'shared-cores'> = (facts) => {
-  const ranks = facts.summary.ranks.map((each) => withWork(each, facts.budget.byRank.get(each.rank)));
+  const ranks = facts.summary.ranks.map((each) => withWork(each, facts.budget.workByRank.get(each.rank)));
   if (ranks.length < 2 || facts.waits.waitedByRank.size + facts.waits.rows.length === 0) return [];
   const mean = (valueFor: (rank: RankWork) => number): number => sumOf(ranks, valueFor) / ranks.length;
   const [meanWork, mostWork] = [mean(workOf), maxOf(ranks, workOf)];
