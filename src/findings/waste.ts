@@ -108,7 +108,7 @@ function sitesOf<Row extends Waste>(lines: Iterable<Row[]>, threads: number): Wa
     });
 }
 
-function describeWaiters(waits: readonly [WaitRow, Nanoseconds][], culprits: number): string[] {
+function describeWaiters(waits: readonly [WaitRow, Nanoseconds][]): string[] {
   const total = (atSite: [WaitRow, Nanoseconds][]): Nanoseconds => sumOf(atSite, ([, ns]) => ns);
   const [worst] = [...groupBy(waits, ([{ site }]) => site)].sort(([, a], [, b]) => total(b) - total(a));
   if (worst === undefined) return [];
@@ -117,9 +117,9 @@ function describeWaiters(waits: readonly [WaitRow, Nanoseconds][], culprits: num
   if (atSite.every(([{ culprit }]) => waiting.has(culprit)))
     return [`The ranks wait for one another meanwhile, in ${site.name}.`];
   const who = capitalise(describeRanks(rangesOf(waiting)));
-  return [
-    `${who} ${waiting.size === 1 ? 'waits' : 'wait'} for ${culprits === 1 ? 'it' : 'them'} in ${site.name}.`,
-  ];
+  const late = new Set(atSite.map(([{ culprit }]) => culprit));
+  const forWhom = describeRanks(rangesOf(late));
+  return [`${who} ${waiting.size === 1 ? 'waits' : 'wait'} for ${forWhom} meanwhile, in ${site.name}.`];
 }
 
 /**
@@ -194,7 +194,7 @@ export function weighWaste<Row extends Waste>(
     who: ranks.length === 1 ? 'The program' : `Rank ${worst.rank}`,
     others: [
       ...(alike.length > 0 ? [`It is much the same on ${describeRanks(alike)}.`] : []),
-      ...(imbalanceNs >= MENTIONED_SHARE * gainNs ? describeWaiters(shownWaits, culprits.length) : []),
+      ...(imbalanceNs >= MENTIONED_SHARE * gainNs ? describeWaiters(shownWaits) : []),
       ...(isIdle
         ? [`${capitalise(plural(threads - 1, 'other thread is', 'other threads are'))} idle meanwhile.`]
         : []),

@@ -43,7 +43,7 @@ describe("the job's gain from waste", () => {
 
   it('says who waits, and how much of it is also imbalance', () => {
     const { claim, others } = weigh(['work 5, work 20 print, allreduce', 'work 5, allreduce']);
-    expect(others).toEqual(['Rank 1 waits for it in allreduce.']);
+    expect(others).toEqual(['Rank 1 waits for rank 0 meanwhile, in allreduce.']);
     expect(claim.culpritRanks).toEqual([0]);
     expect(claim.overlaps['load-imbalance']).toBeCloseTo((STEPS * 10 * MS) / 1e9, 2);
   });

@@ -1,8 +1,11 @@
 /** Each of a process's threads: where it ran, and how its time divides. */
+import { hasTrait } from '../../model/code-kinds.js';
 import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
+import { YIELDS } from '../../model/library-names.js';
 import type { CounterValues, ThreadUsage } from '../../model/machine.js';
 import { isStartOrEnd } from '../../model/profile.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
+import { chargeStacks } from '../charged-stacks.js';
 import { forEachCallTotal } from '../mpi-calls.js';
 import { placeOfStack, workingSpan } from '../named-profile.js';
 import { findOwnStacks, IN_MPI, IN_OPENMP_RUNTIME } from '../own-code.js';
@@ -15,11 +18,13 @@ export interface ThreadPlacement extends TimeSplit {
   number: number;
   /** Made by an OpenMP runtime. */
   isOpenMpWorker: boolean;
+  /** Made by a BLAS or an FFT library, for its own pool. */
+  isPoolWorker: boolean;
   allowedCpus: number[];
   /** Where its samples were taken; null when the recording does not say. */
   usedCpus: number[] | null;
   wallNs: Nanoseconds;
-  /** Running outside MPI and the OpenMP runtime. */
+  /** Running outside MPI and the OpenMP runtime, and not spinning in a library's pool. */
   workNs: Nanoseconds;
   mpiNs: Nanoseconds;
   /** `runQueueNs`, or where that is null, the time in which it neither ran nor was seen to be blocked. */
@@ -40,40 +45,78 @@ export function measuredSpan(profile: SelectedProfile): TimeSpan {
 
 interface SampleShares {
   outsideMpi: number;
-  inOpenMpRuntime: number;
+  /** In the OpenMP runtime, or waiting in a library's pool. */
+  spinning: number;
+  /** Work that a library's pool takes no part in. */
+  outsidePool: number;
+  /** Whether the process's pool mostly waits by sched_yield. */
+  yields: boolean;
 }
 
 /** By thread row. */
 function sampleShares(profile: SelectedProfile, ownStacks: Int32Array): (row: number) => SampleShares {
-  const sums = new Map<number, { all: Nanoseconds; mpi: Nanoseconds; runtime: Nanoseconds }>();
+  const noSums = () => ({ all: 0, mpi: 0, spinning: 0, pool: 0 });
+  const sums = new Map<number, ReturnType<typeof noSums>>();
   const startOrEnd = new Set(profile.sites.filter(isStartOrEnd).map(({ name }) => name));
+  const charges = chargeStacks(profile);
   const { samples } = profile.totals;
+  let [poolWaitNs, yieldNs] = [0, 0];
   for (let row = 0; row < samples.stack.length; row++) {
-    const stack = samples.stack.get(row);
+    const [stack, ns] = [samples.stack.get(row), samples.cpuNs.get(row)];
     const place = placeOfStack(profile, profile.foldedStacks[stack] as number);
     if (place.kind === 'mpi' && startOrEnd.has(place.function)) continue;
-    const sum = getOrCreate(sums, samples.thread.get(row), () => ({ all: 0, mpi: 0, runtime: 0 }));
-    sum.all += samples.cpuNs.get(row);
-    if (ownStacks[stack] === IN_MPI) sum.mpi += samples.cpuNs.get(row);
-    if (ownStacks[stack] === IN_OPENMP_RUNTIME) sum.runtime += samples.cpuNs.get(row);
+    const sum = getOrCreate(sums, samples.thread.get(row), noSums);
+    const activity = charges[stack]?.activity;
+    if (activity === 'spinning') poolWaitNs += ns;
+    if (activity === 'spinning' && YIELDS.test(place.function)) yieldNs += ns;
+    sum.all += ns;
+    if (ownStacks[stack] === IN_MPI) sum.mpi += ns;
+    else if (ownStacks[stack] === IN_OPENMP_RUNTIME || activity === 'spinning') sum.spinning += ns;
+    else if (activity === 'blas' || activity === 'fft') sum.pool += ns;
   }
   return (row) => {
-    const { all = 0, mpi = 0, runtime = 0 } = sums.get(row) ?? {};
-    return { outsideMpi: 1 - mpi / (all || 1), inOpenMpRuntime: runtime / (all || 1) };
+    const { all, mpi, spinning, pool } = sums.get(row) ?? noSums();
+    const share = (ns: Nanoseconds): number => ns / (all || 1);
+    return {
+      outsideMpi: 1 - share(mpi),
+      spinning: share(spinning),
+      outsidePool: 1 - share(mpi + spinning + pool),
+      yields: yieldNs > poolWaitNs / 2,
+    };
   };
 }
 
 /**
  * On a crowded CPU, samples miss work that ends before the thread's turn does, since samples are taken and turns
  * end on the same kernel ticks. For that reason they do show where it lost the CPU, and the wall time outside MPI
- * gives a second estimate. Both err low.
+ * gives a second estimate. Both err low. A thread that yields loses the CPU between ticks, so its waits for one are
+ * taken to be spread evenly.
  */
 function estimateWork(split: TimeSplit, outsideMpiNs: Nanoseconds, shares: SampleShares): Nanoseconds {
   const { runningNs, runQueueNs, blockedNs } = split;
   const bySamples = runningNs * shares.outsideMpi;
-  const byClocks = runQueueNs === null ? 0 : outsideMpiNs - runQueueNs * shares.outsideMpi - (blockedNs ?? 0);
+  const awakeNs = outsideMpiNs - (blockedNs ?? 0);
+  const queuedShare = shares.yields ? awakeNs / (runningNs + (runQueueNs ?? 0) || 1) : shares.outsideMpi;
+  const byClocks = runQueueNs === null ? 0 : awakeNs - runQueueNs * queuedShare;
   const outsideNs = Math.min(runningNs, Math.max(bySamples, byClocks));
-  return Math.max(0, Math.round(outsideNs - runningNs * shares.inOpenMpRuntime));
+  return Math.max(0, Math.round(outsideNs - runningNs * shares.spinning));
+}
+
+/**
+ * A pool's worker does its share as soon as it gets a CPU, and spins for the rest of its turn, so on a crowded CPU
+ * its samples can miss all of its work, and it has no calls whose clocks would show it. The library gives each thread
+ * as much as the caller keeps. So for the share of its time in which it was crowded, that is taken as its work.
+ */
+function withPoolWork(threads: ThreadPlacement[], mainShares: SampleShares): ThreadPlacement[] {
+  const main = threads.find(({ number }) => number === 0);
+  if (main === undefined) return threads;
+  const callersNs = main.workNs - main.runningNs * mainShares.outsidePool;
+  return threads.map((thread) => {
+    const { isPoolWorker, runningNs, likelyRunQueueNs, workNs } = thread;
+    const missedNs = Math.min(runningNs, callersNs) - workNs;
+    if (!isPoolWorker || missedNs <= 0) return thread;
+    return { ...thread, workNs: Math.round(workNs + missedNs * Math.min(1, likelyRunQueueNs / runningNs)) };
+  });
 }
 
 /** By thread row. A recording without these totals has the CPUs of the samples on its timeline. */
@@ -104,7 +147,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
   const mpiNs = new Map<number, Nanoseconds>();
   forEachCallTotal(profile, (row, site, _count, ns) => addTo(mpiNs, row, isStartOrEnd(site) ? 0 : ns));
 
-  return profile.threads.flatMap((thread, row): ThreadPlacement[] => {
+  const threads = profile.threads.flatMap((thread, row): ThreadPlacement[] => {
     if (thread.isHelper || !profile.isThreadSelected[row]) return [];
     const life = intersect(thread, span);
     const wallNs = life.end - life.start;
@@ -118,6 +161,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
         ...split,
         number: thread.number,
         isOpenMpWorker: starter?.kind === 'openmp',
+        isPoolWorker: starter !== undefined && hasTrait(starter.kind, 'starts-pool'),
         allowedCpus: thread.affinities.at(-1)?.cpus ?? [],
         usedCpus: cpus === undefined ? null : [...cpus].sort((a, b) => a - b),
         wallNs,
@@ -130,6 +174,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
       },
     ];
   });
+  return withPoolWork(threads, sharesOf(profile.threads.findIndex(({ number }) => number === 0)));
 }
 
 export function stalledNs({ stalls }: ThreadPlacement): Nanoseconds {

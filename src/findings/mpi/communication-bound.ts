@@ -10,7 +10,13 @@ import { describeBytes, describeNs, plural } from '../../model/wording.js';
 import { describeLoss, isLarge, RECORD_IT } from '../losses.js';
 import type { Rule } from '../rule.js';
 import { bytesOf, smallMessageSites } from './many-small-messages.js';
-import { costliestCall, describeCostliestCall, describePlace, transferCost } from './shared.js';
+import {
+  costliestCall,
+  describeCostliestCall,
+  describePlace,
+  isBookkeeping,
+  transferCost,
+} from './shared.js';
 
 /** Calls whose time is set by what other calls sent. */
 const PASSIVE = new Set(['receive', 'complete', 'probe']);
@@ -19,6 +25,7 @@ const fromMessages: Rule<'communication-bound'> = (facts) => {
   const { smallNs, largeNs } = transferCost(facts);
   const costNs = largeNs + (smallMessageSites(facts).length === 0 ? smallNs : 0);
   const [costliest] = [...facts.waits.communicationBySite]
+    .filter(([site]) => !isBookkeeping(site))
     .sort(([, a], [, b]) => b - a)
     .map(([site]) => site);
   if (costliest === undefined || costNs <= 0) return [];

@@ -1,5 +1,7 @@
 /** What the MPI rules share. */
 
+import type { SiteTally } from '../../analysis/mpi-calls.js';
+import { sumOf } from '../../model/collections.js';
 import type { FindingLocation } from '../../model/finding.js';
 import { isStartOrEnd } from '../../model/profile.js';
 import type { Nanoseconds } from '../../model/units.js';
@@ -11,11 +13,43 @@ export function describePlace(location: FindingLocation): string {
   return [location.function, describeLine(location)].filter(Boolean).join(', ');
 }
 
-/** The mean thread's time in moving data, by the size of the messages. */
-export function transferCost({ budget, waits }: RunFacts): { smallNs: Nanoseconds; largeNs: Nanoseconds } {
+/** A site that makes or frees communicators this often on the mean rank is in a loop, and not part of the set-up. */
+const MIN_CHURN_CALLS = 20;
+
+/** From the matcher's sums over ranks to the mean thread's time in the budget. */
+function transferScale({ budget, waits }: RunFacts): number {
   const { smallNs, largeNs } = waits.communication;
-  const scale = (budget.mean['mpi-transfer'] ?? 0) / (smallNs + largeNs || 1);
-  return { smallNs: smallNs * scale, largeNs: largeNs * scale };
+  return (budget.mean['mpi-transfer'] ?? 0) / (smallNs + largeNs || 1);
+}
+
+/** Whether it makes or frees a communicator or a window, and so moves none of the program's data. */
+export function isBookkeeping({ family }: { family: string }): boolean {
+  return family === 'create' || family === 'free';
+}
+
+/** The mean thread's time at each site that makes or frees communicators or windows in a loop, longest first. */
+export function churnCosts(facts: RunFacts): { site: SiteTally; ns: Nanoseconds }[] {
+  const { summary, waits } = facts;
+  const ranks = summary.ranks.length;
+  const costs = [...waits.communicationBySite].flatMap(([{ key }, ns]) => {
+    const site = summary.mpi.sites.get(key);
+    if (site === undefined || !isBookkeeping(site) || site.count < MIN_CHURN_CALLS * ranks) return [];
+    // Freeing can wait for a late rank, which the matcher does not see. The quickest rank's time has none of that.
+    const ownNs = site.family === 'free' ? Math.min(ns, site.time.min.ns * ranks) : ns;
+    return [{ site, ns: ownNs * transferScale(facts) }];
+  });
+  return costs.sort((a, b) => b.ns - a.ns);
+}
+
+/** The mean thread's time in moving data, by the size of the messages. */
+export function transferCost(facts: RunFacts): { smallNs: Nanoseconds; largeNs: Nanoseconds } {
+  const { communication, communicationBySite } = facts.waits;
+  const bookkeepingNs = sumOf(communicationBySite, ([site, ns]) => (isBookkeeping(site) ? ns : 0));
+  const scale = transferScale(facts);
+  return {
+    smallNs: Math.max(0, communication.smallNs - bookkeepingNs) * scale,
+    largeNs: communication.largeNs * scale,
+  };
 }
 
 /** The MPI function with the most time, apart from starting and ending. */

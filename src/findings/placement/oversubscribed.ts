@@ -23,6 +23,9 @@ const MIN_USE = 0.4;
 /** Of the time that threads were ready to run. Below it they took turns by design, and rarely met. */
 const MIN_WAITING = 0.15;
 
+const POOL_SETTINGS =
+  ' If OPENBLAS_NUM_THREADS, MKL_NUM_THREADS or BLIS_NUM_THREADS is set, it counts instead.';
+
 function isOversubscribed({ wallSeconds }: JobLayout, node: NodeLayout): boolean {
   const threads = busyThreadsOf(node);
   const { cpus } = roomOn(node);
@@ -87,12 +90,17 @@ export const oversubscribed: LayoutRule<'oversubscribed'> = ({ layout: job }) =>
   const evidence = [
     `${worst.host} runs ${count} busy ${what}${owners} on ${plural(roomOn(worst).cpus, 'CPU')}.${describeOtherNodes(nodes.length)}`,
   ];
+  const pooled = busyThreadsOf(worst).filter(({ isPoolWorker }) => isPoolWorker).length;
+  if (pooled > 0)
+    evidence.push(
+      `A maths library started ${pooled} of them. It takes every CPU that it sees, whatever the other ranks do.`,
+    );
   let recoverableSeconds: Seconds | null = null;
   if (job.wallSeconds !== null) {
     const [seconds, model] = estimate(job, job.wallSeconds, nodes);
     recoverableSeconds = Math.max(0, seconds);
     evidence.push(
-      `They waited for a CPU ${describeShare(waitingShare(worst))} of the time, and spent ${describeSeconds(spinningSeconds(worst))} of CPU time in MPI and the OpenMP runtime. ${model}`,
+      `They waited for a CPU ${describeShare(waitingShare(worst))} of the time, and spent ${describeSeconds(spinningSeconds(worst))} of CPU time ${pooled > 0 ? "spinning in MPI and in the library's pool" : 'in MPI and the OpenMP runtime'}. ${model}`,
     );
   }
   return [
@@ -100,7 +108,7 @@ export const oversubscribed: LayoutRule<'oversubscribed'> = ({ layout: job }) =>
       id: 'oversubscribed',
       title: `More busy ${what} than CPUs`,
       evidence: evidence.join('\n'),
-      fix: advise(job, worst),
+      fix: advise(job, worst) + (pooled > 0 ? POOL_SETTINGS : ''),
       recoverableSeconds,
       culpritRanks: ranksOf(nodes.flatMap(({ ranks }) => ranks)),
       location: NOWHERE,

@@ -1,0 +1,100 @@
+/** Tells, for a sampled stack, whether it is a use of a library that a change could avoid. */
+import { NO_STACK, type StackIndex } from '../../model/frames.js';
+import { BLAS_ROUTINE } from '../../model/library-names.js';
+import { chargeStacks, type StackCharge } from '../charged-stacks.js';
+import { type NamedProfile, placeOfStack } from '../named-profile.js';
+
+/** Null where the stack does not show which way the data goes. */
+export type Direction = 'writing' | 'reading' | null;
+
+export type LibraryUse =
+  | { kind: 'formatted-io'; direction: Direction }
+  | { kind: 'compression'; direction: Direction; through: string; compressor: string }
+  /** Without an exponent, the call does not depend on its loop. */
+  | { kind: 'math-calls'; name: string; exponent: number | null }
+  | { kind: 'reference-blas'; routine: string; module: string; isShared: boolean }
+  /** `intrinsic` is one such as CSHIFT, whose result is the temporary. */
+  | {
+      kind: 'array-temporaries';
+      statement: 'call' | 'expression';
+      intrinsic: string | null;
+      isCopy: boolean;
+    };
+
+const PARSING =
+  /scanf|strto[a-z]|^ato[fil]|_M_extract|num_get|operator>>|from_chars|st_read|for_read|read_|Input/;
+const PRINTING = /printf|_M_insert|num_put|operator<<|to_chars|_write|write_|Output|[efg]cvt/;
+const EXPANDING = /inflate|uncompress|decompress|decode|gz(read|gets)|Decompress/;
+const COMPRESSING = /deflate|compress|encode|gz(write|puts|printf)|longest_match|Compress/;
+
+/** What Fortran runtimes call only to pass a section to a procedure that needs it in one piece. */
+const ARGUMENT_PACKING =
+  /internal_(un)?pack|array_copy_(in|out)|Copy(In|Out)Assign|copy_(f(77|90)_arg|in|out)|_Copy(in|out)/;
+const INTRINSIC = /(cshift|eoshift|reshape|spread|transpose|unpack|pack)/i;
+
+/** The functions from the leaf up to the call into the library. */
+function* namesInLibrary(profile: NamedProfile, leaf: StackIndex, { line }: StackCharge): Generator<string> {
+  for (let at = leaf; at !== line && at !== NO_STACK; at = profile.stacks.parent.get(at))
+    yield placeOfStack(profile, at).function;
+}
+
+/** The outermost name that tells decides: printf itself parses its format with strtol. */
+function directionOf(names: readonly string[], reading: RegExp, writing: RegExp): Direction {
+  const name = names.findLast((each) => reading.test(each) || writing.test(each));
+  if (name === undefined) return null;
+  return reading.test(name) ? 'reading' : 'writing';
+}
+
+function temporaryUse(
+  profile: NamedProfile,
+  { activity, line, entryName, isDirect }: StackCharge,
+): LibraryUse | null {
+  const kind = 'array-temporaries';
+  if (activity === 'packing' && ARGUMENT_PACKING.test(entryName ?? ''))
+    return { kind, statement: 'call', intrinsic: null, isCopy: true };
+  const clue = line === NO_STACK ? undefined : placeOfStack(profile, line).clue;
+  if (clue?.kind !== 'temporary' || !(isDirect || activity === 'own-code')) return null;
+  const intrinsic =
+    activity === 'packing' ? (INTRINSIC.exec(entryName ?? '')?.[1]?.toUpperCase() ?? null) : null;
+  return { kind, statement: clue.statement, intrinsic, isCopy: activity !== 'allocation' };
+}
+
+/** Null for all the rest, such as a tuned BLAS, an FFT, or an `exp` that nothing shows to be needless. */
+export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse | null {
+  const charge = chargeStacks(profile)[leaf] as StackCharge;
+  const names = (): string[] => [...namesInLibrary(profile, leaf, charge), charge.entryName ?? ''];
+  const place = placeOfStack(profile, leaf);
+  switch (charge.activity) {
+    case 'formatted-io':
+      return { kind: 'formatted-io', direction: directionOf(names(), PARSING, PRINTING) };
+    case 'compression':
+      return {
+        kind: 'compression',
+        direction: directionOf(names(), EXPANDING, COMPRESSING),
+        through: placeOfStack(profile, charge.entry).module,
+        compressor: place.kind === 'compressor' ? place.module : '',
+      };
+    case 'libm': {
+      const clue = charge.isDirect ? placeOfStack(profile, charge.line).clue : undefined;
+      if (clue === undefined || clue.kind === 'temporary') return null;
+      return {
+        kind: 'math-calls',
+        name: clue.name,
+        exponent: clue.kind === 'constant-exponent' ? clue.exponent : null,
+      };
+    }
+    case 'blas': {
+      if (charge.library !== 'reference BLAS' || !BLAS_ROUTINE.test(place.function)) return null;
+      const routine = place.function.replace(/^cblas_|_?(64)?_$/g, '');
+      const isShared = /^lib\w*blas.*\.so/.test(place.module);
+      return { kind: 'reference-blas', routine, module: place.module, isShared };
+    }
+    case 'own-code':
+    case 'copy':
+    case 'packing':
+    case 'allocation':
+      return temporaryUse(profile, charge);
+    default:
+      return null;
+  }
+}

@@ -1,0 +1,63 @@
+/** Numbers are turned into text, or text into numbers. That takes a hundred times as long as copying their bytes. */
+import type { Direction } from '../../analysis/libraries/uses.js';
+import type { Rule } from '../rule.js';
+import { predicted, weighWaste } from '../waste.js';
+import {
+  claimOf,
+  describeWaste,
+  directionAt,
+  fileAt,
+  type Language,
+  languageOf,
+  wastesOf,
+} from './shared.js';
+
+const WRITE: Record<Language, string> = {
+  Fortran:
+    "Open the file with `form='unformatted', access='stream'`, and write each array in one statement: `write (unit) a`.",
+  C: 'Write each array as bytes, with one `fwrite`.',
+  'C++': 'Open the file with `std::ios::binary`, and write each array with one `write` in place of `<<`.',
+};
+
+const READ: Record<Language, string> = {
+  Fortran:
+    "Convert the input once to a file with `form='unformatted', access='stream'`, and read each array in one statement: `read (unit) a`.",
+  C: 'Convert the input to binary once, and read each array with one `fread`.',
+  'C++': 'Convert the input to binary once, and read each array with one `read` in place of `>>`.',
+};
+
+function advise(direction: Direction, language: Language | null): string {
+  if (direction === 'reading')
+    return `${language ? READ[language] : 'Give the program its input in a binary format, if it reads one.'} If the same text is read again and again, keep its values.`;
+  return language
+    ? `${WRITE[language]} HDF5 and NetCDF do as well. If it must be text, write less of it, or less often.`
+    : 'Choose a binary format for this output, if the program has one; or write less, or less often.';
+}
+
+export const formattedIo: Rule<'formatted-io'> = (facts) => {
+  const waste = weighWaste(
+    facts,
+    wastesOf(facts, 'formatted-io', () => 1),
+  );
+  if (waste === null) return [];
+  const [site] = waste.sites;
+  const direction = directionAt(site);
+  const file = fileAt(facts, waste.rank, site.location);
+  const doing = {
+    writing: `turning numbers into text${file && ` for ${file}`}`,
+    reading: `turning text${file && ` from ${file}`} into numbers`,
+    unknown: `converting between numbers and text${file && ` for ${file}`}`,
+  }[direction ?? 'unknown'];
+  return [
+    {
+      id: 'formatted-io',
+      title: direction === 'reading' ? 'Input is read as text' : 'Output is formatted as text',
+      evidence: [
+        ...describeWaste(waste, () => doing),
+        predicted('binary data needs no conversion, and its system calls take no longer'),
+      ].join('\n'),
+      fix: advise(direction, languageOf(site.location)),
+      ...claimOf(waste),
+    },
+  ];
+};
