@@ -42,6 +42,7 @@ function placeIn(
     inlined,
     calls,
     unoptimisedBy,
+    clue: resolved.clue,
     module,
     identity,
     kind,

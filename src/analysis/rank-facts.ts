@@ -4,6 +4,7 @@ import { maxOf } from '../model/collections.js';
 import { elapsedSeconds, type ProcessInfo } from '../model/process.js';
 import { NS_PER_SECOND, type Rank, type TimeSpan } from '../model/units.js';
 import { chargeRank, type RankCharges } from './charges.js';
+import { findLibraryTimes, type LibraryTime } from './libraries.js';
 import type { NamedThread } from './named-profile.js';
 import { analyseOpenMp, type RankOpenMp } from './openmp.js';
 import { type OwnFunction, timeInOwnCode } from './own-code.js';
@@ -25,6 +26,7 @@ export interface RankFacts {
   ownCode: OwnFunction[];
   /** What its CPU time was, and which of the user's lines caused it. */
   charges: RankCharges;
+  libraries: LibraryTime[];
   openmp: RankOpenMp;
   placement: RankPlacement;
   standing: RankStanding;
@@ -71,6 +73,8 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     time: divideTime(measured, threadCount, openmp.parallel, charges.workingNs.spinning),
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
     charges,
+    charges: chargeRank(profiles),
+    libraries: findLibraryTimes(profiles),
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),

@@ -12,7 +12,13 @@ import { serialKernel } from './gpu/serial-kernel.js';
 import { smallTransfers } from './gpu/small-transfers.js';
 import { unifiedMemory } from './gpu/unified-memory.js';
 import { wrongDevice } from './gpu/wrong-device.js';
+import { arrayTemporaries } from './libraries/array-temporaries.js';
+import { compression } from './libraries/compression.js';
+import { formattedIo } from './libraries/formatted-io.js';
+import { mathCalls } from './libraries/math-calls.js';
+import { referenceBlas } from './libraries/reference-blas.js';
 import { communicationBound } from './mpi/communication-bound.js';
+import { communicatorChurn } from './mpi/communicator-churn.js';
 import { deadlock } from './mpi/deadlock.js';
 import { loadImbalance } from './mpi/load-imbalance.js';
 import { manySmallMessages } from './mpi/many-small-messages.js';
@@ -58,13 +64,14 @@ function table<const Table extends Record<string, Entry<keyof Table & string>>>(
 
 /** Threads that take turns on a CPU also spin for one another, and the rules for these would report that again. */
 const SHARING = {
-  parts: ['cpu-wait', 'openmp-runtime', 'mpi-transfer', 'mpi-polling'],
+  parts: ['cpu-wait', 'spinning', 'openmp-runtime', 'mpi-transfer', 'mpi-polling'],
   causeOf: [
     'openmp-imbalance',
     'openmp-overhead',
     'lock-contention',
     'communication-bound',
     'many-small-messages',
+    'communicator-churn',
     'too-much-polling',
   ],
   views: ['placement', 'threads'],
@@ -109,6 +116,20 @@ export const FINDINGS = table({
     },
   },
 
+  'formatted-io': { rules: [formattedIo], parts: ['io', 'own-code'], views: ['flame', 'functions'] },
+  compression: { rules: [compression], parts: ['io', 'own-code'], views: ['flame', 'functions'] },
+  'math-calls': { rules: [mathCalls], parts: ['math-library', 'own-code'], views: ['flame', 'functions'] },
+  'reference-blas': {
+    rules: [referenceBlas],
+    parts: ['math-library', 'own-code'],
+    views: ['functions', 'flame'],
+  },
+  'array-temporaries': {
+    rules: [arrayTemporaries],
+    parts: ['memory-management', 'own-code'],
+    views: ['flame', 'functions'],
+  },
+
   'load-imbalance': {
     rules: [loadImbalance, gpuLoadImbalance],
     parts: ['mpi-wait'],
@@ -123,6 +144,7 @@ export const FINDINGS = table({
       'shared-cores': { parts: [], precedence: 'always' },
     },
   },
+  'communicator-churn': { rules: [communicatorChurn], parts: ['mpi-transfer'], views: ['mpi', 'timeline'] },
   'many-small-messages': {
     rules: [manySmallMessages],
     parts: ['mpi-transfer'],

@@ -7,7 +7,7 @@ export interface ThreadTimes {
   running: Seconds;
   /** Ready to run, but without a CPU. */
   waiting: Seconds;
-  /** The part of `running` that is outside MPI and the OpenMP runtime, which both spin while they wait. */
+  /** The part of `running` that is outside MPI, the OpenMP runtime and a library's pool, which all spin while they wait. */
   working: Seconds;
   /** Blocked in I/O or sleep, which no placement changes. */
   stalled: Seconds;
@@ -17,6 +17,8 @@ export interface ThreadTimes {
 export interface BusyThread {
   rank: Rank;
   number: number;
+  /** Made by a BLAS or an FFT library. A log does not say. */
+  isPoolWorker?: boolean;
   cpus: readonly number[];
   times: ThreadTimes | null;
 }

@@ -1,3 +1,5 @@
+import type { Clue } from './clues.js';
+
 /** An address as the ELF file numbers it (no load bias), pointing inside an instruction. */
 export type ModuleAddress = number;
 
@@ -32,6 +34,8 @@ export interface ResolvedAddress extends SourceLocation {
   calls?: string | undefined;
   /** The compiler and its options, only where they are known not to have optimised this code. */
   unoptimisedBy?: string | undefined;
+  /** Only where the code shows that a call or a copy is avoidable. */
+  clue?: Clue | undefined;
 }
 
 /** The same for every process that loaded the same file. */

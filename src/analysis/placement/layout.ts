@@ -3,21 +3,37 @@ import { groupBy, maxOf } from '../../model/collections.js';
 import { launcherOf, slurmCpusOnNode } from '../../model/launcher.js';
 import type { BusyThread, JobLayout, NodeLayout, RankLayout } from '../../model/layout.js';
 import type { ProcessInfo, Run } from '../../model/process.js';
-import { toSeconds } from '../../model/units.js';
+import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import type { RankFacts } from '../rank-facts.js';
-import { stalledNs } from './threads.js';
+import { stalledNs, type ThreadPlacement } from './threads.js';
 
 /** A thread is busy when it runs, or is ready to, for this share of its rank's time. */
 const BUSY_SHARE = 0.15;
 
+/** Of the CPU time of its rank's busiest thread. */
+const PEER_SHARE = 0.25;
+
+/**
+ * On a loaded machine, a thread that mostly sleeps queues far longer than it runs each time that it wakes. So its
+ * queueing counts only if it runs for a good part of the rest of its time, or about as much as the rank's others.
+ */
+export function busyAmong(threads: readonly ThreadPlacement[], wallNs: Nanoseconds): ThreadPlacement[] {
+  const mostNs = maxOf(threads, ({ runningNs }) => runningNs);
+  return threads.filter(
+    ({ runningNs, likelyRunQueueNs }) =>
+      runningNs + likelyRunQueueNs > BUSY_SHARE * wallNs &&
+      (runningNs > BUSY_SHARE * (wallNs - likelyRunQueueNs) || runningNs >= PEER_SHARE * mostNs),
+  );
+}
+
 function layOutRank({ rank, cpus, threadCount, placement, openmp }: RankFacts): RankLayout {
-  const busyThreads = placement.threads
+  const busyThreads = busyAmong(placement.threads, placement.wallNs)
     .filter(({ allowedCpus }) => allowedCpus.length > 0)
-    .filter(({ runningNs, likelyRunQueueNs }) => runningNs + likelyRunQueueNs > BUSY_SHARE * placement.wallNs)
     .map(
       (thread): BusyThread => ({
         rank,
         number: thread.number,
+        isPoolWorker: thread.isPoolWorker,
         cpus: thread.allowedCpus,
         times: {
           running: toSeconds(thread.runningNs),
