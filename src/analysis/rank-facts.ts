@@ -73,7 +73,6 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     time: divideTime(measured, threadCount, openmp.parallel, charges.workingNs.spinning),
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
     charges,
-    charges: chargeRank(profiles),
     libraries: findLibraryTimes(profiles),
     openmp,
     placement: analysePlacement(profiles),
