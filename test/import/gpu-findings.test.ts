@@ -96,6 +96,14 @@ describe('findings in one timeline', () => {
     expect(report.findings).toEqual([]);
   });
 
+  it('has the host wait for the GPU only while the GPU is busy, with any rank', async () => {
+    const waitOf = ({ budget }) => budget.find(({ kind }) => kind === 'gpu-wait').seconds;
+    const [short, long] = ['kernel 1000, idle 9000', 'idle 1000, kernel 3000, idle 6000'];
+    expect(waitOf(await importReport(nvprofFile(short)))).toBe(0.001);
+    expect(waitOf(await ranks(nvprofSql(short), nvprofSql(long, { device: 1 })))).toBe(0.002);
+    expect(waitOf(await ranks(nvprofSql(short), nvprofSql(long)))).toBe(0.004);
+  });
+
   it('notes a run that is nearly all start-up', async () => {
     const report = await importReport(nvprofFile('idle 900000, kernel 1000'));
     expect(textOf(report)).toMatch(/works for only 1\.0 ms \(0%\)\. 0\.90 s of the run is before/);

@@ -1,6 +1,6 @@
 /** A process's GPU work in the selected threads and time, what its call stacks add, and what is missing from it. */
 import { addTo, sumOf } from '../../model/collections.js';
-import { type GpuActivity, type GpuGap, isLaunchCall } from '../../model/gpu.js';
+import type { GpuActivity, GpuGap } from '../../model/gpu.js';
 import type { CollectorFacts, GpuEntry, GpuKind, GpuProfile } from '../../model/gpu-profile.js';
 import {
   type GpuSum,
@@ -55,7 +55,7 @@ function whyUntraced(profile: SelectedProfile, { drivers, status }: CollectorFac
   const { entries, losses } = profile.gpu;
   const isSilent =
     losses.hadLastFlush &&
-    entries.some(({ kind, name }) => kind === 'call' && isLaunchCall({ name })) &&
+    entries.some(({ role }) => role === 'launch') &&
     !entries.some(({ kind }) => kind === 'kernel' || kind === 'copy' || kind === 'memset');
   return isSilent ? gap('no-records', status.library) : null;
 }
@@ -64,7 +64,7 @@ function whyUntraced(profile: SelectedProfile, { drivers, status }: CollectorFac
 function tracingLosses({ gpu: { losses, entries }, info }: SelectedProfile): GpuGap[] {
   const { untimed, unifiedError } = losses;
   const hasManagedMemory = entries.some(
-    ({ kind, call }) => kind === 'allocation' && call?.name.endsWith('Managed'),
+    ({ kind, call }) => kind === 'allocation' && call?.role === 'allocate-managed',
   );
   const hasWork = entries.some(({ kind }) => kind === 'context' || kind === 'kernel');
   return [
@@ -75,9 +75,6 @@ function tracingLosses({ gpu: { losses, entries }, info }: SelectedProfile): Gpu
     Number.isFinite(losses.wholeUntil) && gap('thinned'),
   ].filter((found) => found !== false);
 }
-
-/** These allocate on the current device. Managed memory moves, and pools and mappings name their own device. */
-const PLACED_ALLOCATION = /^cu(daMalloc(Pitch|3D|Array|3DArray)?|MemAlloc(Pitch)?|Array(3D)?Create)$/;
 
 const COUNTED_AS: Partial<Record<GpuKind, string>> = {
   kernel: 'launches',
@@ -92,9 +89,9 @@ function addThreadDevices(
   { threads }: SelectedProfile,
   sums: readonly GpuSum[],
 ): void {
-  const choosers = new Set(sums.filter(({ name }) => name === 'cudaSetDevice').map(({ thread }) => thread));
+  const choosers = new Set(sums.filter(({ role }) => role === 'choose-device').map(({ thread }) => thread));
   const isMemoryPlaced = sums.every(
-    ({ kind, call }) => kind !== 'allocation' || PLACED_ALLOCATION.test(call?.name ?? ''),
+    ({ kind, call }) => kind !== 'allocation' || call?.role === 'allocate-on-current-device',
   );
   for (const sum of sums) {
     const { kind, device, count, location } = sum;

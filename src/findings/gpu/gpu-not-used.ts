@@ -1,7 +1,6 @@
 /** The tool watched for kernels, and none ran. What a GPU would gain is unknown. */
 import { sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
-import { isLaunchCall } from '../../model/gpu.js';
 import { processesOf } from '../../model/process.js';
 import { atLine, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
@@ -13,7 +12,7 @@ export const gpuNotUsed: Rule<'gpu-not-used'> = ({ gpu: { total, users, onHost }
   // Launches with no kernels mean that the trace lost them.
   const wasLaunched =
     total.kernels.size > 0 ||
-    total.apiCalls.rows.some(isLaunchCall) ||
+    total.apiCalls.rows.some(({ role }) => role === 'launch') ||
     total.constructs.rows.some(({ name }) => name === 'acc_enqueue_launch') ||
     users.some(({ uses }) => uses.some(({ time }) => time?.kernelNs));
   const regions = total.constructs.rows

@@ -1,7 +1,7 @@
 /** Kernels are so short that starting them takes longer than running them. The saving is the time between them. */
 import type { GpuUser } from '../../analysis/gpu/summary.js';
 import { maxOf, sumOf } from '../../model/collections.js';
-import { isLaunchCall, type Kernel } from '../../model/gpu.js';
+import type { Kernel } from '../../model/gpu.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { atLine, capitalise, plural } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
@@ -22,7 +22,7 @@ function lossOf(user: GpuUser): { ns: Nanoseconds; cause: string } | null {
       ? { ns, cause: `The short pauses between them add up to ${describeGpuNs(ns)}.` }
       : null;
   }
-  const calls = user.activity.apiCalls.rows.filter(isLaunchCall);
+  const calls = user.activity.apiCalls.rows.filter(({ role }) => role === 'launch');
   const callNs = sumOf(calls, ({ count, ns }) => Math.min(ns ?? 0, count * LONGEST_LAUNCH_CALL_NS));
   return { ns: callNs - kernelNs, cause: `The host takes ${describeGpuNs(callNs)} to launch them.` };
 }
