@@ -15,7 +15,8 @@ import { type ProcessInfo, type Run, wasCutOff } from '../model/process.js';
 import { isStartOrEnd } from '../model/profile.js';
 import { type Nanoseconds, overlap, type Rank, type RunTime, type TimeSpan } from '../model/units.js';
 import { splitWork } from './budget-work.js';
-import type { GpuSummary, GpuUser } from './gpu/summary.js';
+import { busyGpuWaitNs, gpuWaitNs } from './gpu/host-wait.js';
+import type { GpuSummary } from './gpu/summary.js';
 import type { RankFacts } from './rank-facts.js';
 import { meanRank } from './rank-totals.js';
 import { type Selection, selectedNs } from './selection.js';
@@ -32,21 +33,6 @@ export interface RunBudget {
 }
 
 export const NO_BUDGET: RunBudget = { mean: {}, byRank: new Map(), workByRank: new Map() };
-
-/** Calls that return only when the device has done its work. */
-const GPU_WAIT = /Synchronize|Memcpy(?!\w*Async)/;
-
-/** The CUDA runtime calls the driver, and a source may have timed both, so only the longer layer counts. */
-function gpuWaitNs(users: readonly GpuUser[]): Nanoseconds {
-  return sumOf(users, ({ activity }) => {
-    const waits = activity.apiCalls.rows.filter(({ name }) => GPU_WAIT.test(name));
-    const layers = groupBy(waits, ({ name }) => name.startsWith('cuda')).values();
-    return Math.max(
-      0,
-      maxOf(layers, (calls) => sumOf(calls, ({ ns }) => ns ?? 0)),
-    );
-  });
-}
 
 export function stoppedEarly(process: ProcessInfo): boolean {
   const { ending, world } = process;
@@ -156,7 +142,7 @@ function measuredBudget(run: Run, summary: Summary, waits: WaitSummary, span: Ti
   const mpiOf = splitMpi(summary, waits);
   const budgets = summary.ranks.map((facts) => {
     const { rank, time } = facts;
-    const gpuNs = gpuWaitNs(gpuUsers.get(rank) ?? []);
+    const gpuNs = sumOf(gpuUsers.get(rank) ?? [], gpuWaitNs);
     const measured = addBudgets(splitOutsideMpi(facts, gpuNs), mpiOf(facts), {
       'not-recorded': overlap({ start: cutOffTime(run, facts), end: span.end }, span),
     });
@@ -185,7 +171,7 @@ function statedBudget(
     'mpi-other': (mpiNs ?? 0) - (mpiImbalanceNs ?? 0),
     'start-and-end': sumOf(rankTotals, ({ startAndEndNs }) => startAndEndNs / rankTotals.length),
     'idle-threads': (serialIdleNs ?? 0) + (openmpImbalanceNs ?? 0),
-    'gpu-wait': gpuWaitNs(gpu.users) / Math.max(1, rankCount),
+    'gpu-wait': busyGpuWaitNs(gpu.users) / Math.max(1, rankCount),
   };
   return { mean: split(elapsedNs, measured, 'unclassified'), byRank: new Map(), workByRank: new Map() };
 }

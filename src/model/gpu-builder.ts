@@ -1,6 +1,7 @@
 /** Fills a GpuProfile from another tool's rows, which may be totals or single events. */
 import { getOrCreate } from './collections.js';
 import { type GpuDevice, launchClass } from './gpu.js';
+import { markCall } from './gpu-calls.js';
 import {
   ENTRY_DEFAULTS,
   emptyGpu,
@@ -107,7 +108,7 @@ export class GpuBuilder {
       for (const column of Object.values(totals)) column.push(Number.NaN);
       totals.entry.set(entries.length, entries.length);
       const entry = { ...ENTRY_DEFAULTS, kind, name, device, isDeviceGuessed, location, variable, implicit };
-      return entries.push(entry) - 1;
+      return entries.push({ ...entry, ...markCall(kind, name) }) - 1;
     });
   }
 }

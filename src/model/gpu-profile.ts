@@ -7,6 +7,7 @@
  */
 import { type FindingLocation, NOWHERE } from './finding.js';
 import type { DeviceNumber, GpuDevice, GpuGap } from './gpu.js';
+import type { CallMark } from './gpu-calls.js';
 import { createTable, IndexColumn, type Table } from './table.js';
 import type { ProcessTime } from './units.js';
 
@@ -27,7 +28,7 @@ export type DeviceWorkKind = keyof typeof DEVICE_WORK;
 export type GpuKind =
   DeviceWorkKind | 'call' | 'range' | 'construct' | 'directive-copy' | 'allocation' | 'context';
 
-export interface GpuEntry {
+export interface GpuEntry extends CallMark {
   kind: GpuKind;
   /** Of the kernel, function, range or construct; a copy's direction; or one of UNIFIED_KINDS. */
   name: string;
@@ -47,7 +48,7 @@ export interface GpuEntry {
   implicit: boolean | null;
 }
 
-export const ENTRY_DEFAULTS: Omit<GpuEntry, 'kind' | 'name'> = {
+export const ENTRY_DEFAULTS: Omit<GpuEntry, 'kind' | 'name' | keyof CallMark> = {
   device: null,
   isDeviceGuessed: false,
   thread: null,

@@ -111,7 +111,7 @@ export function transferOf({ name, count, bytes, ns, longestNs }: GpuSum) {
 
 function addSum(activity: GpuActivity, sum: GpuSum): void {
   const { kind, name, count, ns, bytes, location } = sum;
-  if (kind === 'call') activity.apiCalls.add({ name, count, ns });
+  if (kind === 'call') activity.apiCalls.add({ name, count, ns, role: sum.role, layer: sum.layer });
   else if (kind === 'range') activity.ranges.add({ name, count, ns });
   else if (kind === 'construct') activity.constructs.add({ name, count, ns, location });
   else if (kind === 'copy') activity.transfers.add(transferOf(sum));

@@ -1,9 +1,10 @@
 /** The sums of a process's GPU work, as gpu-sums.ts makes them. Null is "not measured". Times are summed over `count`. */
 import { getOrCreate } from './collections.js';
 import { type FindingLocation, NOWHERE } from './finding.js';
+import type { CallMark } from './gpu-calls.js';
 import type { OffloadInterface } from './offload.js';
 import { createTable, type Table } from './table.js';
-import { Tally } from './tally.js';
+import { Tally, type TallyRules } from './tally.js';
 import type { Nanoseconds } from './units.js';
 
 /** As the process numbers its devices. */
@@ -88,10 +89,6 @@ export interface NamedTime {
   ns: Nanoseconds | null;
 }
 
-export function isLaunchCall({ name }: Pick<NamedTime, 'name'>): boolean {
-  return /^cu(da)?(Graph)?Launch(?!HostFunc)/.test(name);
-}
-
 /** Host time in an OpenACC or OpenMP target event. `name` is nvprof's, such as `acc_compute_construct`. */
 export interface Construct extends NamedTime {
   location: FindingLocation;
@@ -165,13 +162,11 @@ export function launchClass({
   return threadsPerBlock > 1 ? 2 : 1;
 }
 
-function namedTimes(): Tally<NamedTime, 'name' | 'count'> {
-  return new Tally<NamedTime, 'name' | 'count'>({
-    defaults: { ns: null },
-    key: ({ name }) => [name],
-    sums: ['count', 'ns'],
-  });
-}
+const BY_NAME = {
+  defaults: {},
+  key: ({ name }: NamedTime) => [name],
+  sums: ['count', 'ns'],
+} satisfies TallyRules<NamedTime>;
 
 export class GpuActivity {
   readonly devices = new Tally<GpuDevice, 'number'>({
@@ -224,10 +219,10 @@ export class GpuActivity {
   });
 
   /** Host time in the CUDA runtime's and driver's functions. */
-  readonly apiCalls = namedTimes();
+  readonly apiCalls = new Tally<NamedTime & CallMark, keyof NamedTime>(BY_NAME);
 
   /** NVTX ranges, each with the ranges inside it. */
-  readonly ranges = namedTimes();
+  readonly ranges = new Tally<NamedTime, keyof NamedTime>(BY_NAME);
 
   /** Each without the constructs inside it. */
   readonly constructs = new Tally<Construct, 'name' | 'count'>({

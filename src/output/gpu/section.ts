@@ -63,7 +63,7 @@ export function describeGpu({ total, users }: GpuSummary): Report['gpu'] {
     memsets: inSeconds(total.memsets.rows),
     unifiedMemory: inSeconds(total.unified.rows.map(({ addresses, ...row }) => row)),
     devices: users.filter(({ activity }) => !areModelled(activity)).flatMap(deviceRows),
-    apiCalls: inSeconds(total.apiCalls.rows),
+    apiCalls: inSeconds(total.apiCalls.rows.map(({ role, layer, ...row }) => row)),
     constructs: inSeconds(total.constructs.rows),
     ranges: inSeconds(total.ranges.rows),
   };

@@ -1,5 +1,6 @@
 /** Reads the records of collector/cuda, which docs/cuda.md describes. */
 import type { GpuGap } from '../../model/gpu.js';
+import { markCall } from '../../model/gpu-calls.js';
 import {
   type CollectorFacts,
   ENTRY_DEFAULTS,
@@ -152,6 +153,7 @@ export class CudaReader {
       this.rows.set(id, entries.length);
       entries.push({
         ...ENTRY_DEFAULTS,
+        ...markCall(kind, name),
         kind,
         name,
         thread: threadRows.get(thread) ?? cause?.thread ?? null,
