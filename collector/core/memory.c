@@ -1,6 +1,7 @@
 #include "core/memory.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -53,6 +54,24 @@ RARE void *growable_grow(struct growable *block, size_t size) {
 void growable_free(struct growable *block) {
   pages_free(block->data, block->capacity);
   *block = (struct growable){0};
+}
+
+// Not by stdio. Its list of streams is the program's too, whose exit in a forked child would seek whichever
+// of its own files has this thread's descriptor number.
+char *growable_read_file(struct growable *block, const char *path) {
+  enum { STEP = 65536 };
+  int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+  if (descriptor < 0)
+    return NULL;
+  char *text = NULL;
+  size_t length = 0;
+  for (ssize_t count = 1; count > 0 && (text = growable_reserve(block, length + STEP + 1));) {
+    count = read(descriptor, text + length, STEP);
+    length += count > 0 ? (size_t)count : 0;
+    text[length] = '\0';
+  }
+  close(descriptor);
+  return text;
 }
 
 __attribute__((noinline)) void *arena_allocate(struct arena *arena, size_t size) {

@@ -20,6 +20,9 @@ struct growable {
 void *growable_grow(struct growable *block, size_t size);
 void growable_free(struct growable *block);
 
+// A whole file as text, in the block. NULL when it can't be read.
+char *growable_read_file(struct growable *block, const char *path);
+
 static inline void *growable_reserve(struct growable *block, size_t size) {
   return size <= block->capacity ? block->data : growable_grow(block, size);
 }

@@ -48,7 +48,8 @@ export type UnsampledReason = (typeof UNSAMPLED_REASONS)[number];
 
 /**
  * The blocks that one call path allocated. The stack's innermost frame is the caller of `malloc` or its kin, which is
- * often in a library, such as `operator new`. All figures are estimates from samples.
+ * often in a library, such as `operator new`. A frame that recursion repeats is kept once.
+ * All figures are estimates from samples.
  */
 export interface HeapSite {
   stack: StackIndex;
@@ -58,13 +59,17 @@ export interface HeapSite {
 }
 
 export interface HeapProfile {
-  /** The mean number of bytes allocated between two samples. A site with a few samples is only roughly known. */
+  /** The bytes that a sample stands for, or more in a large heap or a tight loop. Few samples give only a rough figure. */
   sampleBytes: number;
+  /** The allocator has an `operator new` of its own, as jemalloc and tcmalloc do. What C++ allocates by it is in no site. */
+  missesNew: boolean;
   sites: HeapSite[];
   /**
    * Sums over all threads for the period from `start` to `end`, of bytes as they were asked for, touched or not.
    * Blocks of a `sizeClass` c have more than 2^(c-1) bytes and at most 2^c. `samples` is how many allocations were seen.
    * A block is freed under the site that allocated it, and `realloc` frees one block and allocates another.
+   * `freshBytes` were not resident when the allocator returned them, so each of their pages faults when it is first
+   * touched. Only blocks of 16 kB or more are looked at.
    */
   totals: Table<
     | 'start'
@@ -76,6 +81,7 @@ export interface HeapProfile {
     | 'allocations'
     | 'freedBytes'
     | 'frees'
+    | 'freshBytes'
   >;
   /** A site's live and touched bytes from `time` until its next row, in time order. Before its first it has none. */
   live: Table<'time' | 'site' | 'bytes'>;
@@ -98,6 +104,7 @@ export interface MemoryProfile {
   limits: MemoryLimit[];
   /** Whose `malloc` the program calls. Null when unknown. */
   allocator: Allocator | null;
+  pageBytes: number | null;
   /** Exactly one of these two is null. */
   heap: HeapProfile | null;
   unsampled: UnsampledReason | null;
@@ -106,6 +113,7 @@ export interface MemoryProfile {
 export function emptyHeap(sampleBytes: number): HeapProfile {
   return {
     sampleBytes,
+    missesNew: false,
     sites: [],
     totals: createTable(
       'start',
@@ -117,6 +125,7 @@ export function emptyHeap(sampleBytes: number): HeapProfile {
       'allocations',
       'freedBytes',
       'frees',
+      'freshBytes',
     ),
     live: createTable('time', 'site', 'bytes'),
     failure: null,
@@ -130,6 +139,7 @@ export function emptyMemory(): MemoryProfile {
     peak: null,
     limits: [],
     allocator: null,
+    pageBytes: null,
     heap: null,
     unsampled: 'not-recorded',
   };

@@ -1,0 +1,40 @@
+// The allocator that the program would have called without the collector.
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+#include "core/compiler.h"
+#include "memory/records.h"
+
+struct allocator {
+  void *(*malloc)(size_t size);
+  void (*free)(void *block);
+  void *(*calloc)(size_t count, size_t size);
+  void *(*realloc)(void *block, size_t size);
+  void *(*memalign)(size_t alignment, size_t size);
+  void *(*aligned_alloc)(size_t alignment, size_t size);
+  int (*posix_memalign)(void **block, size_t alignment, size_t size);
+  void *(*valloc)(size_t size);
+  void *(*pvalloc)(size_t size);
+  bool is_found;
+};
+
+extern struct allocator next_allocator;
+
+void allocator_find(void);
+
+// Other libraries allocate before the collector's constructor has run, so the first call looks it up.
+ALWAYS_INLINE const struct allocator *allocator_next(void) {
+  if (UNLIKELY(!LOAD(next_allocator.is_found)))
+    allocator_find();
+  return &next_allocator;
+}
+
+struct allocator_facts {
+  enum allocator_kind kind;
+  enum heap_status status; // whether the wrappers may sample in front of it
+  bool has_own_new;        // C++'s new then does not pass through malloc
+};
+
+struct allocator_facts allocator_describe(void);

@@ -1,0 +1,28 @@
+// The numbers of this folder's records, which docs/memory-recording.md describes. None may change meaning.
+#pragma once
+
+enum { CHUNK_MEMORY = 176 };
+
+enum {
+  // In CHUNK_FACTS.
+  RECORD_ALLOCATOR = 176,
+  // In CHUNK_MEMORY.
+  RECORD_RESIDENT,
+  RECORD_MEMORY_LIMIT,
+  RECORD_HEAP_SITE,
+  RECORD_FAILED_ALLOCATION,
+  RECORD_DROPPED_ALLOCATIONS,
+};
+
+enum allocator_kind {
+  ALLOCATOR_OTHER,
+  ALLOCATOR_GLIBC,
+  ALLOCATOR_JEMALLOC,
+  ALLOCATOR_TCMALLOC,
+  ALLOCATOR_MIMALLOC,
+  ALLOCATOR_TBBMALLOC,
+};
+
+enum heap_status { HEAP_SAMPLED, HEAP_TURNED_OFF, HEAP_OWN_ALLOCATOR, HEAP_SANITIZER, HEAP_NO_MEMORY };
+
+enum limit_source { LIMIT_CGROUP, LIMIT_SLURM, LIMIT_ADDRESS_SPACE, LIMIT_DATA_SIZE, LIMIT_NODE };
