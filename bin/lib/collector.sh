@@ -29,8 +29,14 @@ _rl_attach() {
     return 1
   fi
 
-  # Last, so that the user's allocator, sanitizer or PMPI tool keeps its place in front.
-  _rl_preload=${_rl_preload:+$_rl_preload:}$_rl_library
+  # Last, so that the user's sanitizer or PMPI tool keeps its place in front. But it goes before a well-known
+  # allocator at the end of the list, to sample the calls that pass on to it.
+  _rl_entry=${_rl_preload-}
+  _rl_entry=${_rl_entry##*[: ]}
+  case ${_rl_entry##*/} in
+  libjemalloc* | libtcmalloc* | libmimalloc* | libtbbmalloc_proxy*) _rl_preload=${_rl_preload%"$_rl_entry"}$_rl_library:$_rl_entry ;;
+  *) _rl_preload=${_rl_preload:+$_rl_preload:}$_rl_library ;;
+  esac
   export RANKLENS_DIR="$_rl_folder"
   _rl_inject "$_rl_library"
   _rl_pass_bandwidths

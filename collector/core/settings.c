@@ -17,13 +17,14 @@ struct variable {
   uint64_t least, most, fallback;
 };
 
-enum { RATE, BUDGET, COUNTERS, VARIABLE_COUNT };
+enum { RATE, BUDGET, COUNTERS, ALLOCATIONS, VARIABLE_COUNT };
 
 // bin/lib/collector.sh has the same limits, for the options.
 static const struct variable variables[VARIABLE_COUNT] = {
     [RATE] = {"RANKLENS_RATE", 1, 1000, 200},
     [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},
     [COUNTERS] = {"RANKLENS_COUNTERS", 0, 1, 1},
+    [ALLOCATIONS] = {"RANKLENS_ALLOCATIONS", 0, 1, 1},
 };
 
 // The start of each value that was refused, or "".
@@ -82,6 +83,7 @@ bool settings_read(void) {
   settings.sample_period_ns = NS_PER_SECOND / read_variable(RATE);
   settings.budget_bytes = read_variable(BUDGET) * 1000 * 1000;
   settings.uses_counters = read_variable(COUNTERS);
+  settings.samples_allocations = read_variable(ALLOCATIONS);
   const char *cupti = getenv("RANKLENS_CUPTI");
   settings.uses_cuda = !cupti || strcmp(cupti, "off") != 0;
   uint64_t pid = 0;

@@ -9,7 +9,7 @@ struct settings {
   char directory[PATH_MAX];
   uint64_t sample_period_ns;
   uint64_t budget_bytes;
-  bool uses_counters, uses_cuda;
+  bool uses_counters, uses_cuda, samples_allocations;
   // The process that `record` started, and not a descendant of it.
   bool started_directly;
 };

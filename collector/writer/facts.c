@@ -98,28 +98,10 @@ void facts_write_thread(struct buffer *facts, struct thread *thread) {
   write_affinity(facts, thread);
 }
 
-// Not by stdio. Its list of streams is the program's too, whose exit in a forked child would seek whichever
-// of its own files has this thread's descriptor number.
-static char *read_maps(struct growable *block) {
-  enum { STEP = 65536 };
-  int descriptor = open("/proc/thread-self/maps", O_RDONLY | O_CLOEXEC);
-  if (descriptor < 0)
-    return NULL;
-  char *text = NULL;
-  size_t length = 0;
-  for (ssize_t count = 1; count > 0 && (text = growable_reserve(block, length + STEP + 1));) {
-    count = read(descriptor, text + length, STEP);
-    length += count > 0 ? (size_t)count : 0;
-    text[length] = '\0';
-  }
-  close(descriptor);
-  return text;
-}
-
 // The loader keeps a library's path as it was given, and the program may have changed folder since.
 static void find_mapped_path(const struct module *module, char *path) {
   struct growable block = {0};
-  char *lines = read_maps(&block);
+  char *lines = growable_read_file(&block, "/proc/thread-self/maps");
   for (const char *line = strsep(&lines, "\n"); line && *line; line = strsep(&lines, "\n")) {
     char *rest = NULL;
     struct range range = {.start = strtoull(line, &rest, 16)};

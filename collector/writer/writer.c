@@ -66,7 +66,8 @@ static bool take_turns(void) {
     enum ending ending = LOAD(final_ending);
     uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
     bool is_flush = __atomic_exchange_n(&flush_wanted, false, __ATOMIC_ACQ_REL);
-    bool is_due = is_flush || now_ns >= next_turn_ns;
+    uint32_t wishes = __atomic_exchange_n(&writer_wishes, 0, __ATOMIC_ACQ_REL);
+    bool is_due = is_flush || wishes & WISH_TURN || now_ns >= next_turn_ns;
     if (ending) {
       if (has_written || is_due || settings.started_directly)
         turn_finish(ending, final_status, final_tid);
@@ -78,7 +79,7 @@ static bool take_turns(void) {
       continue;
     }
     // A flush comes at a milestone, and the time before it must not be given to what the threads do after.
-    if (is_flush || now_ns >= next_look_ns)
+    if (is_flush || wishes & WISH_LOOK || now_ns >= next_look_ns)
       next_look_ns = now_ns + turn_look_at_threads();
     if (is_due) {
       turn_write_all(is_flush);

@@ -37,7 +37,7 @@ _rl_make_settings() {
   _rl_settings='' _rl_is_node_local=''
   _rl_add_setting DIR "$RANKLENS_DIR"
   _rl_add_setting RUN "$RANKLENS_RUN"
-  for _rl_name in RATE BUDGET_MB COUNTERS CUPTI CC CFLAGS; do
+  for _rl_name in RATE BUDGET_MB COUNTERS ALLOCATIONS CUPTI CC CFLAGS; do
     eval "_rl_add_setting $_rl_name \"\${RANKLENS_$_rl_name-}\""
   done
   case $_rl_library in

@@ -1,7 +1,6 @@
 /** Turns a file's facts into the model's description of the process, with no measurements yet. */
 
 import { getOrCreate, sumOf } from '../../model/collections.js';
-import { emptyMemory } from '../../model/memory.js';
 import type { Ending, MpiWorld, ProcessInfo } from '../../model/process.js';
 import {
   type Communicator,
@@ -20,7 +19,7 @@ import { Damage, LIMITS, POOLS, SpecialModule } from './format.js';
 import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
-export interface Definitions extends Pick<Facts, 'cuda' | 'openmp' | 'offload'> {
+export interface Definitions extends Pick<Facts, 'cuda' | 'openmp' | 'offload' | 'memory'> {
   profile: Profile;
   clock: TickClock;
   ids: IdTables;
@@ -147,7 +146,7 @@ export function define(path: string, facts: Facts): Definitions {
     timeline: emptyTimeline(),
     openmp: facts.openmp.profile,
     offload: facts.offload.profile,
-    memory: emptyMemory(),
+    memory: facts.memory.profile,
   };
   const definitions: Definitions = {
     profile,
@@ -157,6 +156,7 @@ export function define(path: string, facts: Facts): Definitions {
     threadRows: new Map(),
     openmp: facts.openmp,
     offload: facts.offload,
+    memory: facts.memory,
   };
   addTables(facts, definitions);
   return definitions;

@@ -13,6 +13,7 @@ import { CudaReader } from './cuda.js';
 import { Fields, type RawFrame, readFrame } from './fields.js';
 import { atMost, ChunkKind, Damage, ENDING_KINDS, LIMITS, RecordCounter, RecordKind } from './format.js';
 import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
+import { MemoryReader } from './memory.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
 import { readBandwidth, readInstructionTimes, readProcessor } from './processor.js';
@@ -52,6 +53,7 @@ export class Facts {
   readonly cuda = new CudaReader();
   readonly openmp = new OpenMpReader();
   readonly offload = new OffloadReader();
+  readonly memory = new MemoryReader();
 
   readonly records = new RecordCounter();
   readonly masks = { seen: new Set<string>(), cpuCount: 0 };
@@ -200,6 +202,7 @@ function addChunk(facts: Facts, chunk: Chunk): void {
     facts.records.add(kind);
     facts.cuda.readFact(kind, fields);
     facts.offload.readFact(kind, fields);
+    facts.memory.readFact(kind, fields);
     const read = READERS[kind];
     if (read === undefined) facts.openmp.readFact(kind, fields);
     else read(fields, facts);

@@ -43,6 +43,7 @@ export class MeasurementReader {
   /** Ignores chunks of other kinds. */
   read(chunk: Chunk): void {
     this.definitions.cuda.readChunk(chunk, this.definitions.clock);
+    this.definitions.memory.readChunk(chunk, this.definitions.clock, this.definitions.ids);
     if (!MEASUREMENT_KINDS.has(chunk.kind)) return;
     const row = this.definitions.threadRows.get(chunk.thread) ?? -1;
     const thread = this.definitions.profile.threads[row];
