@@ -1,8 +1,14 @@
+/** Of a Fortran statement: it only calls a procedure, or it assigns the result of arithmetic. */
+export type StatementKind = 'call' | 'expression';
+
 /** What the code at an address shows to be avoidable. It is found with the names, and kept with them. */
 export type Clue =
   /** A call of pow whose exponent is a constant. */
   | { kind: 'constant-exponent'; name: string; exponent: number }
   /** A call of a maths function whose arguments are the same in every iteration of the loop round it. */
   | { kind: 'invariant-call'; name: string }
-  /** A copy, or a call, in a Fortran statement that asks for no copy: a CALL, or an assignment of an expression. */
-  | { kind: 'temporary'; statement: 'call' | 'expression' };
+  /** A copy, or a call, in a Fortran statement that asks for no copy. */
+  | { kind: 'temporary'; statement: StatementKind };
+
+/** Beyond it, a chain of multiplications is neither easy to write nor as exact. */
+export const MAX_EXPONENT = 16;

@@ -1,4 +1,5 @@
 /** Tells, for a sampled stack, whether it is a use of a library that a change could avoid. */
+import type { StatementKind } from '../../model/clues.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import { BLAS_ROUTINE } from '../../model/library-names.js';
 import { chargeStacks, type StackCharge } from '../charged-stacks.js';
@@ -16,7 +17,7 @@ export type LibraryUse =
   /** `intrinsic` is one such as CSHIFT, whose result is the temporary. */
   | {
       kind: 'array-temporaries';
-      statement: 'call' | 'expression';
+      statement: StatementKind;
       intrinsic: string | null;
       isCopy: boolean;
     };

@@ -34,22 +34,24 @@ export const mathCalls: Rule<'math-calls'> = (facts) => {
           title: `A loop repeats the same call of ${name}`,
           doing: `in ${name}, whose arguments are the same in every iteration`,
           fix: `Call ${name} once before the loop, and keep its result in a variable.`,
-          leaves: 'one call for each loop takes no time',
+          gain: 'The gain is a ceiling: a loop of few iterations gains less.',
         }
       : {
           title: `${name} is called for a simple power`,
           doing: `in ${name}, raising to the constant power ${exponent}`,
           fix: `Write \`${spellPower(exponent, language)}\` in place of ${language === 'Fortran' ? `the real exponent ${exponent.toFixed(1)}` : `\`${name}(x, ${exponent})\``}. The last digits of the result may change.`,
-          leaves: Number.isInteger(exponent)
-            ? 'multiplying takes next to no time'
-            : `a square root takes a tenth of the time of ${name}`,
+          gain: predicted(
+            Number.isInteger(exponent)
+              ? 'multiplying takes next to no time'
+              : `a square root takes a tenth of the time of ${name}`,
+          ),
         };
   const change = language ? wording.fix : `This needs a change to the program's source. ${wording.fix}`;
   return [
     {
       id: 'math-calls',
       title: wording.title,
-      evidence: [...describeWaste(waste, () => wording.doing), predicted(wording.leaves)].join('\n'),
+      evidence: [...describeWaste(waste, () => wording.doing), wording.gain].join('\n'),
       fix: change,
       ...claimOf(waste),
     },
