@@ -1,5 +1,5 @@
-// Every checkpoint goes through zlib, though the digits of a double hardly compress. With -DFIXED it is written as
-// it is. Link with -lz.
+// Every checkpoint goes through zlib, though the digits of a double hardly compress. With -DFIXED it is
+// written as it is. Link with -lz.
 #include <stdio.h>
 #include <stdlib.h>
 #include <zlib.h>

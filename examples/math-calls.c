@@ -1,5 +1,5 @@
-// The damping factor is worked out again for every particle. C compilers leave such a call in the loop, as it may
-// set errno. With -DFIXED it is worked out once for each step.
+// The damping factor is worked out again for every particle. C compilers leave such a call in the loop, as it
+// may set errno. With -DFIXED it is worked out once for each step.
 #include <math.h>
 #include <stdio.h>
 

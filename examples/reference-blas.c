@@ -1,5 +1,5 @@
-// Each rank multiplies matrices with whichever BLAS it finds. Link with -l:libblas.so.3. On Debian, with B for
-// /usr/lib/x86_64-linux-gnu:
+// Each rank multiplies matrices with whichever BLAS it finds. Link with -l:libblas.so.3. On Debian, with B
+// for /usr/lib/x86_64-linux-gnu:
 //   the reference BLAS    LD_LIBRARY_PATH=$B/blas mpirun -np 2 ./a.out
 //   too many threads      LD_LIBRARY_PATH=$B/openblas-pthread mpirun -np 2 --bind-to none ./a.out
 //   fixed                 the same, with OMP_NUM_THREADS=1
