@@ -1,5 +1,5 @@
 import { median } from '../src/analysis/compare/noise.js';
-import { type Example, nameOf, prepare } from '../test/gallery/example.js';
+import { type Example, hasPackages, nameOf, prepare } from '../test/gallery/example.js';
 import { EXAMPLES } from '../test/gallery/examples.js';
 import { needsMpi } from '../test/support/mpi.js';
 import { needsShared, sharedPath } from '../test/support/needs.js';
@@ -8,12 +8,18 @@ import { jsonReport } from '../test/support/ranklens.js';
 import type { Benchmark, Figure } from './support/benchmark.js';
 import { MPI } from './support/tools.js';
 
-const PAIRS = 5;
+const PAIRS = Number(process.env.PAIRS ?? 5);
 const HALF_EMPTY = 'workloads/half-empty.lmp';
 
 type Recorder = () => Promise<string>;
 
-async function compare(label: string, finding: string, faulty: Recorder, fixed: Recorder): Promise<Figure[]> {
+async function compare(
+  label: string,
+  finding: string,
+  faulty: Recorder,
+  fixed: Recorder,
+  atMost = 20,
+): Promise<Figure[]> {
   const predictions: number[] = [];
   const savings: number[] = [];
   for (let pair = 0; pair < PAIRS; pair++) {
@@ -25,7 +31,7 @@ async function compare(label: string, finding: string, faulty: Recorder, fixed: 
   const [predicted, measured] = [median(predictions), median(savings)];
   const error = 100 * Math.abs(predicted / measured - 1);
   const detail = `predicted ${predicted.toFixed(2)} s, measured ${measured.toFixed(2)} s`;
-  return [{ label: `${label}: ${detail}`, unit: '% off', values: { ranklens: error }, atMost: 20 }];
+  return [{ label: `${label}: ${detail}`, unit: '% off', values: { ranklens: error }, atMost }];
 }
 
 async function compareExample(example: Example): Promise<Figure[]> {
@@ -34,6 +40,7 @@ async function compareExample(example: Example): Promise<Figure[]> {
     example.finding,
     await prepare(example, 'faulty'),
     await prepare(example, 'fixed'),
+    example.percentOff,
   );
 }
 
@@ -45,15 +52,18 @@ function halfEmpty(balance: string): Recorder {
 export const predictions: Benchmark = {
   name: 'predictions',
   method: `a finding's recoverable seconds against the time that its fix really saves, as medians of ${PAIRS}
-interleaved pairs of runs. EXAMPLE=text picks the examples whose name has that text.`,
+interleaved pairs of runs. EXAMPLE=a,b picks the examples whose name has one of those texts, and PAIRS=N sets the pairs.`,
   canRun: () => needsMpi(MPI),
   async measure() {
-    const isWanted = (name: string): boolean => name.includes(process.env.EXAMPLE ?? '');
+    const texts = (process.env.EXAMPLE ?? '').split(',');
+    const isWanted = (name: string): boolean => texts.some((text) => name.includes(text));
     const figures: Figure[] = [];
     if (isWanted(HALF_EMPTY) && needsShared(HALF_EMPTY)) {
       figures.push(...(await compare('half-empty.lmp', 'load-imbalance', halfEmpty('0'), halfEmpty('1'))));
     }
-    for (const example of EXAMPLES.filter((each) => each.isPredicted && isWanted(nameOf(each)))) {
+    for (const example of EXAMPLES.filter(
+      (each) => each.isPredicted && isWanted(nameOf(each)) && hasPackages(each),
+    )) {
       figures.push(...(await compareExample(example)));
     }
     return figures;

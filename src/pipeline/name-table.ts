@@ -94,6 +94,7 @@ export function fingerprintOfNames({ known, demangledNames }: NameTable, wanted:
       found.outlined,
       found.unoptimisedBy,
       found.calls,
+      found.clue,
       found.inlined.map(place),
     ];
   const modules = [...wanted.modules].map(([key, { addresses }]) =>

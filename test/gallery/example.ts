@@ -1,7 +1,8 @@
 /** The programs of examples/, each with one planted fault and a fixed twin. Tests and benchmarks both run them. */
-import { readFileSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { compile, DEBIAN_OPEN_MPI } from '../support/mpi.js';
+import { needsThat } from '../support/needs.js';
 import { build, ONLY_RECORD } from '../support/programs.js';
 import { mustRun, RANKLENS, ROOT, tempDir } from '../support/ranklens.js';
 
@@ -25,14 +26,21 @@ export interface Example {
   culpritRanks: number[];
   /** Whether the finding's location must be a line that is marked FAULT. */
   hasLine: boolean;
-  /** Whether the predicted saving is held to within 20% of the measured one. */
+  /** Whether the predicted saving is held to the measured one: to within 20%, or `percentOff`. */
   isPredicted: boolean;
+  percentOff?: number;
+  /** Of a package that only benchmarks install. Then only `npm run test:all` runs the example live. */
+  optionalFile?: string;
 }
 
 export type Twin = 'faulty' | 'fixed';
 
 export function nameOf({ source, label }: Example): string {
   return label === undefined ? source : `${source} (${label})`;
+}
+
+export function hasPackages({ optionalFile }: Example): boolean {
+  return optionalFile === undefined || needsThat(existsSync(optionalFile), optionalFile);
 }
 
 /** With the head of the loop round a marked line: which of the two gets more samples depends on the processor. */

@@ -4,10 +4,10 @@ import type { Report } from '../../src/output/schema.js';
 import { DEBIAN_OPEN_MPI, needsMpi } from '../support/mpi.js';
 import { needs, RUNS_ALL } from '../support/needs.js';
 import { jsonReport } from '../support/ranklens.js';
-import { nameOf, prepare } from './example.js';
+import { hasPackages, nameOf, prepare } from './example.js';
 import { EXAMPLES } from './examples.js';
 
-for (const example of EXAMPLES) {
+for (const example of EXAMPLES.filter(({ optionalFile }) => RUNS_ALL || optionalFile === undefined)) {
   const canRun = example.compiler === undefined ? needsMpi(DEBIAN_OPEN_MPI) : needs(example.compiler);
 
   async function expectRecorded(recordOnce: () => Promise<string>): Promise<void> {
@@ -18,7 +18,7 @@ for (const example of EXAMPLES) {
     );
   }
 
-  describe.skipIf(!canRun)(nameOf(example), () => {
+  describe.skipIf(!canRun || !hasPackages(example))(nameOf(example), () => {
     it('builds both ways, and a run is recorded whole, with its own lines', async () => {
       const [faulty, fixed] = await Promise.all([prepare(example, 'faulty'), prepare(example, 'fixed')]);
       await expectRecorded(fixed);

@@ -2,6 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
+import { MAX_EXPONENT } from '../../model/clues.js';
 import { describeFileError } from '../../model/errors.js';
 import type { ModuleAddress, ModuleQuality, ResolvedAddress } from '../../model/names.js';
 import { orNull } from '../../system/machine/host.js';
@@ -31,12 +32,23 @@ export function namesPath(folder: string): string {
 }
 
 const location = { function: z.string(), file: z.nullable(z.string()), line: z.nullable(z.number()) };
+const mathFunction = z.string().check(z.regex(/^\w{1,16}$/));
+const clue = z.union([
+  z.object({
+    kind: z.literal('constant-exponent'),
+    name: mathFunction,
+    exponent: z.number().check(z.gte(-MAX_EXPONENT), z.lte(MAX_EXPONENT)),
+  }),
+  z.object({ kind: z.literal('invariant-call'), name: mathFunction }),
+  z.object({ kind: z.literal('temporary'), statement: z.enum(['call', 'expression']) }),
+]);
 const resolvedAddress = z.object({
   ...location,
   named: z.boolean(),
   outlined: z.boolean(),
   inlined: z.array(z.object(location)).check(z.maxLength(MAX_INLINED_FRAMES)),
   calls: z.optional(z.string()),
+  clue: z.optional(clue),
   unoptimisedBy: z.optional(z.string()),
 });
 const namesFile = z.object({

@@ -1,4 +1,5 @@
 import { basename } from 'node:path';
+import type { Clue } from '../../model/clues.js';
 import type { ModuleAddress, ResolvedAddress, SourceLocation } from '../../model/names.js';
 import { printable, type SourceName } from './demangle.js';
 import { isBodyWrapper } from './generated.js';
@@ -17,6 +18,7 @@ interface ModuleFacts {
   unoptimised: ReadonlyMap<ModuleAddress, string>;
   /** The library function that each call names. */
   calls: ReadonlyMap<ModuleAddress, string>;
+  clues: ReadonlyMap<ModuleAddress, Clue>;
 }
 
 /** The placeholder for an address that has no name: `libfoo.so+0x1234`. */
@@ -49,7 +51,13 @@ export function describeAddress(address: ModuleAddress, holder: Holder, facts: M
     .map((frame) => locate(demangle(frame.symbol)?.name ?? UNKNOWN_INLINED, frame));
   const described = { ...locate(name, frames[0]), named: sourceName !== undefined, outlined, inlined };
   const [calls, unoptimisedBy] = [facts.calls.get(address), facts.unoptimised.get(address)];
-  return { ...described, ...(calls && { calls: printable(calls) }), ...(unoptimisedBy && { unoptimisedBy }) };
+  const clue = facts.clues.get(address);
+  return {
+    ...described,
+    ...(clue && { clue }),
+    ...(calls && { calls: printable(calls) }),
+    ...(unoptimisedBy && { unoptimisedBy }),
+  };
 }
 
 /** Neither symbol nor debug information ties such a body to a function, so it is named by where it starts. */

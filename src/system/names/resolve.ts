@@ -1,4 +1,5 @@
 import type { ModuleAddress, ModuleIdentity, ResolvedAddress } from '../../model/names.js';
+import { findClues } from '../clues/clues.js';
 import { readBuildId } from '../elf/build-id.js';
 import { hasDebugInfo, openDebugFile } from '../elf/debug-file.js';
 import { isFileError, unlessDamaged } from '../elf/error.js';
@@ -90,7 +91,9 @@ async function resolveInFile(
 
   const calls = unlessDamaged(() => findLibraryCalls(elf, debugFile, addresses), new Map());
 
-  const facts = { path: elf.path, frames, sourceNames, unoptimised, calls };
+  const clues = unlessDamaged(() => findClues(elf, frames, calls), new Map());
+
+  const facts = { path: elf.path, frames, sourceNames, unoptimised, calls, clues };
   const withoutLines = debugInfo ? 'no-symbolizer' : 'no-debug-info';
   return {
     status: 'resolved',
