@@ -76,7 +76,11 @@ function calledRole(place: CodePlace, call: string): FrameRole {
   return getOrCreate(calledRoles(place), call, () => {
     // With a source file, only a name that no user would choose makes code a library's.
     const kind = place.kind === 'own' ? codeKindOf('', call, { file: '' }) : place.kind;
-    return kind === 'own' ? ownRole(place) : roleOf(place, kind, call);
+    if (kind === 'own') return ownRole(place);
+    const role = roleOf(place, kind, call);
+    // One entry serves Fortran's formatted and unformatted statements, and where it jumps to tells which.
+    const formats = role.activity === 'io' && activityOf(kind, place.function) === 'formatted-io';
+    return formats ? { ...role, activity: 'formatted-io' } : role;
   });
 }
 

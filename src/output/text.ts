@@ -4,10 +4,11 @@ import { maxOf, minOf } from '../model/collections.js';
 import { FAILURE_NOTES, findNote, isFailureNote, type SteeringNoteId } from '../model/note.js';
 import { describeList, describeSeconds, plural } from '../model/wording.js';
 import { constructsTable, kernelsTable, rangesTable, transfersTable } from './gpu/views.js';
+import { ownCodeTable } from './own-code/views.js';
 import type { Report } from './schema.js';
 import { standingBlocks } from './standing/views.js';
 import { joinBlocks, printable, type Style, tableLines, wrap } from './terminal.js';
-import { budgetLines, findingBlocks, verdictNote } from './verdict.js';
+import { budgetLines, findingBlocks, nextStepLines, verdictNote } from './verdict.js';
 import { functionsTable } from './views/code.js';
 import { figuresTable } from './views/figures.js';
 import { VIEWS, type ViewName } from './views/index.js';
@@ -60,7 +61,7 @@ function showsFigures({ functions, gpu }: Report): boolean {
 type SummaryTable = [Table, number, ViewName];
 
 function summaryTables(report: Report): SummaryTable[] {
-  const { functions, mpi, gpu } = report;
+  const { ownCode, functions, mpi, gpu } = report;
   const sampled = functions.filter(({ selfSeconds }) => selfSeconds !== 0);
   const hostEvents: SummaryTable[] = [
     [constructsTable(report), 5, 'openacc'],
@@ -70,7 +71,9 @@ function summaryTables(report: Report): SummaryTable[] {
     [kernelsTable(report), 8, 'kernels'],
     [transfersTable(report), 8, 'transfers'],
     ...(gpu.kernels.length === 0 ? hostEvents : []),
-    [functionsTable(report, sampled), 8, 'flat'],
+    ownCode.functions.length > 0
+      ? [ownCodeTable(report), 8, 'own-code']
+      : [functionsTable(report, sampled), 8, 'flat'],
     mpi.sites.length > 0 ? [sitesTable(report), 5, 'call-sites'] : [callsTable(report), 5, 'mpi'],
     ...(showsFigures(report) ? [[figuresTable(report), 12, 'figures'] satisfies SummaryTable] : []),
   ];
@@ -80,6 +83,7 @@ function summaryBlocks(report: Report, limit: number | null, style: Style): stri
   const tables = summaryTables(report).filter(([{ rowCount }]) => rowCount > 0);
   return [
     ...findingBlocks(report, style),
+    nextStepLines(report, style),
     ...standingBlocks(report, style),
     ...tables.map(([table, rows, view]) => tableLines(table, limit ?? rows, `--view ${view}`, style)),
     report.figures.length > 0 && !showsFigures(report)

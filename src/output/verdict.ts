@@ -6,6 +6,7 @@ import { sumOf } from '../model/collections.js';
 import { findNote, NOTE_IDS, type Note } from '../model/note.js';
 import { toSeconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
+import { describeNextStep } from './own-code/next-step.js';
 import type { Report } from './schema.js';
 import { type Style, wrap } from './terminal.js';
 
@@ -107,6 +108,12 @@ export function describeNoFindings(report: Report): string | null {
   const note = verdictNote(report);
   if (note) return `${note.message} No other cause that ranklens looks for costs 10% of the time${scope}.`;
   return `No findings${scope}: no cause that ranklens looks for costs 10% of the time.`;
+}
+
+export function nextStepLines({ ownCode: { nextStep } }: Report, { colours, width }: Style): string[] {
+  if (nextStep === null) return [];
+  const [heading = '', ...details] = describeNextStep(nextStep);
+  return [...wrap(heading, width).map(colours.bold), ...details.flatMap((line) => wrap(line, width, '   '))];
 }
 
 export function findingBlocks(report: Report, style: Style): string[][] {

@@ -33,6 +33,21 @@ describe('the causes of a difference', () => {
     .tuple(fc.constantFrom('1x1', '2x1', '1x2', '4x5', '20x1'), fc.array(run, { minLength: 1, maxLength: 4 }))
     .map(([split, runs]) => drawn(split, ...runs));
 
+  it('name the part of the work that grew', () => {
+    const [fast, slow] = [drawn('1x1', { work: 2, io: 1 }), drawn('1x1', { work: 2, io: 7 })];
+    expect(findingsOf(compared([fast, slow]))).toMatchObject([
+      { id: 'slower-work', title: '1x1 is slower than 1x1: I/O', recoverableSeconds: 6 },
+    ]);
+  });
+
+  it('of more cores are the cores, whatever the work is', () => {
+    const [narrow, wide] = [
+      drawn('1x1', { work: 2, mathLibrary: 6 }),
+      drawn('2x1', { work: 1, mathLibrary: 3 }),
+    ];
+    expect(findingsOf(compared([narrow, wide])).map(({ id }) => id)).toEqual(['fewer-cores']);
+  });
+
   it('add up to it, whatever the cores, repeats and unit of work', () => {
     const configurations = fc.array(configuration, { minLength: 2, maxLength: 5 });
     const property = fc.property(configurations, fc.constantFrom(...WORK_UNITS), (all, workUnit) => {

@@ -1,5 +1,6 @@
 /** Ranks configurations, and decides which to hold against which. */
-import type { Configuration, WorkUnit } from '../../model/comparison.js';
+import { sumOf } from '../../model/collections.js';
+import { type Configuration, WORK_PART_NAMES, type WorkUnit } from '../../model/comparison.js';
 import { type Difference, differenceOf, scalingLossOf } from './difference.js';
 import { ASSUMED_MARGIN, judgeNoise, meanOf, median, type Noise } from './noise.js';
 import { type Contender, contenderOf, secondsPerUnit } from './typical.js';
@@ -48,7 +49,9 @@ function timesPerUnit({ trials, units }: Contender, factor = 1): number[] {
 
 /** Each run's time over that of its own work. A machine whose speed varies leaves this almost unchanged. */
 function stretches({ trials }: Contender): number[] {
-  return trials.map(({ seconds, parts }) => seconds / (parts.work + parts.gpuKernels));
+  return trials.map(
+    ({ seconds, parts }) => seconds / (sumOf(WORK_PART_NAMES, (part) => parts[part]) + parts.gpuKernels),
+  );
 }
 
 /** Times too noisy for the t-test still differ if every run is slower, and steady losses explain most of that. */

@@ -1,6 +1,6 @@
 /** Splits the difference between two configurations into causes that add up to it. */
-import { compareText } from '../../model/collections.js';
-import { type Cause, PARTS, type Parts, partsFrom } from '../../model/comparison.js';
+import { compareText, sumOf } from '../../model/collections.js';
+import { type Cause, isWorkPart, PARTS, type Part, type Parts, partsFrom } from '../../model/comparison.js';
 import type { Seconds } from '../../model/units.js';
 import type { Contender } from './typical.js';
 
@@ -47,15 +47,16 @@ function against(subject: Contender, reference: Contender, speedUp: number): Dif
   const workRatio = subject.units / reference.units;
   const scale = workRatio / speedUp;
   const expected = partsFrom((part) => reference.typical.parts[part] * scale);
-  const gaps = partsFrom((part) => subject.typical.parts[part] - expected[part]);
   // What the reference's work would take on the subject's cores, at the same speed, is no fault of the work.
-  const fewerCores = expected.work * (coreRatio(subject, reference) * speedUp - 1);
+  const dueToCores = (part: Part): Seconds =>
+    isWorkPart(part) ? expected[part] * (coreRatio(subject, reference) * speedUp - 1) : 0;
+  const gaps = partsFrom((part) => subject.typical.parts[part] - expected[part] - dueToCores(part));
   return {
     subject,
     reference,
     expected,
     seconds: subject.typical.seconds - reference.typical.seconds * scale,
-    causes: { ...gaps, work: gaps.work - fewerCores, fewerCores },
+    causes: { ...gaps, fewerCores: sumOf(PARTS, dueToCores) },
     functions: changes(subject.typical.functions, reference.typical.functions, workRatio),
     kernels: changes(subject.typical.kernels, reference.typical.kernels, workRatio),
   };

@@ -1,11 +1,11 @@
 /** Says why one configuration is slower than another, with a finding for each cause. */
 import type { Match } from '../../analysis/compare/compare.js';
 import { type Change, rankedCauses } from '../../analysis/compare/difference.js';
-import { CAUSE_NAMES, type Cause } from '../../model/comparison.js';
+import { CAUSE_NAMES, type Cause, isWorkPart, WORK_PARTS } from '../../model/comparison.js';
 import { type Finding, NOWHERE } from '../../model/finding.js';
 import type { Seconds } from '../../model/units.js';
 import { describeCode, describeSeconds, plural } from '../../model/wording.js';
-import type { FindingId } from '../table.js';
+import { type FindingId, isFindingId, rowOf } from '../table.js';
 
 /** The ids that only a comparison has. */
 type ComparisonId =
@@ -33,6 +33,20 @@ const CAUSE_WORDING: Record<Cause, Wording> = {
       'work such as halos: spread the job over more sockets, or use the faster split. If not, start with the ' +
       'function that gained most.',
   },
+  mathLibrary: {
+    ids: ['slower-work'],
+    fix: 'Check that both runs load the same BLAS, FFT and maths libraries, with as many threads. If they do, this one makes more calls or larger ones.',
+  },
+  otherLibraries: {
+    ids: ['slower-work'],
+    fix: 'Check that both runs load the same libraries, and give them the same options.',
+  },
+  interpreter: {
+    ids: ['slower-work'],
+    fix: 'Move the loops that run in Python into NumPy or compiled code.',
+  },
+  memoryManagement: { ids: ['slower-work'], fix: 'Allocate and copy less: keep arrays and use them again.' },
+  io: { ids: ['slower-work'], fix: 'Read and write less, unformatted, and in large pieces.' },
   fewerCores: { ids: ['fewer-cores'], fix: 'Use more cores, if the time is worth their cost.' },
   gpuKernels: {
     ids: ['slower-kernels', 'serial-kernel', 'ranks-share-gpu'],
@@ -89,7 +103,7 @@ function largestGains(changes: readonly Change[]): Change[] {
 }
 
 function gainersOf(cause: Cause, { functions, kernels }: Match): Change[] {
-  if (cause === 'work') return largestGains(functions);
+  if (isWorkPart(cause)) return largestGains(functions);
   return cause === 'gpuKernels' ? largestGains(kernels) : [];
 }
 
@@ -102,7 +116,8 @@ function describeAmounts(cause: Cause, match: Match): string {
   if (cause === 'fewerCores')
     return `${subject.label} runs ${plural(subject.cores ?? 0, 'thread')} in all, and ${reference.label} ${reference.cores}.`;
   const own = subject.typical.parts[cause];
-  const isAdjusted = subject.units !== reference.units || (cause === 'work' && match.causes.fewerCores !== 0);
+  const isAdjusted =
+    subject.units !== reference.units || (isWorkPart(cause) && match.causes.fewerCores !== 0);
   const other = describeSeconds(Math.max(0, isAdjusted ? own - match.causes[cause] : expected[cause]));
   const against =
     kind === 'scaling'
@@ -121,10 +136,28 @@ function titleOf(cause: Cause, { kind, subject, reference }: Match): string {
   return `${subject.label} ${loss}: ${names[cause] ?? CAUSE_NAMES[cause]}`;
 }
 
+/** These claim from the same parts of the budget, but describe another cause or no change in the work. */
+const NOT_ABOUT_WORK = new Set<string>([
+  'idle-cores',
+  ...Object.entries(CAUSE_WORDING).flatMap(([cause, { ids }]) => (isWorkPart(cause) ? [] : ids)),
+]);
+
+/** A finding about this part of the work. One that costs the faster run as much does not explain the difference. */
+function newFindingIn(cause: Cause, { subject, reference, causes }: Match): Finding | undefined {
+  if (!isWorkPart(cause)) return undefined;
+  return subject.typical.findings.find(({ id, recoverableSeconds }) => {
+    if (!isFindingId(id) || NOT_ABOUT_WORK.has(id)) return false;
+    const before = reference.typical.findings.find((other) => other.id === id)?.recoverableSeconds ?? 0;
+    const isInPart = WORK_PARTS[cause].some((part) => part === rowOf({ id }).parts[0]);
+    return isInPart && (recoverableSeconds ?? 0) - before >= MIN_SHARE.ofDifference * causes[cause];
+  });
+}
+
 function explainCause(cause: Cause, seconds: Seconds, match: Match): Finding {
   const { typical } = match.subject;
   const { ids, fix } = CAUSE_WORDING[cause];
-  const own = typical.findings.find(({ id }) => ids.some((each) => each === id));
+  const own =
+    typical.findings.find(({ id }) => ids.some((each) => each === id)) ?? newFindingIn(cause, match);
   const gainers = gainersOf(cause, match);
   const place = cause === 'fewerCores' ? undefined : typical.places[cause];
   const details = [

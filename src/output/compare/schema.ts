@@ -42,7 +42,9 @@ const difference = z.object({
   tie: z.boolean(),
   noiseMargin: count.nullable().describe('The least share that counts; null with one run a side'),
   causes: z.record(z.enum([...PARTS, 'fewerCores']), signedSeconds).describe('They add up to `seconds`'),
-  functions: z.array(change).describe("CPU time outside MPI and OpenMP's runtime, by what each gained"),
+  functions: z
+    .array(change)
+    .describe("The user's, with the libraries that they call, by the CPU time that each gained"),
   kernels: z.array(change),
 });
 

@@ -1,6 +1,6 @@
 /** The tables and sentences of a comparison, which text, CSV and HTML share. */
 import { maxOf, minOf } from '../../model/collections.js';
-import { CAUSE_NAMES, type Cause, PARTS } from '../../model/comparison.js';
+import { CAUSE_NAMES, type Cause, PARTS, WORK_PART_NAMES } from '../../model/comparison.js';
 import { describeList, describeSeconds, describeShare } from '../../model/wording.js';
 import { asCount, asSeconds, type Column, type Table, tableOf } from '../views/table.js';
 import type { ComparedPair, ComparedRun, ComparisonReport } from './schema.js';
@@ -149,7 +149,9 @@ export function differenceTables({ differences }: ComparisonReport): { table: Ta
       return [
         { table: causesTable(pair), isWhole: true },
         ...(matters('gpuKernels') ? [{ table: changesTable(pair, 'kernels'), isWhole: false }] : []),
-        ...(matters('work') ? [{ table: changesTable(pair, 'functions'), isWhole: false }] : []),
+        ...(WORK_PART_NAMES.some(matters)
+          ? [{ table: changesTable(pair, 'functions'), isWhole: false }]
+          : []),
       ];
     });
 }

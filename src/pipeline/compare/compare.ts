@@ -115,11 +115,15 @@ export async function comparePaths(request: CompareRequest): Promise<ComparisonR
   const notes = [...request.notes];
   const rows = await readRows(request, notes);
   const measure = commonMeasure(rows);
+  // Like is held against like: a flat profile among the rows makes all of them flat.
+  const isFlat = rows.some(({ repeats }) =>
+    repeats.some(({ trials, flatTrials }) => !flatTrials && trials.cpu.seconds > 0),
+  );
   const configurations = rows.map((row) => ({
     label: row.label,
     ranks: row.last.ranks,
     cores: measure === 'wall' ? coresOf(row) : null,
-    trials: row.repeats.map(({ trials }) => trials[measure]),
+    trials: row.repeats.map(({ trials, flatTrials }) => ((isFlat && flatTrials) || trials)[measure]),
   }));
   const splitsDiffer = new Set(rows.map(({ last }) => `${last.ranks} ${last.threads}`)).size > 1;
   const details = new Map(rows.map((row) => [row.label, detailsOf(row, measure, splitsDiffer)]));

@@ -9,7 +9,7 @@ import { printable } from '../../output/terminal.js';
 import { openReport } from '../open.js';
 import type { AnalysisRequest } from '../source.js';
 import { candidatesAt } from './candidates.js';
-import { trialOf } from './trial.js';
+import { trialsOf } from './trial.js';
 
 /** What a comparison keeps of a report. */
 export interface Repeat {
@@ -22,6 +22,8 @@ export interface Repeat {
   efficiency: Report['efficiency'];
   placement: Pick<Report['ranks'][number], 'rank' | 'host' | 'cpus'>[];
   trials: Record<Measure, Trial>;
+  /** With libraries' time left in their own functions, as a profile without callers has it. Null for such a profile. */
+  flatTrials: Record<Measure, Trial> | null;
   notes: Note[];
 }
 
@@ -39,6 +41,7 @@ export type Reading = Pick<AnalysisRequest, 'allMessages' | 'onProgress'>;
 
 function repeatOf(report: Report): Repeat {
   const { run, ranks } = report;
+  const hasCallers = report.ownCode.functions.length > 0;
   const knowsThreads = ranks.length > 0 && ranks.every(({ threads }) => threads !== null);
   return {
     programs: run.programs,
@@ -48,7 +51,8 @@ function repeatOf(report: Report): Repeat {
     launcher: report.placement.launcher,
     efficiency: report.efficiency,
     placement: ranks.map(({ rank, host, cpus }) => ({ rank, host, cpus })),
-    trials: { wall: trialOf(report, 'wall'), gpu: trialOf(report, 'gpu'), cpu: trialOf(report, 'cpu') },
+    trials: trialsOf(report, hasCallers),
+    flatTrials: hasCallers ? trialsOf(report, false) : null,
     notes: run.notes,
   };
 }

@@ -2,11 +2,23 @@
 
 import { meanOf } from '../../analysis/compare/noise.js';
 import { hasFinding } from '../../findings/table.js';
+import { ACTIVITIES, type Activity } from '../../model/activities.js';
 import { codeKindOf } from '../../model/code-kinds.js';
 import { addTo, maxOf, sumOf } from '../../model/collections.js';
-import { type Measure, PARTS, type Part, type Parts, partsFrom, type Trial } from '../../model/comparison.js';
+import {
+  type Measure,
+  PARTS,
+  type Part,
+  type Parts,
+  partsFrom,
+  type Trial,
+  WORK_PART_NAMES,
+  WORK_PARTS,
+  type WorkPart,
+} from '../../model/comparison.js';
 import type { Seconds } from '../../model/units.js';
 import type { Report } from '../../output/schema.js';
+import { cpuSeconds } from '../../output/views/code.js';
 
 /** Threads that have no core make the others wait in all these ways. */
 const CONSEQUENCES_OF_SHARING: Part[] = [
@@ -22,11 +34,37 @@ export function sharesCores(findings: Trial['findings']): boolean {
   return hasFinding(findings, 'threads-share-core', 'oversubscribed');
 }
 
-function ownFunctions({ functions }: Report): Map<string, Seconds> {
+/** A flat profile can't say whose call a library's time is, so there each function stands for itself. */
+function ownFunctions({ functions, ownCode }: Report, isCharged: boolean): Map<string, Seconds> {
   const times = new Map<string, Seconds>();
-  for (const { name, module, selfSeconds } of functions)
+  for (const { name, seconds } of isCharged ? ownCode.functions : []) addTo(times, name, seconds);
+  for (const { name, module, selfSeconds } of isCharged ? [] : functions)
     if (selfSeconds && !['mpi', 'openmp'].includes(codeKindOf(module, name))) addTo(times, name, selfSeconds);
   return times;
+}
+
+function isOfPart(kind: Activity, part: WorkPart): boolean {
+  return WORK_PARTS[part].some((each) => each === ACTIVITIES[kind].part);
+}
+
+/**
+ * Divides the time at work as the budget does. The budget's `io` also has the time that is blocked, which is a part of
+ * its own here, so the samples give the share of I/O. Without a budget they give every share.
+ */
+function workParts({ budget, ownCode: { functions, calls } }: Report, work: Seconds): Partial<Parts> {
+  const sampled = (part: WorkPart): Seconds =>
+    part === 'work'
+      ? sumOf(functions, ({ ownSeconds }) => ownSeconds)
+      : sumOf(calls, ({ kind, seconds }) => (isOfPart(kind, part) ? seconds : 0));
+  const budgeted = (part: WorkPart): Seconds =>
+    sumOf(budget, ({ kind, seconds }) => (WORK_PARTS[part].some((each) => each === kind) ? seconds : 0));
+  const allSampled = sumOf(WORK_PART_NAMES, sampled);
+  if (allSampled === 0) return { work };
+  const io = (work * sampled('io')) / allSampled;
+  const computing = WORK_PART_NAMES.filter((part) => part !== 'io');
+  const weightOf = sumOf(computing, budgeted) > 0 ? budgeted : sampled;
+  const scale = Math.max(0, work - io) / (sumOf(computing, weightOf) || 1);
+  return { io, ...Object.fromEntries(computing.map((part) => [part, scale * weightOf(part)])) };
 }
 
 function gpuParts({ gpu }: Report): Partial<Parts> {
@@ -37,8 +75,9 @@ function gpuParts({ gpu }: Report): Partial<Parts> {
   };
 }
 
-function cpuParts({ functions, run }: Report): Partial<Parts> {
-  return { work: sumOf(functions, ({ selfSeconds }) => selfSeconds ?? 0) + (run.unlistedCpuSeconds ?? 0) };
+function cpuParts(report: Report, isCharged: boolean): Partial<Parts> {
+  const work = cpuSeconds(report);
+  return isCharged ? workParts(report, work) : { work };
 }
 
 /** Without a timeline, MPI time beyond the imbalance can't be told from transfer. */
@@ -92,7 +131,7 @@ function blameSharing(parts: Parts, { findings, placement }: Report): Parts {
   });
 }
 
-function wallParts(report: Report): Partial<Parts> {
+function wallParts(report: Report, isCharged: boolean): Partial<Parts> {
   const elapsed = report.run.elapsedSeconds ?? 0;
   const longestSpan = maxOf(report.ranks, ({ spanSeconds }) => spanSeconds ?? elapsed);
   const span = longestSpan > 0 ? Math.min(elapsed, longestSpan) : elapsed;
@@ -103,6 +142,7 @@ function wallParts(report: Report): Partial<Parts> {
     ...threadParts(report, outsideMpi),
     ...usefulParts(report, outsideMpi * (report.efficiency.openmp.total ?? 1)),
   };
+  if (isCharged) Object.assign(found, workParts(report, found.work || 0));
   const parts = partsFrom((part) => found[part] || 0);
   return blameSharing(parts, report);
 }
@@ -112,10 +152,15 @@ function largest<Row>(rows: readonly Row[], secondsOf: (row: Row) => Seconds): R
   return rows.find((row) => secondsOf(row) === most);
 }
 
-function placesOf({ openmp, mpi, placement }: Report): Trial['places'] {
+function placesOf({ openmp, mpi, placement, ownCode }: Report): Trial['places'] {
   const serial = openmp.ranks.flatMap(({ serialFunctions }) => serialFunctions);
   const sites = mpi.sites.filter(({ name }) => !/^MPI_(Init|Finalize)/.test(name));
+  const calls = WORK_PART_NAMES.map((part) => [
+    part,
+    ownCode.calls.find(({ kind }) => isOfPart(kind, part))?.location,
+  ]);
   return {
+    ...Object.fromEntries(calls),
     serial: largest(serial, ({ seconds }) => seconds)?.location,
     openmpImbalance: largest(openmp.regions, (region) => region.imbalanceSeconds)?.location,
     openmpOverhead: largest(openmp.regions, (region) => region.overheadSeconds + region.lockWaitSeconds)
@@ -128,22 +173,27 @@ function placesOf({ openmp, mpi, placement }: Report): Trial['places'] {
   };
 }
 
-const DIVIDERS: Record<Measure, (report: Report) => Partial<Parts>> = {
+const DIVIDERS: Record<Measure, (report: Report, isCharged: boolean) => Partial<Parts>> = {
   wall: wallParts,
   gpu: gpuParts,
   cpu: cpuParts,
 };
 
-/** Its seconds are 0 when the report lacks that measure. */
-export function trialOf(report: Report, measure: Measure): Trial {
-  const found = DIVIDERS[measure](report);
+function trialOf(report: Report, measure: Measure, isCharged: boolean): Trial {
+  const found = DIVIDERS[measure](report, isCharged);
   const parts = partsFrom((part) => found[part] ?? 0);
   return {
     seconds: measure === 'wall' ? (report.run.elapsedSeconds ?? 0) : sumOf(PARTS, (part) => parts[part]),
     parts,
     places: placesOf(report),
-    functions: ownFunctions(report),
+    functions: ownFunctions(report, isCharged),
     kernels: new Map(report.gpu.kernels.map(({ name, seconds }) => [name, seconds ?? 0])),
     findings: report.findings,
   };
+}
+
+/** A trial's seconds are 0 when the report lacks its measure. `isCharged` gives libraries' time to their callers. */
+export function trialsOf(report: Report, isCharged: boolean): Record<Measure, Trial> {
+  const by = (measure: Measure): Trial => trialOf(report, measure, isCharged);
+  return { wall: by('wall'), gpu: by('gpu'), cpu: by('cpu') };
 }

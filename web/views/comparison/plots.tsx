@@ -7,6 +7,11 @@ import { Bar, type Colour, Legend, type Piece } from '../../ui/bars.js';
 
 const GROUPS: { name: string; colour: Colour; parts: Part[] }[] = [
   { name: 'own work', colour: 'useful', parts: ['work'] },
+  {
+    name: 'libraries',
+    colour: 'library',
+    parts: ['mathLibrary', 'otherLibraries', 'interpreter', 'memoryManagement'],
+  },
   { name: 'GPU', colour: 'gpu', parts: ['gpuKernels', 'gpuCopies'] },
   { name: 'serial time', colour: 'copy', parts: ['serial'] },
   {
@@ -16,7 +21,7 @@ const GROUPS: { name: string; colour: Colour; parts: Part[] }[] = [
   },
   { name: 'MPI waits', colour: 'wait', parts: ['loadImbalance', 'mpiWaits'] },
   { name: 'MPI transfers', colour: 'mpi', parts: ['mpiTransfer'] },
-  { name: 'off the CPU', colour: 'blocked', parts: ['waitingForCore', 'blocked'] },
+  { name: 'I/O, or off the CPU', colour: 'blocked', parts: ['io', 'waitingForCore', 'blocked'] },
   { name: 'start and end', colour: 'idle', parts: ['startAndEnd'] },
 ];
 

@@ -10,7 +10,7 @@ type Factor = [depth: number, name: string, value: number | null, question: stri
 
 function factorsOf({ parallel, mpi, openmp, gpu }: Report['efficiency']): Factor[] {
   return [
-    [0, 'Parallel', parallel, "How much of all threads' time is useful work?"],
+    [0, 'Parallel', parallel, 'How much of the time are threads busy, and not waiting?'],
     [1, 'MPI', mpi.total, 'How much of the time is outside MPI?'],
     [2, 'Load balance', mpi.loadBalance, 'Do all ranks have as much to do?'],
     [2, 'Communication', mpi.communication, 'Does the busiest rank stay out of MPI?'],

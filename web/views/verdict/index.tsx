@@ -5,6 +5,7 @@ import type { Overview } from '../../../src/output/html/page-data.js';
 import type { View, ViewProps } from '../view.js';
 import { Efficiency } from './efficiency.js';
 import { FindingCard, Notes } from './finding.js';
+import { NextStep, OwnCode } from './own-code.js';
 import { proofsOf } from './proofs.js';
 import { CostliestCode, TimeShares } from './time.js';
 
@@ -59,12 +60,14 @@ function Verdict(props: ViewProps) {
               ))}
             </ol>
           )}
+          <NextStep lines={overview.nextStep} />
           <Standing {...overview.standing} />
           <Notes notes={overview.samples === null ? notes : [...notes, overview.samples]} />
         </div>
         <div>
-          <Efficiency efficiency={report.efficiency} />
           <CostliestCode {...props} />
+          <OwnCode {...props} />
+          <Efficiency efficiency={report.efficiency} />
         </div>
       </div>
     </>

@@ -10,6 +10,12 @@ import type { ViewProps } from '../view.js';
 
 /** A part that is not listed is the program's own work. */
 const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
+  'math-library': 'library',
+  'other-libraries': 'library',
+  interpreter: 'library',
+  kernel: 'library',
+  'memory-management': 'copy',
+  spinning: 'openmp',
   io: 'blocked',
   sleep: 'blocked',
   'cpu-wait': 'blocked',
@@ -30,8 +36,12 @@ const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
 };
 const MAX_ROWS = 5;
 
+export function colourOf(part: TimeShare['kind']): Colour {
+  return COLOURS[part] ?? 'useful';
+}
+
 function piecesOf(shares: readonly TimeShare[]): Piece[] {
-  return shares.map(({ kind, name, share }) => ({ name, colour: COLOURS[kind] ?? 'useful', amount: share }));
+  return shares.map(({ kind, name, share }) => ({ name, colour: colourOf(kind), amount: share }));
 }
 
 function Shares({ title, pieces }: { title: string; pieces: Piece[] }) {
@@ -81,11 +91,12 @@ function Costliest({ title, href, pieces }: { title: string; href: string; piece
   );
 }
 
-export function CostliestCode({ data: { listings }, linkTo }: ViewProps) {
+export function CostliestCode({ data: { listings, overview }, linkTo }: ViewProps) {
   const kernels = listings.kernels.rows
     .slice(0, MAX_ROWS)
     .map(({ name, seconds }): Piece => ({ name, colour: 'gpu', amount: seconds ?? 0 }));
-  const functions = listings.functions.rows.slice(0, MAX_ROWS).map(
+  // A source with callers has the user's functions instead.
+  const functions = listings.functions.rows.slice(0, overview.ownCode.length > 0 ? 0 : MAX_ROWS).map(
     (row): Piece => ({
       name: functionName(row),
       colour: CODE_KINDS[kindOf(row)].colour,

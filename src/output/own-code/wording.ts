@@ -1,0 +1,29 @@
+/** Words for the user's functions and their calls, which the text and the page share. */
+import { ACTIVITIES } from '../../model/activities.js';
+import type { OwnFunctionRow } from './schema.js';
+
+export const OWN_CODE_TITLE = 'Your code, with the libraries that it calls';
+
+/** A function's row names its largest few calls, from this share of its time. */
+const ELSEWHERE_SHOWN = { most: 2, fromShare: 0.05 };
+
+type Call = OwnFunctionRow['elsewhere'][number];
+
+/** In a word or two. A library's internals have no place here. */
+export function nameCall({ kind, entry, library }: Call): string {
+  if (kind === 'library') return library.replace(/\.(so|cpython)\b.*/, '') || ACTIVITIES.library.words;
+  return kind === 'libm' && entry !== null && !entry.startsWith('_')
+    ? `maths (${entry})`
+    : ACTIVITIES[kind].words;
+}
+
+export function describeElsewhere(
+  { elsewhere, seconds }: OwnFunctionRow,
+  format: (seconds: number) => string,
+): string {
+  return elsewhere
+    .filter((call, at) => at === 0 || call.seconds >= ELSEWHERE_SHOWN.fromShare * seconds)
+    .slice(0, ELSEWHERE_SHOWN.most)
+    .map((call) => `${format(call.seconds)} ${nameCall(call)}`)
+    .join(', ');
+}
