@@ -237,8 +237,8 @@ function* nameNotes({ coverage, tree }: Summary, names: Names): Generator<Note> 
       };
       continue;
     }
-    // A thread that waits for a GPU spins in its runtime, and no better build of that is to be had.
-    if (codeKindOf(baseName(use.identity.path)) === 'gpu-runtime') continue;
+    // A library's time is charged to the user's line, and the user did not build it.
+    if (codeKindOf(baseName(use.identity.path), '', use.identity) !== 'own') continue;
     if (isNoticeable(use.unnamedNs)) gaps.push({ id: 'stripped', use });
     else if (lines !== 'present' && isNoticeable(use.selfNs)) gaps.push({ id: lines, use });
     if (!demangled) gaps.push({ id: 'no-demangler', use });

@@ -1,10 +1,27 @@
 /** What `compare` and `sweep` know of the runs that they set side by side. */
+import type { ThreadPart } from './budget.js';
 import type { Finding, FindingLocation } from './finding.js';
 import type { Seconds } from './units.js';
 
+/** The parts in which a thread is at work on a CPU, each with the parts of the budget that it stands for. */
+export const WORK_PARTS = {
+  work: ['own-code'],
+  mathLibrary: ['math-library'],
+  otherLibraries: ['other-libraries', 'kernel'],
+  interpreter: ['interpreter'],
+  memoryManagement: ['memory-management'],
+  io: ['io'],
+} as const satisfies Record<string, readonly ThreadPart[]>;
+export type WorkPart = keyof typeof WORK_PARTS;
+export const WORK_PART_NAMES = Object.keys(WORK_PARTS) as WorkPart[];
+
+export function isWorkPart(cause: string): cause is WorkPart {
+  return Object.hasOwn(WORK_PARTS, cause);
+}
+
 /** What a run's time is divided into. */
 export const PARTS = [
-  'work',
+  ...WORK_PART_NAMES,
   'gpuKernels',
   'gpuCopies',
   'serial',
@@ -28,6 +45,11 @@ export type Cause = Part | 'fewerCores';
 
 export const CAUSE_NAMES: Record<Cause, string> = {
   work: "the program's own work",
+  mathLibrary: 'maths libraries',
+  otherLibraries: 'other libraries',
+  interpreter: 'the interpreter',
+  memoryManagement: 'memory management',
+  io: 'I/O',
   gpuKernels: 'GPU kernels',
   gpuCopies: 'GPU copies',
   serial: 'serial time',
@@ -38,7 +60,7 @@ export const CAUSE_NAMES: Record<Cause, string> = {
   mpiWaits: 'other MPI waits',
   mpiTransfer: 'MPI transfers',
   waitingForCore: 'waiting for a core',
-  blocked: 'I/O and sleep',
+  blocked: 'waiting for I/O, and sleep',
   startAndEnd: 'start and end',
   fewerCores: 'the number of cores',
 };
@@ -61,7 +83,7 @@ export interface Trial {
   parts: Parts;
   /** The code to which most of a part is due. */
   places: Partial<Record<Part, FindingLocation>>;
-  /** Summed over threads: CPU time by function, without MPI and OpenMP's runtime; and device time by kernel. */
+  /** Summed over threads: CPU time of the user's functions with the libraries that they call, and device time by kernel. */
   functions: ReadonlyMap<string, Seconds>;
   kernels: ReadonlyMap<string, Seconds>;
   /** Its own report's. */

@@ -17,6 +17,7 @@ import { formatRanges, type Ranges, rangesInclude, rangesOf } from '../model/ran
 import { known, knownSeconds, toSeconds } from '../model/units.js';
 import { describeGpu } from './gpu/section.js';
 import { describeOpenMp } from './openmp/section.js';
+import { describeOwnCode } from './own-code/section.js';
 import { describePlacement } from './placement/section.js';
 import type { Report, ReportSpread } from './schema.js';
 import { describeStanding } from './standing/section.js';
@@ -207,6 +208,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
     budget: listBudget(result.budget.mean),
     findings: result.findings,
     efficiency: { ...result.efficiency, gpu: result.gpuEfficiency },
+    ownCode: describeOwnCode(result),
     functions: [
       ...ranked(summary.functions, ({ self }) => self.sum).map(({ name, module, self, totalNs }) => ({
         name,

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import type { ThreadPart } from '../model/budget.js';
 import { gpuSchema } from './gpu/schema.js';
 import { openmpSchema } from './openmp/schema.js';
+import { ownCodeSchema } from './own-code/schema.js';
 import { placementSchema } from './placement/schema.js';
 import { count, location, rank, seconds } from './schema-parts.js';
 import { standingSchema } from './standing/schema.js';
@@ -178,6 +179,7 @@ export const reportSchema = z
       .describe("The mean thread's wall time, largest first. It adds up to the elapsed or selected time"),
     findings: z.array(finding).describe('Most important first'),
     efficiency,
+    ownCode: ownCodeSchema,
     functions: z.array(functionRow).describe('By selfSeconds'),
     lines: z.array(lineRow).describe('By selfSeconds'),
     metrics: z.array(metric).optional().describe('What samples measured besides CPU time'),

@@ -4,7 +4,7 @@ import type { ReportSpread } from '../../src/output/schema.js';
 import { formatTime, percent } from './format.js';
 
 /** A variable of styles/theme.css. */
-export type Colour = 'useful' | 'mpi' | 'wait' | 'openmp' | 'gpu' | 'copy' | 'blocked' | 'idle';
+export type Colour = 'useful' | 'library' | 'mpi' | 'wait' | 'openmp' | 'gpu' | 'copy' | 'blocked' | 'idle';
 
 export interface Piece {
   name: string;

@@ -48,6 +48,10 @@ export interface Overview {
   filter: string | null;
   findings: PageFinding[];
   noFindings: string | null;
+  /** Its heading, and then its details. Empty where there are findings. */
+  nextStep: string[];
+  /** The costliest few. */
+  ownCode: Report['ownCode']['functions'];
   cpuShares: TimeShare[];
   gpuShares: TimeShare[];
   /** Where the ranks of a partial run stand. */

@@ -7,6 +7,7 @@ import { groupBy, sumOf } from '../../model/collections.js';
 import type { CpuPlace, Topology } from '../../model/machine.js';
 import type { Rank } from '../../model/units.js';
 import { describeLine } from '../../model/wording.js';
+import { describeNextStep } from '../own-code/next-step.js';
 import type { Report } from '../schema.js';
 import { describeGroups } from '../standing/views.js';
 import { filterLines, headline, samplesLine } from '../text.js';
@@ -16,6 +17,8 @@ import { asList } from '../views/table.js';
 import { buildListings } from './listings.js';
 import type { Listing, NodeMap, Overview, PageFinding, RunPage } from './page-data.js';
 import { cutFavouring } from './room.js';
+
+const MAX_OWN_FUNCTIONS = 8;
 
 type Thread = Report['placement']['threads'][number];
 
@@ -85,6 +88,8 @@ function buildOverview(report: Report): Overview {
     filter: filterLines(report)[0] ?? null,
     findings: report.findings.map((finding) => pageFinding(finding, report)),
     noFindings: report.findings.length === 0 ? describeNoFindings(report) : null,
+    nextStep: report.ownCode.nextStep ? describeNextStep(report.ownCode.nextStep) : [],
+    ownCode: report.ownCode.functions.slice(0, MAX_OWN_FUNCTIONS),
     cpuShares: cpuShares(report),
     gpuShares: gpuShares(report),
     standing: describeGroups(report),

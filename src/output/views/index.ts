@@ -1,5 +1,6 @@
 import { GPU_VIEWS, kernelsTable } from '../gpu/views.js';
 import { OPENMP_VIEWS } from '../openmp/views.js';
+import { OWN_CODE_VIEWS } from '../own-code/views.js';
 import { PLACEMENT_VIEWS } from '../placement/views.js';
 import type { TreeDirection } from '../report.js';
 import type { Report } from '../schema.js';
@@ -30,6 +31,7 @@ export const VIEWS = {
     help: 'the run on one screen (as CSV, the kernels or else the functions)',
     table: mainTable,
   },
+  ...OWN_CODE_VIEWS,
   flat: { help: 'CPU time by function', table: (report) => functionsTable(report) },
   lines: { help: 'CPU time by source line', table: linesTable },
   'top-down': treeView(

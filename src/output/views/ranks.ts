@@ -5,7 +5,7 @@ export function ranksTable(report: Report): Table {
   return tableOf({ title: 'Ranks, in seconds', whenEmpty: 'No ranks.' }, report.ranks, [
     { title: 'rank', field: 'rank', value: (row) => row.rank, format: String },
     { title: 'elapsed', field: 'elapsedSeconds', value: (row) => row.elapsedSeconds, format: asSeconds },
-    { title: 'useful', field: 'usefulSeconds', value: (row) => row.usefulSeconds, format: asSeconds },
+    { title: 'busy', field: 'usefulSeconds', value: (row) => row.usefulSeconds, format: asSeconds },
     { title: 'MPI', field: 'mpiSeconds', value: (row) => row.mpiSeconds, format: asSeconds },
     { title: 'waiting', field: 'waitSeconds', value: (row) => row.waitSeconds, format: asSeconds },
     { title: 'memory', field: 'peakMemoryBytes', value: (row) => row.peakMemoryBytes, format: asBytes },

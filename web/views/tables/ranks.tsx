@@ -18,7 +18,7 @@ function partsOf({ spanSeconds, mpiSeconds, waitSeconds }: RankRow): Piece[] {
 const ranks = tableTab({
   id: 'ranks',
   title: 'Ranks',
-  help: 'The bar runs from MPI_Init to MPI_Finalize, and sorts by the time outside MPI. Useful time is summed over threads. Selected ranks are marked.',
+  help: 'The bar runs from MPI_Init to MPI_Finalize, and sorts by the time outside MPI. Busy time is summed over threads. Selected ranks are marked.',
   command: 'ranks',
   listing: ({ listings }) => listings.ranks,
   honours: () => ['ranks'],
@@ -32,7 +32,7 @@ const ranks = tableTab({
         rankColumn('Rank', ({ rank }) => rank, props),
         partsColumn('Wall time', rows, partsOf),
         timeColumn('Elapsed', (row) => row.elapsedSeconds),
-        timeColumn('Useful', (row) => row.usefulSeconds),
+        timeColumn('Busy', (row) => row.usefulSeconds),
         timeColumn('In MPI', (row) => row.mpiSeconds),
         timeColumn(
           'Waiting',
