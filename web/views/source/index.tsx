@@ -5,7 +5,7 @@ import { baseName } from '../../../src/model/wording.js';
 import type { RunPage } from '../../../src/output/html/page-data.js';
 import { formatShare, formatTime, percent } from '../../ui/format.js';
 import type { View, ViewProps } from '../view.js';
-import { describeEvent, type LineMarks, type MarkedFile, markedFiles } from './marks.js';
+import { describeEvent, describeLoop, type LineMarks, type MarkedFile, markedFiles } from './marks.js';
 
 /** With less of the CPU time than this on any line, the costliest line could be taken for the hot spot. */
 const LITTLE_COVERED = 0.5;
@@ -50,6 +50,11 @@ function Cells({ line: { number, text, marks }, most, whole }: { line: Line; mos
           <code>{text}</code>
         )}
         {marks?.isFinding && <span class="chip finding">finding</span>}
+        {marks?.loops.map((loop, at) => (
+          <span key={at} class="chip">
+            {describeLoop(loop)}
+          </span>
+        ))}
         {[...(marks?.events ?? [])].map(([label, { colour, seconds }]) => (
           <span key={label} class="chip">
             <i class="swatch" style={{ background: `var(--${colour})` }} />

@@ -1,0 +1,124 @@
+/**
+ * How long a core takes over an iteration when its data is at hand. It is a bottleneck model: the slowest of issuing
+ * the instructions, the arithmetic, the loads and stores, the divider, and the chain that one iteration hands the next.
+ */
+import { maxOf } from '../../model/collections.js';
+import type { Dependence, HotLoop, InstructionMix } from '../../model/loops.js';
+import type { InstructionTimes, Processor } from '../../model/processor.js';
+import type { Nanoseconds } from '../../model/units.js';
+
+/** What a family of processors sustains in a cycle, in compiled loops. */
+interface Design {
+  instructions: number;
+  /** A fused multiply-add is two, as in `InstructionMix`. */
+  flops: number;
+  /** The vectors that compilers choose for it and that it runs at full speed, and those that its divider takes. */
+  vectorBits: number;
+  dividerBits: number;
+  /** Bytes from the second and the last cache. */
+  cacheBytes: [number, number];
+  /** A usual figure for one core alone, in bytes a second, for when none was measured. */
+  bandwidth: number;
+}
+
+const ZEN_5_FAMILY = 26;
+const ZEN_5: Design = {
+  instructions: 5,
+  flops: 3.5,
+  vectorBits: 512,
+  dividerBits: 512,
+  cacheBytes: [40, 20],
+  bandwidth: 35e9,
+};
+const ZEN: Design = { ...ZEN_5, instructions: 4, vectorBits: 256, dividerBits: 256, cacheBytes: [28, 18] };
+const XEON: Design = {
+  instructions: 3.5,
+  flops: 2.5,
+  vectorBits: 256,
+  dividerBits: 128,
+  cacheBytes: [28, 8],
+  bandwidth: 16e9,
+};
+
+export interface Core extends Design {
+  times: InstructionTimes;
+}
+
+/** Null for a processor whose instructions were not timed. */
+export function coreOf({ vendor, family, vectorBits, instructionNs }: Processor): Core | null {
+  if (instructionNs === null) return null;
+  const isZen = vendor === 'AuthenticAMD' || vendor === 'HygonGenuine';
+  const design = isZen ? (family >= ZEN_5_FAMILY ? ZEN_5 : ZEN) : XEON;
+  return { ...design, vectorBits: Math.min(design.vectorBits, vectorBits), times: instructionNs };
+}
+
+export type DecodedLoop = Omit<HotLoop, 'dependences'> & {
+  mix: InstructionMix &
+    Partial<Record<'loads' | 'stores' | 'repeatedDivisions' | 'invariantIntegerDivisions', number>>;
+  dependences: (Dependence & { chain?: Record<'adds' | 'multiplies' | 'divisions', number> | null })[];
+};
+
+/** What a fix does to the code. */
+export interface Change {
+  vectorBits?: number;
+  /** Divisions that become multiplications. */
+  fewerDivisions?: number;
+  /** After a swap of two loops, the old inner one's dependences are no longer between neighbouring iterations. */
+  breaksChains?: boolean;
+}
+
+export interface CoreCosts {
+  /** Issuing, arithmetic, loads and stores. */
+  throughput: Nanoseconds;
+  divider: Nanoseconds;
+  chain: Nanoseconds;
+}
+
+const LOADS_A_CYCLE = 2;
+const STORES_A_CYCLE = 1;
+/** Against a division in double precision. */
+const SINGLE_DIVISION = 0.7;
+const SQUARE_ROOT = 1.7;
+/** From a store to the load that reads it. */
+const FORWARDING_CYCLES = 5;
+/** Vectors of this width and more mostly straddle cache lines, as arrays are aligned to 16 bytes. */
+const STRADDLING_BITS = 512;
+
+export function lanesOf({ elementBytes }: HotLoop, vectorBits: number): number {
+  return Math.max(1, vectorBits / 8 / (elementBytes ?? 8));
+}
+
+function chainNs({ dependences }: DecodedLoop, { times }: Core, lanes: number): Nanoseconds {
+  const lengths = dependences.map(({ kind, chain }) => {
+    const { adds = 0, multiplies = 0, divisions = 0 } = chain ?? {};
+    const ns = adds * times.addLatency + multiplies * times.multiplyLatency + divisions * times.divideLatency;
+    if (kind === 'reduction') return Math.max(ns, times.addLatency) / lanes;
+    if (kind === 'memory') return ns + FORWARDING_CYCLES * times.cycle;
+    return kind === 'recurrence' ? ns : 0;
+  });
+  return Math.max(0, maxOf(lengths, Number));
+}
+
+export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): CoreCosts {
+  const { vectorBits = loop.vectorBits, fewerDivisions = 0, breaksChains = false } = change;
+  const { mix } = loop;
+  const lanes = lanesOf(loop, Math.min(vectorBits, core.vectorBits));
+  const straddling = vectorBits >= STRADDLING_BITS ? 2 : 1;
+  const cycles = Math.max(
+    (mix.instructions * lanesOf(loop, loop.vectorBits)) / core.instructions,
+    mix.flops / core.flops,
+    straddling * Math.max((mix.loads ?? 0) / LOADS_A_CYCLE, (mix.stores ?? 0) / STORES_A_CYCLE),
+  );
+  const divisions = mix.divisions - fewerDivisions + SQUARE_ROOT * mix.squareRoots;
+  const divisionNs = core.times.divide * (loop.elementBytes === 4 ? SINGLE_DIVISION : 1);
+  return {
+    throughput: (cycles * core.times.cycle) / lanes,
+    divider: (divisions * divisionNs) / lanesOf(loop, Math.min(vectorBits, core.dividerBits)),
+    chain: breaksChains ? 0 : chainNs(loop, core, lanes),
+  };
+}
+
+export function coreNs(loop: DecodedLoop, core: Core, change?: Change): Nanoseconds {
+  const { throughput, divider, chain } = coreCosts(loop, core, change);
+  return Math.max(throughput, divider, chain);
+}

@@ -1,0 +1,207 @@
+/**
+ * The faults that a loop can have. Each is told by what the code and the samples show. Its gain compares the time of
+ * an iteration now with the modelled time after the fix, which is never less than its bytes take to move.
+ */
+import { maxOf, sumOf } from '../../model/collections.js';
+import type { Access, SharedLine } from '../../model/loops.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { type Change, coreCosts, coreNs, type DecodedLoop, lanesOf } from './core.js';
+import { outgrowsCaches, type Surroundings, type Traffic, trafficOf } from './node.js';
+import { LINE_BYTES, longestStride, STRUCTURE_BYTES, type Stream } from './traffic.js';
+
+/** A loop on its node. Times are of an iteration. */
+export interface Modelled {
+  loop: DecodedLoop;
+  node: Surroundings;
+  streams: Stream[];
+  traffic: Traffic;
+  coreNs: Nanoseconds;
+  measuredNs: Nanoseconds | null;
+  /** The measured time, or else the model's. */
+  ns: Nanoseconds;
+}
+
+/** A smaller gain is within the model's error. */
+const LEAST_SAVED_SHARE = 0.25;
+
+function unlessSmall(share: number): number | null {
+  return share >= LEAST_SAVED_SHARE ? share : null;
+}
+
+function savedBy(model: Modelled, change: Change, streams = model.streams, ns = model.ns): number | null {
+  const { loop, node } = model;
+  return unlessSmall(1 - Math.max(coreNs(loop, node.core, change), trafficOf(streams, node).ns) / ns);
+}
+
+/** Those that waste cache lines on data that no cache holds. */
+export function wastefulStreams({ streams, node }: Modelled, kind: 'long' | 'scattered'): Stream[] {
+  return streams.filter((stream) => stream.kind === kind && outgrowsCaches(stream, streams, node));
+}
+
+const isShort = (stride: number | null): boolean => stride !== null && Math.abs(stride) < LINE_BYTES / 2;
+
+export type StrideCure = 'swap' | 'tile' | 'split-structure' | 'reorder';
+
+/** A swap helps if the enclosing loop walks every array densely. If it would only move the fault, it is a transpose. */
+export function strideCure(model: Modelled): StrideCure {
+  const long = wastefulStreams(model, 'long').flatMap(({ accesses }) => accesses);
+  if (long.every(({ outerStrideBytes }) => outerStrideBytes !== 0 && isShort(outerStrideBytes))) {
+    const isSpoilt = ({ accesses, kind }: Stream): boolean =>
+      kind === 'dense' && accesses.some(({ outerStrideBytes: outer }) => outer !== null && !isShort(outer));
+    return model.streams.some(isSpoilt) ? 'tile' : 'swap';
+  }
+  return longestStride(long) <= STRUCTURE_BYTES ? 'split-structure' : 'reorder';
+}
+
+/** Tiles leave short runs in each array, which the prefetcher follows at about half the bandwidth. */
+const TILED_BYTES = 2;
+
+function stridedAccess(model: Modelled): number | null {
+  const long = wastefulStreams(model, 'long');
+  if (long.length === 0) return null;
+  const cure = strideCure(model);
+  const after = model.streams.map((stream) => ({
+    ...stream,
+    lineBytes:
+      (long.includes(stream) ? stream.usedBytes : stream.lineBytes) * (cure === 'tile' ? TILED_BYTES : 1),
+  }));
+  return savedBy(model, { breaksChains: cure === 'swap' }, after);
+}
+
+/** In order, each line of the array is moved once for all the iterations that use it. */
+function randomAccess(model: Modelled): number | null {
+  const scattered = wastefulStreams(model, 'scattered');
+  if (scattered.length === 0) return null;
+  const iterations = maxOf(model.streams, ({ kind, workingSetBytes, lineBytes }) =>
+    kind === 'dense' ? (workingSetBytes ?? 0) / lineBytes : 0,
+  );
+  const after = model.streams.map((stream) => {
+    if (!scattered.includes(stream)) return stream;
+    const bytes = iterations > 0 ? (stream.workingSetBytes ?? 0) / iterations : 2 * stream.usedBytes;
+    return { ...stream, lineBytes: Math.min(LINE_BYTES, bytes) };
+  });
+  return savedBy(model, {}, after);
+}
+
+/** Of the access's samples. Threads also meet by chance, at the ends of their parts of an array. */
+const OFTEN_SHARED = 0.3;
+
+export function sharedLinesOf(loop: DecodedLoop, id: 'false-sharing' | 'contended-atomic'): SharedLine[] {
+  return loop.sharedLines.filter(
+    ({ access, isSameAddress, share }) =>
+      share >= OFTEN_SHARED &&
+      (id === 'false-sharing' ? !isSameAddress : isSameAddress && loop.accesses[access]?.isAtomic),
+  );
+}
+
+function contendedAtomic({ loop }: Modelled): number | null {
+  return sharedLinesOf(loop, 'contended-atomic').length > 0 ? unlessSmall(loop.atomicShare) : null;
+}
+
+/** An iteration that adds to a variable in memory waits for the last one's store, shared or not. */
+const UPDATE_CYCLES = 7;
+
+function falseSharing(model: Modelled): number | null {
+  const { loop, node, measuredNs } = model;
+  const accesses = new Set(
+    sharedLinesOf(loop, 'false-sharing').map(({ access }) => loop.accesses[access] as Access),
+  );
+  if (accesses.size === 0) return null;
+  if (measuredNs === null || loop.unclassified !== null || loop.mix.calls > 0)
+    return unlessSmall(
+      Math.min(
+        1,
+        sumOf(accesses, ({ sampleShare }) => sampleShare),
+      ) -
+        1 / loop.mix.instructions,
+    );
+  const { times } = node.core;
+  const isUpdate = [...accesses].some(({ pattern, isLoad }) => pattern === 'fixed' && isLoad);
+  const afterNs = Math.max(
+    model.coreNs,
+    model.traffic.ns,
+    isUpdate ? UPDATE_CYCLES * times.cycle : 0,
+    loop.mix.atomics * times.atomic,
+  );
+  return unlessSmall(1 - afterNs / measuredNs);
+}
+
+/** From this many cycles, the processor leaves subnormals to microcode. Those that have hardware for them take 1 or 2. */
+const ASSIST_CYCLES = 10;
+
+/** The time that a subnormal operand adds to an instruction; null on a processor that has no such penalty. */
+export function subnormalPenaltyNs({ core: { times } }: Surroundings): Nanoseconds | null {
+  const ns = Math.max(
+    times.subnormalMultiplyLatency - times.multiplyLatency,
+    times.subnormalAddLatency - times.addLatency,
+  );
+  return ns >= ASSIST_CYCLES * times.cycle ? ns : null;
+}
+
+/** A register can hold a subnormal number that is only copied or added, which costs nothing: so the pace must agree. */
+function denormals(model: Modelled): number | null {
+  const { loop, node } = model;
+  const penaltyNs = subnormalPenaltyNs(node);
+  if (penaltyNs === null || !loop.subnormalShare || loop.mix.flops === 0) return null;
+  const afterNs = Math.max(model.coreNs, model.traffic.ns);
+  const ns = model.measuredNs ?? afterNs + penaltyNs / lanesOf(loop, loop.vectorBits);
+  return unlessSmall(loop.subnormalShare * (1 - afterNs / ns));
+}
+
+export function avoidableDivisions({ mix }: DecodedLoop): number {
+  return mix.invariantDivisions + (mix.repeatedDivisions ?? 0);
+}
+
+/** The part of an integer division's time that is left when it becomes a comparison or a multiplication. */
+const INTEGER_DIVISION_LEFT = 0.25;
+
+function slowDivision(model: Modelled): number | null {
+  const { loop, node } = model;
+  const { mix } = loop;
+  const fewerDivisions = avoidableDivisions(loop);
+  if (fewerDivisions === 0) {
+    const share =
+      (loop.integerDivisionShare * (mix.invariantIntegerDivisions ?? 0)) / (mix.integerDivisions || 1);
+    return unlessSmall(Math.min(share * (1 - INTEGER_DIVISION_LEFT), 1 - model.traffic.ns / model.ns));
+  }
+  if (coreCosts(loop, node.core).divider < model.coreNs) return null;
+  return savedBy(model, { fewerDivisions }, model.streams, Math.max(model.coreNs, model.traffic.ns));
+}
+
+/** In vectors. A shorter loop spends its time in its start and its remainder. */
+const LEAST_TRIP = 4;
+
+function isVectorisable({ loop, node }: Modelled): boolean {
+  const { mix, accesses, dependences, tripCount } = loop;
+  const isUnit = ({ strideBytes, bytes }: Access): boolean => Math.abs(strideBytes ?? 0) === bytes;
+  return (
+    loop.vectorBits === 0 &&
+    mix.flops > 0 &&
+    mix.branches + mix.atomics + mix.integerDivisions === 0 &&
+    accesses.some(isUnit) &&
+    accesses.every((access) => isUnit(access) || (access.pattern === 'fixed' && !access.isStore)) &&
+    dependences.every(({ kind }) => kind === 'reduction' || kind === 'possible-alias') &&
+    tripCount !== null &&
+    tripCount >= LEAST_TRIP * lanesOf(loop, node.core.vectorBits)
+  );
+}
+
+function notVectorised(model: Modelled): number | null {
+  return isVectorisable(model) ? savedBy(model, { vectorBits: model.node.core.vectorBits }) : null;
+}
+
+/**
+ * The first that a loop has is its verdict. `needs` is what must be known of the loop: the `addresses` of some
+ * accesses, `all` that it does, or also that it leaves `spare-bandwidth`.
+ */
+export const FAULTS = [
+  { id: 'contended-atomic', needs: 'addresses', savedShare: contendedAtomic },
+  { id: 'false-sharing', needs: 'addresses', savedShare: falseSharing },
+  { id: 'denormals', needs: 'all', savedShare: denormals },
+  { id: 'strided-access', needs: 'all', savedShare: stridedAccess },
+  { id: 'random-access', needs: 'all', savedShare: randomAccess },
+  { id: 'slow-division', needs: 'spare-bandwidth', savedShare: slowDivision },
+  { id: 'not-vectorised', needs: 'spare-bandwidth', savedShare: notVectorised },
+] as const;
+
+export type Fault = (typeof FAULTS)[number]['id'];
