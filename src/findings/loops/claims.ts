@@ -11,7 +11,6 @@ import {
   inCode,
   plural,
 } from '../../model/wording.js';
-import { isUnoptimisedProducer } from '../../system/names/optimisation.js';
 import type { Rule, RunFacts } from '../rule.js';
 import { type Waste, type WeighedWaste, weighWaste } from '../waste.js';
 import type { Fault, Modelled } from './faults.js';
@@ -24,22 +23,24 @@ export type ModelledVerdict = LoopVerdict & { model: Modelled };
 const INSTALLED =
   /^\/(usr\/(?!local\/|src\/)|lib(64)?\/|bin\/)|\/(site|dist)-packages\/|\/opt\/spack\/|\/easybuild\//;
 
-/** Not a library's, nor a packaged program's. Unoptimised code has a finding of its own, which comes first. */
-export function canBeChanged({
-  modulePath = '',
-  module,
-  location,
-  producer,
-}: HotLoop & { modulePath?: string }): boolean {
+/** Not a library's, nor a packaged program's. */
+function canBeChanged({ modulePath = '', module, location }: HotLoop & { modulePath?: string }): boolean {
   const kind = codeKindOf(module, location.function, { path: modulePath, file: location.file });
   const isLibraryWithoutLines = /\.so(\.|$)/.test(module) && location.file === null;
-  const isInstalled = INSTALLED.test(modulePath) || isLibraryWithoutLines;
-  return kind === 'own' && !isInstalled && !isUnoptimisedProducer(producer ?? '');
+  return kind === 'own' && !INSTALLED.test(modulePath) && !isLibraryWithoutLines;
+}
+
+/** Unoptimised code has a finding of its own, and its loops will be different ones once that is mended. */
+function isUnoptimised({ module, measuredRank, times }: HotLoop, { ranks }: RunFacts['summary']): boolean {
+  const slow = ranks.find(({ rank }) => rank === measuredRank)?.placement.unoptimised;
+  const ownNs = times.find(({ rank }) => rank === measuredRank)?.busiestThreadNs ?? 0;
+  return slow?.hottest.module === module && slow.ns >= ownNs / 2;
 }
 
 export function loopsLimitedBy({ summary }: Pick<RunFacts, 'summary'>, limit: Limit): ModelledVerdict[] {
   return judgeLoops(summary).filter(
-    (verdict): verdict is ModelledVerdict => verdict.limit === limit && canBeChanged(verdict.loop),
+    (verdict): verdict is ModelledVerdict =>
+      verdict.limit === limit && canBeChanged(verdict.loop) && !isUnoptimised(verdict.loop, summary),
   );
 }
 
