@@ -17,6 +17,10 @@ import { compression } from './libraries/compression.js';
 import { formattedIo } from './libraries/formatted-io.js';
 import { mathCalls } from './libraries/math-calls.js';
 import { referenceBlas } from './libraries/reference-blas.js';
+import { randomAccess, stridedAccess } from './loops/access.js';
+import { denormals, notVectorised, slowDivision } from './loops/arithmetic.js';
+import { memoryBound } from './loops/memory-bound.js';
+import { contendedAtomic, falseSharing } from './loops/sharing.js';
 import { communicationBound } from './mpi/communication-bound.js';
 import { communicatorChurn } from './mpi/communicator-churn.js';
 import { deadlock } from './mpi/deadlock.js';
@@ -76,6 +80,8 @@ const SHARING = {
   ],
   views: ['placement', 'threads'],
 } as const;
+
+const IN_A_LOOP = { parts: ['own-code'], views: ['source', 'functions'] } as const;
 
 /** The order matters: where two claim the same seconds, the one further up has them. */
 export const FINDINGS = table({
@@ -186,6 +192,15 @@ export const FINDINGS = table({
     parts: ['idle-threads', 'openmp-runtime'],
     views: ['openmp', 'timeline', 'flame'],
   },
+
+  'contended-atomic': { rules: [contendedAtomic], ...IN_A_LOOP },
+  'false-sharing': { rules: [falseSharing], ...IN_A_LOOP },
+  denormals: { rules: [denormals], ...IN_A_LOOP },
+  'strided-access': { rules: [stridedAccess], ...IN_A_LOOP },
+  'random-access': { rules: [randomAccess], ...IN_A_LOOP },
+  'slow-division': { rules: [slowDivision], ...IN_A_LOOP },
+  'not-vectorised': { rules: [notVectorised], ...IN_A_LOOP },
+  'memory-bound': { rules: [memoryBound], ...IN_A_LOOP },
 
   'repeated-transfers': {
     rules: [repeatedTransfers],

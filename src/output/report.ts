@@ -16,6 +16,7 @@ import { NO_RANK } from '../model/profile.js';
 import { formatRanges, type Ranges, rangesInclude, rangesOf } from '../model/ranges.js';
 import { known, knownSeconds, toSeconds } from '../model/units.js';
 import { describeGpu } from './gpu/section.js';
+import { describeLoops } from './loops/section.js';
 import { describeOpenMp } from './openmp/section.js';
 import { describeOwnCode } from './own-code/section.js';
 import { describePlacement } from './placement/section.js';
@@ -232,6 +233,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
       .map((totals) => rankRow(totals, result, devices.get(totals.rank) ?? [])),
     mpi: describeMpi(result, spreadOf),
     openmp: describeOpenMp(result),
+    ...describeLoops(result),
     placement: describePlacement(result),
     standing: describeStanding(result),
     gpu: describeGpu(summary.gpu),

@@ -5,6 +5,7 @@
 import * as z from 'zod';
 import type { ThreadPart } from '../model/budget.js';
 import { gpuSchema } from './gpu/schema.js';
+import { loopCoverageSchema, loopsSchema } from './loops/schema.js';
 import { openmpSchema } from './openmp/schema.js';
 import { ownCodeSchema } from './own-code/schema.js';
 import { placementSchema } from './placement/schema.js';
@@ -186,6 +187,8 @@ export const reportSchema = z
     ranks: z.array(rankRow),
     mpi,
     openmp: openmpSchema,
+    loops: loopsSchema,
+    loopCoverage: loopCoverageSchema,
     placement: placementSchema,
     standing: standingSchema,
     gpu: gpuSchema,

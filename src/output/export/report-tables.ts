@@ -115,6 +115,18 @@ export const REPORT_TABLES = {
     overhead_seconds: double((region) => region.overheadSeconds),
     lock_wait_seconds: double((region) => region.lockWaitSeconds),
   }),
+  loops: fromReport('a hot loop', ({ loops }: Report) => loops, {
+    ...locationColumns((loop) => loop.location),
+    module: text((loop) => loop.module),
+    seconds: double((loop) => loop.seconds),
+    vector_bits: integer((loop) => loop.vectorBits),
+    stride_bytes: bigint((loop) => loop.strideBytes),
+    footprint_bytes: bigint((loop) => loop.footprintBytes),
+    fits_in: text((loop) => loop.fitsIn),
+    bytes_per_second: double((loop) => loop.bytesPerSecond),
+    classified: boolean((loop) => loop.classified),
+    limited_by: text((loop) => loop.limit),
+  }),
   gpus: fromReport('a device that a rank used', ({ gpu }: Report) => gpu.devices, {
     rank: integer((device) => device.rank),
     device: integer((device) => device.number),

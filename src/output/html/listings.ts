@@ -132,6 +132,7 @@ export function buildListings(
     sites: cut(mpi.sites),
     waits: cut(mpi.waits.map((row) => ({ ...row, waitingRanks: asList(row.waitingRanks) }))),
     regions: cut(regionRows(report, facts)),
+    loops: cut(report.loops.filter(({ location }) => location.file !== null && location.line !== null)),
     serial: cut(serialRows(report)),
     blocked: cut(report.placement.blocked),
     kernels: cut(gpu.kernels.map((row) => ({ ...row, spread: kernelSpread(row.name) }))),

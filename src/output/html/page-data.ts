@@ -70,6 +70,7 @@ export interface Listings {
   sites: Listing<Report['mpi']['sites'][number]>;
   waits: Listing<WaitRow>;
   regions: Listing<RegionRow>;
+  loops: Listing<Report['loops'][number]>;
   serial: Listing<WithSpread<Report['openmp']['ranks'][number]['serialFunctions'][number]>>;
   blocked: Listing<Report['placement']['blocked'][number]>;
   kernels: Listing<WithSpread<Gpu['kernels'][number]>>;

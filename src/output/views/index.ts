@@ -1,4 +1,5 @@
 import { GPU_VIEWS, kernelsTable } from '../gpu/views.js';
+import { LOOP_VIEWS } from '../loops/views.js';
 import { OPENMP_VIEWS } from '../openmp/views.js';
 import { OWN_CODE_VIEWS } from '../own-code/views.js';
 import { PLACEMENT_VIEWS } from '../placement/views.js';
@@ -50,6 +51,7 @@ export const VIEWS = {
   efficiency: { help: 'the efficiency tree', table: efficiencyTable },
   peers: { help: 'messages and bytes between each pair of ranks', table: peersTable },
   ranks: { help: "each rank's host, CPUs, threads, memory and time", table: ranksTable },
+  ...LOOP_VIEWS,
   ...OPENMP_VIEWS,
   ...PLACEMENT_VIEWS,
   ...STANDING_VIEWS,
