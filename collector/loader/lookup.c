@@ -5,8 +5,6 @@
 
 #include "loader/dynamic.h"
 
-enum { HIDDEN_VERSION = 0x8000 };
-
 static const void *table_of(const struct link_map *object, ElfW(Sxword) tag) {
   return dynamic_value(object->l_ld, tag) ? dynamic_address(object->l_ld, tag, object->l_addr) : NULL;
 }
@@ -21,11 +19,9 @@ static bool is_same_text(const char *first, const char *second) {
 
 static const ElfW(Sym) * match(const struct link_map *object, uint32_t index, const char *name) {
   const ElfW(Sym) *symbol = (const ElfW(Sym) *)table_of(object, DT_SYMTAB) + index;
-  const ElfW(Versym) *versions = table_of(object, DT_VERSYM);
   const char *names = table_of(object, DT_STRTAB);
   bool is_defined = symbol->st_shndx != SHN_UNDEF && symbol->st_value != 0;
-  bool is_default = !versions || !(versions[index] & HIDDEN_VERSION);
-  return is_defined && is_default && is_same_text(names + symbol->st_name, name) ? symbol : NULL;
+  return is_defined && is_same_text(names + symbol->st_name, name) ? symbol : NULL;
 }
 
 static const ElfW(Sym) *

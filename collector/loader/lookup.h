@@ -9,7 +9,7 @@ struct definition {
   void *address; // NULL when there is none
 };
 
-// The default version of `name` in this object alone, or NULL.
+// `name` in this object alone, or NULL. Any version will do: glibc's libc_malloc_debug has no default ones.
 void *lookup_in(const struct link_map *object, const char *name);
 
 // The first definition from `object` on. Objects loaded at the start are listed in the order in which the

@@ -1,7 +1,9 @@
-// Keeps eight threads inside everything that a sampling signal has been known to deadlock or crash in.
-// Arguments: seconds, then plug-ins.
+// Keeps eleven threads inside everything that a sampling signal or a wrapper of malloc has been known to
+// deadlock or crash in. Arguments: seconds, then plug-ins.
 #include <dlfcn.h>
 #include <execinfo.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <atomic>
 #include <chrono>
@@ -14,6 +16,7 @@
 
 static std::vector<const char *> plugins;
 static std::atomic<int> failures;
+static std::atomic<char *> handed_over[61];
 
 __attribute__((noinline)) static int throw_from(int depth) {
   std::string destroyed_on_the_way(100, 'x');
@@ -43,6 +46,29 @@ static void allocates(unsigned round) {
     std::free(block);
 }
 
+// Blocks pass between threads, and are large enough for many to be sampled.
+extern "C" __attribute__((noinline)) void hands_over(unsigned round) {
+  const size_t size = 1000u << round % 11;
+  char *block = static_cast<char *>(round % 2 ? std::calloc(1, size) : std::malloc(size));
+  block = block && round % 5 == 0 ? static_cast<char *>(std::realloc(block, size * 2)) : block;
+  if (block)
+    block[size / 2] = 1;
+  failures += !block;
+  std::free(handed_over[round % 61].exchange(block));
+}
+
+static void forks(unsigned round) {
+  pid_t child = fork();
+  if (child == 0) {
+    allocates(round);
+    std::free(handed_over[round % 61].load());
+    _exit(7);
+  }
+  int status = 0;
+  failures += waitpid(child, &status, 0) != child || status != 7 << 8;
+  usleep(20000);
+}
+
 static void traces(unsigned) {
   void *frames[64];
   failures += backtrace(frames, 64) < 2;
@@ -58,7 +84,7 @@ static void recurses(unsigned) {
 }
 
 static void makes_threads(unsigned round) {
-  std::thread(traces, round).join();
+  std::thread(round % 2 ? traces : hands_over, round).join();
 }
 
 int main(int argc, char **argv) {
@@ -66,12 +92,15 @@ int main(int argc, char **argv) {
   const auto end = Clock::now() + std::chrono::duration<double>(std::atof(argv[1]));
   plugins.assign(argv + 2, argv + argc);
   std::vector<std::thread> threads;
-  for (auto *task : {throws, throws, loads, loads, allocates, traces, recurses, makes_threads})
+  for (auto *task : {throws, throws, loads, loads, allocates, hands_over, hands_over, forks, traces, recurses,
+                     makes_threads})
     threads.emplace_back([=] {
       for (unsigned round = 0; Clock::now() < end; round++)
         task(round);
     });
   for (std::thread &thread : threads)
     thread.join();
+  for (std::atomic<char *> &block : handed_over)
+    std::free(block);
   std::printf("%d failures\n", failures.load());
 }
