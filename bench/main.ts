@@ -2,6 +2,7 @@
 
 import { availableParallelism, cpus, loadavg } from 'node:os';
 import { needs } from '../test/support/needs.js';
+import { allocation } from './allocation.js';
 import { doctorScale } from './doctor-scale.js';
 import { importScale } from './import-scale.js';
 import { meltCost } from './melt-cost.js';
@@ -20,6 +21,7 @@ import { MPI } from './support/tools.js';
 
 const BENCHMARKS: Benchmark[] = [
   message,
+  allocation,
   meltCost,
   pairShare,
   recordingSize,

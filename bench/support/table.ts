@@ -1,5 +1,5 @@
 import type { Figure } from './benchmark.js';
-import { TOOL_NAMES } from './tools.js';
+import { TOOL_NAMES, type ToolName } from './tools.js';
 
 const NUMBER = new Intl.NumberFormat('en', { maximumSignificantDigits: 3 });
 
@@ -11,16 +11,17 @@ function verdict({ values: { ranklens }, atMost, atLeast }: Figure): string {
   return `${target}: ${isMet ? 'met' : 'MISSED'}`;
 }
 
-function cells(figure: Figure): string[] {
-  const values = TOOL_NAMES.map((tool) => figure.values[tool]);
+function cells(figure: Figure, tools: readonly ToolName[]): string[] {
+  const values = tools.map((tool) => figure.values[tool]);
   const texts = values.map((value) => (value === undefined ? '–' : NUMBER.format(Number(value.toFixed(6)))));
   return [`${figure.label} (${figure.unit})`, ...texts, verdict(figure)];
 }
 
 /** In Markdown, so that it can go into the docs as it is. */
 export function table(figures: readonly Figure[]): string {
-  const header = ['', ...TOOL_NAMES, 'target'];
-  const body = figures.map(cells);
+  const tools = TOOL_NAMES.filter((tool) => figures.some(({ values }) => tool in values));
+  const header = ['', ...tools, 'target'];
+  const body = figures.map((figure) => cells(figure, tools));
   const widths = header.map((title, column) =>
     Math.max(title.length, ...body.map((row) => row[column]?.length ?? 0)),
   );

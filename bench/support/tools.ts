@@ -14,7 +14,7 @@ export const MPI: Mpi = {
   env: { ...DEBIAN_OPEN_MPI.env, OMPI_MCA_mpi_yield_when_idle: '0', OMP_NUM_THREADS: '1' },
 };
 
-export const TOOL_NAMES = ['bare', 'ranklens', 'perf', 'perf, stacks', 'EZTrace'] as const;
+export const TOOL_NAMES = ['bare', 'ranklens', 'perf', 'perf, stacks', 'EZTrace', 'heaptrack'] as const;
 export type ToolName = (typeof TOOL_NAMES)[number];
 
 export interface Tool {
