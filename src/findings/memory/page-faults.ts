@@ -1,0 +1,84 @@
+/** Memory that goes back to the kernel when it is freed, and is faulted in again when it is next allocated. */
+import type { RefaultedLine } from '../../analysis/memory/faults.js';
+import { describePlace } from '../../analysis/memory/wording.js';
+import type { RankFacts } from '../../analysis/rank-facts.js';
+import { maxOf, sumOf } from '../../model/collections.js';
+import { NOWHERE } from '../../model/finding.js';
+import { describeBytes, describeNs, describeShare, plural } from '../../model/wording.js';
+import type { Rule } from '../rule.js';
+import { predicted, type Waste, weighWaste } from '../waste.js';
+import { keepFreedMemory } from './allocator-settings.js';
+
+/** Of the released memory, for a further line to be named. */
+const MIN_NAMED_SHARE = 0.1;
+const UNKNOWN = { function: '', file: null, line: null };
+
+function describeBlocks(line: RefaultedLine): string {
+  const { blocks } = line;
+  return blocks === null
+    ? `${describePlace(line)} maps or releases it`
+    : `${describePlace(line)} allocates about ${plural(Math.round(blocks.count), 'block')} of ${describeBytes(blocks.bytes)}`;
+}
+
+function describeLines([first, ...rest]: readonly RefaultedLine[]): string[] {
+  if (first === undefined) return [];
+  if (first.share > 1 - MIN_NAMED_SHARE) return [`That is because ${describeBlocks(first)}.`];
+  const named = [first, ...rest.filter(({ share }) => share >= MIN_NAMED_SHARE)];
+  return [
+    `Of the freed memory, ${named.map((line) => `${describeShare(line.share)}: ${describeBlocks(line)}`).join('; ')}.`,
+  ];
+}
+
+function adviceFor({ memory }: RankFacts, lines: readonly RefaultedLine[], hasSeveralRanks: boolean): string {
+  const { allocator, peak, faults, unsampled } = memory;
+  const reuse = 'allocate these arrays once, outside the loop, and reuse them.';
+  // The allocator was watched and freed too little, so the program maps this memory itself.
+  if (unsampled === null && lines.every(({ blocks }) => blocks === null))
+    return 'Map this memory once, and reuse it. No setting of the allocator changes it.';
+  const wasted = faults?.wasted ?? [];
+  const threadBytes = Math.max(
+    maxOf(lines, ({ blocks }) => blocks?.bytes ?? 0),
+    peak.bytes / wasted.length,
+  );
+  const settings = keepFreedMemory(allocator, faults?.isFreedByWorkers ? threadBytes : 0);
+  if (settings.length === 0) return `In the code, ${reuse}`;
+  const where = hasSeveralRanks ? ', on every node (Open MPI: -x NAME)' : '';
+  return `Have ${allocator}'s malloc keep freed memory. It needs no rebuild${where}:\nexport ${settings.join(' ')}\nOr ${reuse}`;
+}
+
+export const pageFaults: Rule<'page-faults'> = (facts) => {
+  const { ranks } = facts.summary;
+  const wastes = ranks.flatMap(({ rank, memory: { faults } }) =>
+    (faults?.wasted ?? []).map(
+      ({ thread, ns }): Waste => ({
+        rank,
+        thread,
+        location: faults?.lines[0]?.location ?? UNKNOWN,
+        ns,
+        savedNs: ns,
+      }),
+    ),
+  );
+  const weighed = weighWaste(facts, wastes);
+  const worst = ranks.find(({ rank }) => rank === weighed?.rank);
+  if (weighed === null || !worst?.memory.faults) return [];
+  const { count, lines, wasted } = worst.memory.faults;
+  const time = describeNs(sumOf(wasted, ({ ns }) => ns));
+  const threads = wasted.length > 1 ? ` over ${plural(wasted.length, 'thread')}` : '';
+  const own = lines.filter(({ isOwnCode }) => isOwnCode);
+  return [
+    {
+      id: 'page-faults',
+      title: 'Freed memory goes back to the kernel, and is faulted in again',
+      ...weighed.claim,
+      location: own[0]?.location ?? NOWHERE,
+      evidence: [
+        `${weighed.who} spends ${time}${threads} in the kernel, which clears and maps the same memory again and again. It takes ${plural(count, 'page fault')}, and never holds more than ${describeBytes(worst.memory.peak.bytes)}.`,
+        ...describeLines(own),
+        ...weighed.others,
+        predicted('only the first touch of each page remains'),
+      ].join('\n'),
+      fix: adviceFor(worst, lines, ranks.length > 1),
+    },
+  ];
+};
