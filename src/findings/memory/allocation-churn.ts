@@ -1,5 +1,4 @@
 /** So many blocks are allocated and freed that the allocator itself takes the time. */
-
 import type { ChurningLine } from '../../analysis/memory/churn.js';
 import { lineKey } from '../../analysis/waits/summary.js';
 import type { SourceLocation } from '../../model/names.js';
