@@ -3,7 +3,7 @@ import type { ChurningLine } from '../../analysis/memory/churn.js';
 import { lineKey } from '../../analysis/waits/summary.js';
 import type { SourceLocation } from '../../model/names.js';
 import { describeBytes, describeCode, describeNs } from '../../model/wording.js';
-import { linesThatCopy } from '../libraries/array-temporaries.js';
+import { wastesOf } from '../libraries/shared.js';
 import type { Rule } from '../rule.js';
 import { predicted, type Waste, type WasteSite, weighWaste } from '../waste.js';
 
@@ -33,8 +33,9 @@ export const allocationChurn: Rule<'allocation-churn'> = (facts) => {
       times.map(({ thread, ns }): Row => ({ rank, thread, location, ns, savedNs: ns, blocks })),
     ),
   );
-  // `array-temporaries` has the allocator's time at its lines.
-  const temporaries = linesThatCopy(facts);
+  // `array-temporaries` has the allocator's time at the lines that copy.
+  const copies = wastesOf(facts, 'array-temporaries', () => 1).filter(({ use }) => use.isCopy);
+  const temporaries = new Set(copies.map(({ location }) => lineKey(location)));
   const weighed = weighWaste(
     facts,
     rows.filter(({ location }) => !temporaries.has(lineKey(location))),
