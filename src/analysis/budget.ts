@@ -148,7 +148,10 @@ function measuredBudget(run: Run, summary: Summary, waits: WaitSummary, span: Ti
     });
     const { 'own-code': ownNs = 0, ...rest } = split(span.end - span.start, measured, 'start-and-end');
     const workNs = ownNs + timeOfParts(rest, ['gpu-wait', 'unclassified']);
-    const work = splitWork(ownNs, facts.charges.workingNs, { gpuWaitNs: gpuNs, pageFaultNs: 0 });
+    const work = splitWork(ownNs, facts.charges.workingNs, {
+      gpuWaitNs: gpuNs,
+      pageFaultShare: facts.memory.faults?.repeatedShare ?? 0,
+    });
     return { rank, weight: time.threads, workNs, budget: addBudgets(work, rest) };
   });
   return {

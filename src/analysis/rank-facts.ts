@@ -5,6 +5,7 @@ import { elapsedSeconds, type ProcessInfo } from '../model/process.js';
 import { NS_PER_SECOND, type Rank, type TimeSpan } from '../model/units.js';
 import { chargeRank, type RankCharges } from './charges.js';
 import { findLibraryTimes, type LibraryTime } from './libraries.js';
+import { analyseMemory, type RankMemory } from './memory/rank.js';
 import type { NamedThread } from './named-profile.js';
 import { analyseOpenMp, type RankOpenMp } from './openmp.js';
 import { type OwnFunction, timeInOwnCode } from './own-code.js';
@@ -30,6 +31,7 @@ export interface RankFacts {
   openmp: RankOpenMp;
   placement: RankPlacement;
   standing: RankStanding;
+  memory: RankMemory;
 }
 
 function mostAtOnce(lifetimes: TimeSpan[]): number {
@@ -77,5 +79,6 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),
+    memory: analyseMemory(profiles),
   };
 }

@@ -8,6 +8,8 @@ import { toSeconds } from '../model/units.js';
 import { describeNs } from '../model/wording.js';
 import { arbitrate, type Conclusions } from './arbiter.js';
 import { gpuRemarks, launchSizeRemarks } from './gpu/remarks.js';
+import { memoryLeak } from './memory/memory-leak.js';
+import { outOfMemory } from './memory/out-of-memory.js';
 import { deadlock } from './mpi/deadlock.js';
 import { waitRemarks } from './mpi/remarks.js';
 import { unmeasuredRuntimes } from './openmp/unmeasured.js';
@@ -18,8 +20,9 @@ import { FINDINGS, type KnownClaim } from './table.js';
 const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks, launchSizeRemarks];
 
 /** All that can be said of a run whose ranks can't be compared. */
-export function diagnoseHang(facts: Pick<RunFacts, 'hang'>): Finding[] {
-  return arbitrate(deadlock(facts), { threads: {}, gpus: {} }, 0).findings;
+export function diagnoseHang(facts: Pick<RunFacts, 'hang' | 'summary'>): Finding[] {
+  const claims = [...deadlock(facts), ...outOfMemory(facts), ...memoryLeak(facts)];
+  return arbitrate(claims, { threads: {}, gpus: {} }, 0).findings;
 }
 
 export function diagnose(measured: Omit<RunFacts, 'layout'>): Conclusions {

@@ -21,6 +21,10 @@ import { randomAccess, stridedAccess } from './loops/access.js';
 import { denormals, notVectorised, slowDivision } from './loops/arithmetic.js';
 import { memoryBound } from './loops/memory-bound.js';
 import { contendedAtomic, falseSharing } from './loops/sharing.js';
+import { allocationChurn } from './memory/allocation-churn.js';
+import { memoryLeak } from './memory/memory-leak.js';
+import { outOfMemory } from './memory/out-of-memory.js';
+import { pageFaults } from './memory/page-faults.js';
 import { communicationBound } from './mpi/communication-bound.js';
 import { communicatorChurn } from './mpi/communicator-churn.js';
 import { deadlock } from './mpi/deadlock.js';
@@ -86,6 +90,15 @@ const IN_A_LOOP = { parts: ['own-code'], views: ['source', 'functions'] } as con
 /** The order matters: where two claim the same seconds, the one further up has them. */
 export const FINDINGS = table({
   deadlock: { rules: [deadlock], parts: [], precedence: 'first', views: ['timeline', 'mpi'] },
+  'out-of-memory': { rules: [outOfMemory], parts: [], precedence: 'first', views: ['memory'] },
+  // The first touch of each leaked page makes its rank late.
+  'memory-leak': {
+    rules: [memoryLeak],
+    parts: [],
+    causeOf: ['load-imbalance'],
+    views: ['memory'],
+    variants: { fatal: { precedence: 'first' } },
+  },
   'not-one-mpi-job': { rules: [notOneMpiJob], parts: [], precedence: 'first', views: ['ranks'] },
 
   'threads-share-core': {
@@ -133,6 +146,12 @@ export const FINDINGS = table({
   'array-temporaries': {
     rules: [arrayTemporaries],
     parts: ['memory-management', 'own-code'],
+    views: ['flame', 'functions'],
+  },
+  'page-faults': { rules: [pageFaults], parts: ['memory-management'], views: ['memory', 'flame'] },
+  'allocation-churn': {
+    rules: [allocationChurn],
+    parts: ['memory-management'],
     views: ['flame', 'functions'],
   },
 

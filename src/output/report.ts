@@ -17,6 +17,7 @@ import { formatRanges, type Ranges, rangesInclude, rangesOf } from '../model/ran
 import { known, knownSeconds, toSeconds } from '../model/units.js';
 import { describeGpu } from './gpu/section.js';
 import { describeLoops } from './loops/section.js';
+import { describeMemory } from './memory/section.js';
 import { describeOpenMp } from './openmp/section.js';
 import { describeOwnCode } from './own-code/section.js';
 import { describePlacement } from './placement/section.js';
@@ -236,6 +237,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
     ...describeLoops(result),
     placement: describePlacement(result),
     standing: describeStanding(result),
+    memory: describeMemory(result),
     gpu: describeGpu(summary.gpu),
     figures: result.job.stated.figures,
     tree: describeTree(summary.tree, direction),

@@ -6,6 +6,7 @@ import * as z from 'zod';
 import type { ThreadPart } from '../model/budget.js';
 import { gpuSchema } from './gpu/schema.js';
 import { loopCoverageSchema, loopsSchema } from './loops/schema.js';
+import { memorySchema } from './memory/schema.js';
 import { openmpSchema } from './openmp/schema.js';
 import { ownCodeSchema } from './own-code/schema.js';
 import { placementSchema } from './placement/schema.js';
@@ -191,6 +192,7 @@ export const reportSchema = z
     loopCoverage: loopCoverageSchema,
     placement: placementSchema,
     standing: standingSchema,
+    memory: memorySchema,
     gpu: gpuSchema,
     figures: z.array(figure).describe("Another profiler's own summary figures, as it gave them"),
     tree: z.array(treeRow).describe('Depth first. Empty but for --view top-down and --view bottom-up'),

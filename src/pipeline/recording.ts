@@ -1,6 +1,7 @@
 /** A recording as a Source. Its ranks are read in shards, in threads or tasks, and their summaries are cached. */
 
 import { endingNotes } from '../analysis/endings.js';
+import { memoryNotes } from '../analysis/memory/notes.js';
 import { completenessNotes, qualityNotes, unsampledNotes } from '../analysis/notes.js';
 import { isFiltered, isRankSelected } from '../analysis/selection.js';
 import { samplingNotes } from '../findings/mpi/remarks.js';
@@ -57,6 +58,7 @@ export function recordingSource(
           ...endingNotes(run),
           ...notesOn(NOTE_IDS.unreadableFile),
           ...gaps,
+          ...memoryNotes(summary.ranks),
           ...notesOn(NOTE_IDS.otherRuns),
         ],
         trailing: [

@@ -2,6 +2,7 @@ import { callTreeView } from './calls/call-tree.js';
 import { flameView } from './calls/flame.js';
 import { heatmapView } from './heatmap/index.js';
 import { matrixView } from './matrix/index.js';
+import { memoryView } from './memory/index.js';
 import { placementView } from './placement/index.js';
 import { sourceView } from './source/index.js';
 import { figuresView } from './tables/figures.js';
@@ -24,6 +25,7 @@ export const RUN_VIEWS: View[] = [
   figuresView,
   heatmapView,
   timelineView,
+  memoryView,
   flameView,
   callTreeView,
   functionsView,

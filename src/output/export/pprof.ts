@@ -17,6 +17,7 @@ const PROFILE = {
   string: 6,
   time: 9,
   duration: 10,
+  defaultType: 14,
 };
 const VALUE_TYPE = { type: 1, unit: 2 };
 const SAMPLE = { locations: 1, values: 2, label: 3 };
@@ -26,33 +27,57 @@ const LOCATION = { id: 1, mapping: 2, line: 4 };
 const LINE = { function: 1, line: 2 };
 const FUNCTION = { id: 1, name: 2, file: 4 };
 
+/** As in Go's heap profiles, but in use at each process's peak. */
+const HEAP_TYPES = [
+  ['alloc_objects', 'count', 'count'],
+  ['alloc_space', 'bytes', 'allocatedBytes'],
+  ['inuse_space', 'bytes', 'peakBytes'],
+] as const;
+
 class PprofWriter {
   readonly out = new ProtoWriter();
   private readonly strings = new Numbering<string>();
   private readonly mappings = new Numbering<string>(1);
   private readonly functions = new Numbering<string>(1);
+  private readonly heapTypes: readonly (typeof HEAP_TYPES)[number][];
 
   constructor(private readonly source: ExportSource) {
     const { out, strings } = this;
     const { run } = source.report;
+    this.heapTypes = source.hasAllocations ? HEAP_TYPES : [];
     strings.of('');
     for (const metric of source.metrics) this.addType(METRICS[metric].name, METRICS[metric].unit);
+    for (const [name, unit] of this.heapTypes) this.addType(name, unit);
+    // Without it, pprof opens on the last type.
+    if (source.hasAllocations) out.writeVarintField(PROFILE.defaultType, strings.of(METRICS.cpuNs.name));
     if (source.startEpochNs !== null) out.writeVarintField(PROFILE.time, Number(source.startEpochNs));
     if (run.elapsedSeconds === null) return;
     const end = Math.min(run.filter.toSeconds ?? run.elapsedSeconds, run.elapsedSeconds);
     out.writeVarintField(PROFILE.duration, toNanoseconds(end - (run.filter.fromSeconds ?? 0)));
   }
 
-  addSample({ rank, host }: ExportProcess, time: StackTime): void {
-    const { thread, stack } = time;
+  addProcess(process: ExportProcess): void {
+    const { metrics } = this.source;
+    for (const time of process.stackTimes()) {
+      const values = metrics.map((metric) => Math.round(time[metric] ?? 0));
+      this.addSample(process, time, [...values, ...this.heapTypes.map(() => 0)]);
+    }
+    for (const row of process.allocations()) {
+      const values = this.heapTypes.map(([, , field]) => row[field]);
+      this.addSample(process, { thread: null, stack: row.stack }, [...metrics.map(() => 0), ...values]);
+    }
+  }
+
+  private addSample(
+    { rank, host }: ExportProcess,
+    { thread, stack }: Pick<StackTime, 'thread' | 'stack'>,
+    values: number[],
+  ): void {
     const { out } = this;
     const locations = this.source.stacks.path(stack).map((frame) => frame + 1);
     out.nest(PROFILE.sample, () => {
       out.writePackedVarint(SAMPLE.locations, locations.reverse());
-      out.writePackedVarint(
-        SAMPLE.values,
-        this.source.metrics.map((metric) => Math.round(time[metric] ?? 0)),
-      );
+      out.writePackedVarint(SAMPLE.values, values);
       for (const [key, value] of Object.entries({ rank, thread, host }))
         if (value !== null) this.addLabel(key, value);
     });
@@ -127,7 +152,7 @@ class PprofWriter {
 export function* writePprof(source: ExportSource): Pieces {
   const writer = new PprofWriter(source);
   for (const process of source.processes('sums')) {
-    for (const time of process.stackTimes()) writer.addSample(process, time);
+    writer.addProcess(process);
     yield writer.out.take();
   }
   writer.finish();

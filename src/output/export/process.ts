@@ -1,6 +1,12 @@
 /** A process's profile, as the exports see it. */
 import { type CodePlace, innermostLocation } from '../../analysis/code-places.js';
 import { type GpuEvent, gpuEvents } from '../../analysis/gpu/events.js';
+import {
+  allocationsByStack,
+  type ResidentReading,
+  residentReadings,
+  type StackAllocations,
+} from '../../analysis/memory/stacks.js';
 import { MessageEnds } from '../../analysis/messages.js';
 import { forEachCallTotal, placeOfSite, siteKey } from '../../analysis/mpi-calls.js';
 import type { SelectedProfile } from '../../analysis/selection.js';
@@ -129,6 +135,15 @@ export class ExportProcess {
       for (const metric of metrics) time[metric] = (time[metric] ?? 0) + samples[metric].get(row);
     }
     return [...times.values()].filter((time) => metrics.some((metric) => metric !== 'count' && time[metric]));
+  }
+
+  allocations(): StackAllocations[] {
+    return allocationsByStack(this.profile).map((row) => ({ ...row, stack: this.stackId(row.stack) }));
+  }
+
+  *resident(): Generator<ResidentReading> {
+    for (const reading of residentReadings(this.profile))
+      yield { ...reading, time: this.moved(reading.time) };
   }
 
   mpiTotals(): Iterable<MpiTotal> {

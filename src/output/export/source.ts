@@ -16,6 +16,7 @@ export interface ExportSource {
   earliest: RunTime;
   startEpochNs: bigint | null;
   hasStacks: boolean;
+  hasAllocations: boolean;
   hasTimeline: boolean;
   /** Reads one rank at a time, so keep none. `sums` is quicker, and may leave out the events. */
   processes(wanted: 'sums' | 'timeline'): Iterable<ExportProcess>;

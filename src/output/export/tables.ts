@@ -3,6 +3,7 @@
 import { hasUnit, METRICS, type Metric } from '../../model/metrics.js';
 import { NO_STACK } from '../../model/profile.js';
 import { known } from '../../model/units.js';
+import { MEMORY_TABLES } from '../memory/tables.js';
 import type { ExportProcess, MessageEnd, MpiEvent, StackTime } from './process.js';
 import { REPORT_TABLES } from './report-tables.js';
 import type { ExportSource } from './source.js';
@@ -190,7 +191,7 @@ const TIMELINE_TABLES = {
   ),
 };
 
-export const TABLES = { ...REPORT_TABLES, ...PROCESS_TABLES, ...TIMELINE_TABLES };
+export const TABLES = { ...REPORT_TABLES, ...MEMORY_TABLES, ...PROCESS_TABLES, ...TIMELINE_TABLES };
 
 export type TableName = keyof typeof TABLES;
 export const TABLE_NAMES = Object.keys(TABLES) as TableName[];

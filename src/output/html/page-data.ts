@@ -6,6 +6,7 @@ import type { Detail } from '../../model/detail.js';
 import type { SourceText } from '../../model/source.js';
 import type { Seconds } from '../../model/units.js';
 import type { ComparisonReport } from '../compare/schema.js';
+import type { PageMemory } from '../memory/page.js';
 import type { Report, ReportSpread } from '../schema.js';
 import type { TimeShare } from '../verdict.js';
 
@@ -103,6 +104,7 @@ export interface RunPage {
   overview: Overview;
   listings: Listings;
   nodes: Listing<NodeMap>;
+  memory: PageMemory;
   /** Null when source text was not wanted. */
   sources: SourceFile[] | null;
   /** The command that writes this page with source text. */

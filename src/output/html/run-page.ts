@@ -7,6 +7,7 @@ import { groupBy, sumOf } from '../../model/collections.js';
 import type { CpuPlace, Topology } from '../../model/machine.js';
 import type { Rank } from '../../model/units.js';
 import { describeLine } from '../../model/wording.js';
+import { buildPageMemory } from '../memory/page.js';
 import { describeNextStep } from '../own-code/next-step.js';
 import type { Report } from '../schema.js';
 import { describeGroups } from '../standing/views.js';
@@ -111,5 +112,6 @@ export function buildRunPage(
     overview: buildOverview(report),
     listings: buildListings(report, ranks, gpu, culprits),
     nodes: buildNodes(report, ranks, culprits),
+    memory: buildPageMemory(report, ranks, culprits),
   };
 }

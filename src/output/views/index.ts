@@ -1,5 +1,6 @@
 import { GPU_VIEWS, kernelsTable } from '../gpu/views.js';
 import { LOOP_VIEWS } from '../loops/views.js';
+import { MEMORY_VIEWS } from '../memory/views.js';
 import { OPENMP_VIEWS } from '../openmp/views.js';
 import { OWN_CODE_VIEWS } from '../own-code/views.js';
 import { PLACEMENT_VIEWS } from '../placement/views.js';
@@ -55,6 +56,7 @@ export const VIEWS = {
   ...OPENMP_VIEWS,
   ...PLACEMENT_VIEWS,
   ...STANDING_VIEWS,
+  ...MEMORY_VIEWS,
   ...GPU_VIEWS,
   figures: { help: "another profiler's own summary figures", table: figuresTable },
 } satisfies Record<string, View>;

@@ -38,6 +38,7 @@ export async function openForExport(request: AnalysisRequest): Promise<ExportSou
       ...[...summary.otherMetrics.keys()].filter(hasUnit),
     ],
     hasStacks: summary.functions.size > 0,
+    hasAllocations: summary.ranks.some(({ memory }) => memory.unsampled === null),
     hasTimeline: hasThreadFacts(summary) || summary.gpu.users.some(({ hadTimeline }) => hadTimeline),
     *processes(wanted) {
       for (const [index, rank] of source.ranks.entries()) {
