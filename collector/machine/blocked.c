@@ -36,11 +36,15 @@ static void sample(struct buffer *facts, struct thread *thread, uint64_t cpu_ns)
   struct blocked_log *log = blocked_log_of(thread);
   struct blocked_call call = scheduler_read_blocked_call(thread->tid);
   log->reason = call.reason && LOAD(thread->call.wrapper_stack) ? BLOCK_MPI : call.reason;
-  log->node = 0;
   if (log->reason)
     log->last_reason = log->reason;
-  if (is_io_or_sleep(log->reason))
-    log->node = find_stack(facts, thread, &call, cpu_ns);
+  // The file comes first: it is quicker to find than the stack, and both are lost if the thread wakes.
+  bool is_on_file = is_io_or_sleep(call.reason) && call.file_call.operation;
+  log->file_wait = is_on_file ? io_find_wait(facts, thread, call.file_call, call.arguments, cpu_ns)
+                              : (struct file_wait){0};
+  uint64_t node = is_on_file || is_io_or_sleep(log->reason) ? find_stack(facts, thread, &call, cpu_ns) : 0;
+  log->file_wait.node = node;
+  log->node = log->reason == BLOCK_MPI ? 0 : node;
 }
 
 // A loop round a sleep rests in one place too. Other stacks are taken only once the thread lies still.
@@ -83,16 +87,20 @@ static bool look_at(struct buffer *facts, struct thread *thread, bool is_watchin
   bool is_in_mpi_init = LOAD(thread->call.wrapper_stack) && !LOAD(world.is_known);
   if (is_in_mpi_init || (!is_watching && ran_ns >= wall_ns - wall_ns / 20)) {
     log->reason = BLOCK_NONE;
+    log->file_wait.operation = FILE_NONE;
   } else if (ran_ns > 0) { // otherwise it still stands where it did
     sample(facts, thread, cpu_ns);
     bool is_working = thread->id == 0 || ran_ns > wall_ns / IDLE_RATIO;
     bool may_be_io = !log->last_reason || log->last_reason == BLOCK_MPI || is_io_or_sleep(log->last_reason);
-    is_worth_watching = is_working && may_be_io && log->reason != BLOCK_MPI &&
-                        (is_io_or_sleep(log->reason) || seems_to_block(thread, wall_ns, ran_ns));
+    is_worth_watching = is_working && may_be_io &&
+                        (log->file_wait.operation || is_io_or_sleep(log->reason) ||
+                         (log->reason != BLOCK_MPI && seems_to_block(thread, wall_ns, ran_ns)));
   }
   note_rest(facts, thread, wall_ns, ran_ns);
   if (log->reason)
     map_put(&log->unsealed, log->node, log->reason, map_get(&log->unsealed, log->node, log->reason) + gap);
+  if (log->file_wait.operation)
+    io_add_wait(thread, &log->file_wait, gap);
   return is_worth_watching;
 }
 

@@ -7,6 +7,7 @@
 #include "core/clock.h"
 #include "core/map.h"
 #include "core/thread.h"
+#include "io/io.h"
 #include "writer/format.h"
 
 #define ORDER_OF_BLOCKED 15
@@ -17,6 +18,7 @@ struct blocked_log {
   uint64_t cpu_ns, run_queue_ns;
   enum block_reason reason, last_reason; // now, and when it was last found blocked
   uint64_t node;
+  struct file_wait file_wait; // also inside MPI
   // Where it has been blocked since `resting_since`, whatever the reason. It tells where a hung job stands.
   uint64_t resting_node;
   ticks_t resting_since;

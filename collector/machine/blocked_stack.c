@@ -78,9 +78,14 @@ void blocked_stack_collect(const struct thread *thread, const struct blocked_cal
   bool is_main = thread->stack.entry != UINTPTR_MAX;
   struct stack_bounds readable = is_main ? thread->stack : (struct stack_bounds){.entry = UINTPTR_MAX};
   struct walk walk;
-  unwind_from_caller(&walk, (struct caller){call->address, call->stack_pointer, 0}, readable);
-
+  struct caller caller = {call->address, call->stack_pointer, 0};
   sample->header.depth = 0;
+  // As in a sample, an intercepted call stands for all the frames inside it.
+  if (LOAD(thread->call.wrapper_stack)) {
+    caller = thread->call.caller;
+    sample->frames[sample->header.depth++] = thread->call.frame;
+  }
+  unwind_from_caller(&walk, caller, readable);
   if (walk_out(&walk, sample))
     return;
   bool lacks_frame_pointer = is_permanent(walk.module) && !walk.registers.values[ARCH_FRAME_POINTER];

@@ -67,6 +67,21 @@ static enum block_reason by_descriptor(pid_t tid, uintptr_t descriptor, enum blo
                                                                                     : BLOCK_OTHER;
 }
 
+static enum block_reason reason_for_file(pid_t tid, enum file_operation operation, uintptr_t descriptor) {
+  switch (operation) {
+  case FILE_NONE:
+    return BLOCK_OTHER;
+  case FILE_READ:
+    return by_descriptor(tid, descriptor, BLOCK_FILE_READ);
+  case FILE_WRITE:
+    return by_descriptor(tid, descriptor, BLOCK_FILE_WRITE);
+  case FILE_SYNC:
+    return BLOCK_FILE_SYNC;
+  default:
+    return BLOCK_FILE_METADATA;
+  }
+}
+
 static enum block_reason reason_for(pid_t tid, long call, const uintptr_t *arguments) {
   switch (call) {
   case SYS_futex:
@@ -85,50 +100,13 @@ static enum block_reason reason_for(pid_t tid, long call, const uintptr_t *argum
 #endif
   case SYS_ppoll:
     return arguments[1] == 0 ? BLOCK_SLEEP : BLOCK_OTHER;
-  case SYS_read:
-  case SYS_readv:
-  case SYS_pread64:
-  case SYS_preadv:
-    return by_descriptor(tid, arguments[0], BLOCK_FILE_READ);
-  case SYS_write:
-  case SYS_writev:
-  case SYS_pwrite64:
-  case SYS_pwritev:
-    return by_descriptor(tid, arguments[0], BLOCK_FILE_WRITE);
-  case SYS_fsync:
-  case SYS_fdatasync:
   case SYS_sync:
-  case SYS_syncfs:
-  case SYS_sync_file_range:
   case SYS_msync:
     return BLOCK_FILE_SYNC;
-#ifdef SYS_open
-  case SYS_open:
-  case SYS_creat:
-  case SYS_stat:
-  case SYS_lstat:
-  case SYS_access:
-  case SYS_mkdir:
-  case SYS_rename:
-  case SYS_unlink:
-#endif
-  case SYS_openat:
-  case SYS_close:
-  case SYS_fstat:
-  case SYS_newfstatat:
-  case SYS_faccessat:
-  case SYS_getdents64:
-  case SYS_mkdirat:
-  case SYS_renameat:
-  case SYS_unlinkat:
-  case SYS_ftruncate:
-  case SYS_fallocate:
-  case SYS_flock:
-    return BLOCK_FILE_METADATA;
   case NOT_IN_A_CALL:
     return BLOCK_PAGE_FAULT;
   default:
-    return BLOCK_OTHER;
+    return reason_for_file(tid, file_call_by_number(call).operation, arguments[0]);
   }
 }
 
@@ -143,5 +121,9 @@ struct blocked_call scheduler_read_blocked_call(pid_t tid) {
     words[count++] = strtoull(rest, &rest, 16);
   if (count < 2) // it says "running"
     return (struct blocked_call){.reason = BLOCK_NONE};
-  return (struct blocked_call){reason_for(tid, call, words), words[count - 2], words[count - 1]};
+  return (struct blocked_call){reason_for(tid, call, words),
+                               words[count - 2],
+                               words[count - 1],
+                               file_call_by_number(call),
+                               {words[0], words[1], words[2]}};
 }

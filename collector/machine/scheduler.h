@@ -5,12 +5,15 @@
 #include <stdint.h>
 #include <sys/types.h>
 
+#include "io/calls.h"
 #include "writer/format.h"
 
 // Where a thread stands inside the kernel.
 struct blocked_call {
   enum block_reason reason;
   uintptr_t stack_pointer, address;
+  struct file_call file_call;
+  uintptr_t arguments[3];
 };
 
 // The time that it has waited for a CPU, without a wait that is still going on. False when the thread has
