@@ -2,13 +2,14 @@
 import { hasTrait } from '../../model/code-kinds.js';
 import { compareText, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
-import { NO_STACK } from '../../model/profile.js';
+import { NO_STACK, type Thread } from '../../model/profile.js';
 import { BLOCK_REASONS, type BlockReason } from '../../model/standing.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
 import { type CodePlace, locationKey } from '../code-places.js';
 import { type NamedProfile, placeOfStack } from '../named-profile.js';
 import { ownLocation } from '../own-code.js';
 import { shareIn } from '../selection.js';
+import { splitTime } from './readings.js';
 
 export const STALL_REASONS = [
   'sleep',
@@ -60,6 +61,23 @@ export function blockedSamples(
   return byThread;
 }
 
+function scaleOf(samples: readonly BlockedSample[], blockedNs: Nanoseconds): number {
+  return Math.min(MAX_SCALE, blockedNs / sumOf(samples, ({ ns }) => ns));
+}
+
+/** By thread row: what makes its blocked samples add up to the time that its clocks say it was blocked. */
+export function blockedScales(profile: NamedProfile, span: TimeSpan): Map<number, number> {
+  const scales = new Map<number, number>();
+  for (const [row, samples] of blockedSamples(profile, span)) {
+    const thread = profile.threads[row] as Thread;
+    const start = Math.max(thread.start, span.start);
+    const life = { start, end: Math.max(start, Math.min(thread.end, span.end)) };
+    const { runningNs, blockedNs } = splitTime(thread, life);
+    scales.set(row, scaleOf(samples, blockedNs ?? life.end - life.start - runningNs));
+  }
+  return scales;
+}
+
 function ownPlace(profile: NamedProfile, ownStacks: Int32Array, stack: number): Placed['place'] {
   if (stack === NO_STACK) return null;
   const own = ownStacks[stack] as number;
@@ -100,7 +118,7 @@ export function findStalls(
   blockedNs: Nanoseconds,
 ): Stall[] {
   if (blockedNs <= 0) return [];
-  const scale = Math.min(MAX_SCALE, blockedNs / sumOf(samples, ({ ns }) => ns));
+  const scale = scaleOf(samples, blockedNs);
   const stalls = STALL_REASONS.flatMap((reason) => {
     const alike = samples
       .filter((sample) => sample.reason === reason)

@@ -1,0 +1,126 @@
+/** What one process spent on each file at each of the user's lines: in the kernel, blocked, and in libraries. */
+import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
+import type { FileOperation } from '../../model/io.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { chargeStacks, type StackCharge } from '../charged-stacks.js';
+import { type ChargeSite, siteOfStack } from '../charges.js';
+import { locationKey } from '../code-places.js';
+import type { SelectedProfile } from '../selection.js';
+import { type Caller, isMpiIo, type SampledCalls, sampledCalls } from './calls.js';
+import { findSeries } from './series.js';
+
+/** What a library does with a file's data outside system calls. `buffering` is all but the other two. */
+export const LIBRARY_WORK = ['buffering', 'formatting', 'compression'] as const;
+export type LibraryWork = (typeof LIBRARY_WORK)[number];
+
+export interface FileUse extends Caller {
+  /** Null for a library's work at a line whose file no sample showed. */
+  path: string | null;
+  /** As `--thread` takes it. */
+  thread: number;
+  operation: FileOperation | LibraryWork;
+  cpuNs: Nanoseconds;
+  blockedNs: Nanoseconds;
+  /** The calls that samples found, and those of them that went back in the file. */
+  seen: number;
+  returns: number;
+  /** Of reads and writes. `calls` is an estimate, and so are `bytes` unless `isExact`. Null when not counted. */
+  moved: { bytes: number; calls: number; isExact: boolean } | null;
+  sizeBytes: number | null;
+}
+
+export function timeOf({ cpuNs, blockedNs }: Pick<FileUse, 'cpuNs' | 'blockedNs'>): Nanoseconds {
+  return cpuNs + blockedNs;
+}
+
+export function isLibraryWork(operation: FileUse['operation']): operation is LibraryWork {
+  return LIBRARY_WORK.some((work) => work === operation);
+}
+
+/** These convert text in memory, so their time is no file's. */
+const ON_A_STRING = /sn?printf|sscanf|strto|ato[fil]|_chars|stringstream/;
+
+function workOf({ activity, entry }: ChargeSite): LibraryWork | null {
+  const name = entry?.name ?? null;
+  if (activity === 'formatted-io') return ON_A_STRING.test(name ?? '') ? null : 'formatting';
+  if (activity === 'compression') return activity;
+  return activity === 'io' || isMpiIo(name) ? 'buffering' : null;
+}
+
+function useOf(profile: SelectedProfile, row: SampledCalls): FileUse {
+  const { selected, share } = row;
+  return {
+    path: row.file.path,
+    thread: profile.threads[row.thread]?.number ?? 0,
+    location: row.location,
+    entry: row.entry,
+    operation: row.operation,
+    cpuNs: row.cpuNs * selected,
+    blockedNs: row.blockedNs * selected,
+    seen: row.seen * selected,
+    returns: row.returns * selected,
+    moved: share && {
+      bytes: share.bytes * selected,
+      calls: (share.bytes * selected) / row.requestBytes,
+      isExact: share.isExact && selected === 1,
+    },
+    sizeBytes: row.file.sizeBytes,
+  };
+}
+
+/** The CPU time of I/O libraries by thread and line. Their system calls have samples too, and are taken off. */
+function libraryWork(profile: SelectedProfile, calls: readonly SampledCalls[]): FileUse[] {
+  const charges = chargeStacks(profile);
+  const sites = new Map<StackCharge, ChargeSite>();
+  const uses = new Map<string, FileUse>();
+  const { samples } = profile.totals;
+  const add = (thread: number, stack: number, ns: Nanoseconds): void => {
+    const site = getOrCreate(sites, charges[stack] as StackCharge, () => siteOfStack(profile, stack));
+    const operation = workOf(site);
+    const { number = 0, isHelper = true } = profile.threads[thread] ?? {};
+    if (operation === null || isHelper) return;
+    const [location, entry] = [site.location, site.entry?.name ?? null];
+    const key = [number, operation, entry, location && locationKey(location)].join('\n');
+    const nothing = { path: null, cpuNs: 0, blockedNs: 0, seen: 0, returns: 0, moved: null, sizeBytes: null };
+    getOrCreate(uses, key, () => ({ ...nothing, thread: number, operation, location, entry })).cpuNs += ns;
+  };
+  for (let row = 0; row < samples.stack.length; row++)
+    add(samples.thread.get(row), samples.stack.get(row), samples.cpuNs.get(row));
+  for (const { thread, stack, cpuNs, selected } of calls) if (cpuNs > 0) add(thread, stack, -cpuNs * selected);
+  return [...uses.values()].filter(({ cpuNs }) => cpuNs > 0);
+}
+
+/**
+ * A library's work goes to the files of its line's system calls, in proportion. A buffer can be filled at one line and
+ * emptied at another, so a line with no such calls takes its function's file, if there is only one.
+ */
+function placeWork(work: readonly FileUse[], inKernel: readonly FileUse[]): FileUse[] {
+  const lineOf = ({ location, entry }: FileUse) => (location ? locationKey(location) : entry);
+  const functionOf = ({ location }: FileUse) => location && `${location.function}\n${location.file}`;
+  const filesBy = (keyOf: (use: FileUse) => string | null) => {
+    const files = new Map<string | null, Map<string | null, Nanoseconds>>();
+    for (const use of inKernel) addTo(getOrCreate(files, keyOf(use), () => new Map()), use.path, timeOf(use));
+    files.delete(null);
+    return (use: FileUse) => files.get(keyOf(use));
+  };
+  const [filesOfLine, filesOfFunction] = [filesBy(lineOf), filesBy(functionOf)];
+  return work.flatMap((use) => {
+    const files = filesOfLine(use) ?? (filesOfFunction(use)?.size === 1 ? filesOfFunction(use) : undefined);
+    const totalNs = sumOf(files?.values() ?? [], Number);
+    if (files === undefined || totalNs === 0) return [use];
+    return [...files].map(([path, ns]) => ({ ...use, path, cpuNs: (use.cpuNs * ns) / totalNs }));
+  });
+}
+
+/** A series of numbered files has one path, with a star. */
+export function fileUses(profile: SelectedProfile): FileUse[] {
+  if (!profile.io.isMeasured) return [];
+  const calls = sampledCalls(profile);
+  const series = findSeries(calls.map(({ file }) => file.path));
+  const inKernel = calls.map((row) => {
+    const use = useOf(profile, row);
+    const name = series.get(row.file.path);
+    return name === undefined ? use : { ...use, path: name, sizeBytes: null };
+  });
+  return [...inKernel, ...placeWork(libraryWork(profile, calls), inKernel)];
+}
