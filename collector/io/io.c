@@ -35,7 +35,7 @@ struct call_queue {
 };
 
 struct row {
-  uint64_t samples, periods, bytes, furthest_offset, returns;
+  uint64_t samples, periods, bytes, nearest_offset, furthest_offset, returns;
   uint64_t waits, blocked_ticks, blocked_bytes;
 };
 
@@ -161,6 +161,8 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
     row->periods += call.periods;
     row->bytes += call.bytes;
     row->returns += call.offset && !files_advance(file, call.operation, call.offset);
+    if (call.offset && (!row->nearest_offset || call.offset < row->nearest_offset))
+      row->nearest_offset = call.offset;
     if (call.offset > row->furthest_offset)
       row->furthest_offset = call.offset;
   }
@@ -197,8 +199,8 @@ static void write_totals(struct buffer *totals, struct thread *thread, bool seal
     const struct row *row = (const struct row *)entry->value;
     if (row)
       RECORD(totals, RECORD_FILE_TOTAL, entry->first, entry->second >> 16, entry->second & UINT8_MAX,
-             row->samples, row->periods, row->bytes, row->furthest_offset, row->returns, row->waits,
-             row->blocked_ticks, row->blocked_bytes);
+             row->samples, row->periods, row->bytes, row->nearest_offset, row->furthest_offset, row->returns,
+             row->waits, row->blocked_ticks, row->blocked_bytes);
   }
   if (thread->id == 0)
     io_counts_write(totals, thread->tid);

@@ -40,6 +40,7 @@ const CALL_COLUMNS = [
   'samples',
   'cpuNs',
   'bytes',
+  'nearestOffset',
   'furthestOffset',
   'returns',
   'waits',
@@ -55,8 +56,9 @@ export interface IoProfile {
    * Each row is one thread's calls of one kind and about one size, from `start` to `end`. `stack` may be NO_STACK,
    * `file` is a row of `files`, and `operation` an index of FILE_OPERATIONS.
    *
-   * CPU samples found `samples` calls, which moved `bytes`. `returns` of those ended no further into the file than
-   * the one before. Looks at the blocked thread found `waits` calls, which asked for `blockedBytes`.
+   * CPU samples found `samples` calls, which moved `bytes` and ended between the two offsets (0 when unknown).
+   * `returns` of those ended no further into the file than the one before. Looks at the blocked thread found
+   * `waits` calls, which asked for `blockedBytes`.
    */
   calls: Table<(typeof CALL_COLUMNS)[number]>;
   /** In time order. Empty where the kernel keeps no counts. */

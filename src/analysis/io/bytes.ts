@@ -12,7 +12,8 @@ export interface Traffic {
   /** Of the sampled calls themselves, and of the largest request. */
   sampledBytes: number;
   requestBytes: number;
-  /** Zero when a sampled call went back in the file, or no offsets are known. */
+  /** Where sampled calls ended. The furthest is 0 when one went back in the file, or no offsets are known. */
+  nearestOffset: number;
   furthestOffset: number;
   sizeBytes: number | null;
   /** It is one of a series, of which samples may have missed others. */
@@ -32,56 +33,72 @@ export interface Counted {
   unrelatedBytes: number;
 }
 
-/** How far above its share by samples a file's size may be. It is more when the file was only appended to, say. */
-function maxExcess(samples: number): number {
-  return 3 + 20 / samples;
+/** What is known of a file's bytes, and the weight with which it shares in the bytes that are left. */
+interface Evidence {
+  bytes: number;
+  openWeight: number;
+  isSize: boolean;
 }
 
-function hasSize({ sizeBytes, furthestOffset }: Traffic): boolean {
-  return sizeBytes !== null && sizeBytes >= furthestOffset;
+/** With this many samples, their offsets show which part of the file was used. */
+const MANY_SAMPLES = 20;
+/** The stretches before the first sample and after the last are together shorter than this many mean gaps. */
+const MAX_UNSEEN_GAPS = 10;
+
+function bySamples({ sampledBytes, weight }: Traffic): Evidence {
+  return { bytes: sampledBytes, openWeight: weight, isSize: false };
 }
 
-/** A file that has gone, or was emptied, was at least as long as the furthest that samples saw. */
-function lengthOf(file: Traffic): number {
-  return hasSize(file) ? (file.sizeBytes as number) : file.furthestOffset;
+/** For a file that samples saw move only forward. `estimate` is its share of the count by weight. */
+function byOffsets(file: Traffic, estimate: number): Evidence {
+  const { samples, weight, nearestOffset, furthestOffset, sizeBytes } = file;
+  const hasSize = sizeBytes !== null && sizeBytes >= furthestOffset;
+  const length = hasSize ? sizeBytes : furthestOffset;
+  const covered = furthestOffset - nearestOffset;
+  const isWhole =
+    samples >= MANY_SAMPLES
+      ? covered >= length * (1 - MAX_UNSEEN_GAPS / samples)
+      : length <= estimate * (3 + MANY_SAMPLES / samples);
+  // It was appended to, or read in part.
+  if (!isWhole) return { bytes: covered, openWeight: weight * Math.min(1, 2 / samples), isSize: false };
+  // It has gone, or was emptied, so the stretch after the last sample is unknown.
+  if (!hasSize) return { bytes: length, openWeight: weight / samples, isSize: false };
+  // The Good-Turing estimate: the members of a series that were seen once weigh as much as those that were missed.
+  return { bytes: length, openWeight: file.isInSeries && samples === 1 ? weight : 0, isSize: true };
 }
 
-/** Those whose lengths fit the count. Where they don't all fit, the least likely goes first. */
-function passedOnce(files: readonly Traffic[], totalBytes: number): Set<Traffic> {
-  const bytesAWeight = totalBytes / sumOf(files, ({ weight }) => weight);
-  const excess = (file: Traffic): number => lengthOf(file) / (file.weight * bytesAWeight);
-  const likely = files
-    .filter((file) => file.furthestOffset > 0 && excess(file) <= maxExcess(file.samples))
-    .sort((a, b) => excess(a) - excess(b));
-  const once = new Set<Traffic>();
-  let left = totalBytes - sumOf(files, ({ sampledBytes }) => sampledBytes);
-  for (const file of likely) {
-    const unsampled = lengthOf(file) - file.sampledBytes;
-    if (unsampled < 0 || unsampled > left) continue;
-    once.add(file);
-    left -= unsampled;
+/**
+ * Offsets mislead where a program skips forward, or ranks share a file. So they count only as far as they fit the
+ * kernel's count, the most likely first.
+ */
+function weighEvidence(files: readonly Traffic[], counted: Counted): Map<Traffic, Evidence> {
+  const evidence = new Map(files.map((file) => [file, bySamples(file)]));
+  const bytesAWeight = counted.bytes / sumOf(files, ({ weight }) => weight);
+  const candidates = files
+    .filter(({ furthestOffset }) => furthestOffset > 0)
+    .map((file) => ({ file, found: byOffsets(file, file.weight * bytesAWeight) }))
+    .sort((a, b) => a.found.bytes / a.file.weight - b.found.bytes / b.file.weight);
+  let leftBytes = counted.bytes - sumOf(files, ({ sampledBytes }) => sampledBytes);
+  for (const { file, found } of candidates) {
+    const unsampledBytes = found.bytes - file.sampledBytes;
+    if (unsampledBytes < 0 || unsampledBytes > leftBytes || found.bytes > counted.calls * file.requestBytes)
+      continue;
+    evidence.set(file, found);
+    leftBytes -= unsampledBytes;
   }
-  return once;
+  return evidence;
 }
 
 /** In the order of `files`. The shares never add up to more than the count, unless the sampled calls alone do. */
 export function shareBytes(files: readonly Traffic[], counted: Counted): Share[] {
-  const once = passedOnce(files, counted.bytes);
-  const known = (file: Traffic): number => (once.has(file) ? lengthOf(file) : file.sampledBytes);
-  const unknownWeight = (file: Traffic): number => {
-    if (!once.has(file)) return file.weight;
-    // Without a size, the stretch after the last sample is unknown.
-    if (!hasSize(file)) return file.weight / file.samples;
-    // The Good-Turing estimate: the members of a series that were seen once weigh as much as those that were missed.
-    return file.isInSeries && file.samples === 1 ? file.weight : 0;
-  };
-  const restBytes = Math.max(0, counted.bytes - counted.unrelatedBytes - sumOf(files, known));
-  const restWeight = sumOf(files, unknownWeight);
-  return files.map((file) => {
-    const weight = unknownWeight(file);
-    if (weight === 0) return { bytes: known(file), isExact: once.has(file) };
+  const evidence = weighEvidence(files, counted);
+  const knownBytes = sumOf(evidence.values(), ({ bytes }) => bytes);
+  const restBytes = Math.max(0, counted.bytes - counted.unrelatedBytes - knownBytes);
+  const restWeight = sumOf(evidence.values(), ({ openWeight }) => openWeight);
+  return [...evidence].map(([file, { bytes, openWeight, isSize }]) => {
+    if (openWeight === 0) return { bytes, isExact: isSize };
     // Bytes that no sample saw must not all go to the one short line that a sample did see.
-    const mostBytes = Math.max(known(file), counted.calls * file.requestBytes);
-    return { bytes: Math.min(mostBytes, known(file) + (restBytes * weight) / restWeight), isExact: false };
+    const mostBytes = Math.max(bytes, counted.calls * file.requestBytes);
+    return { bytes: Math.min(mostBytes, bytes + (restBytes * openWeight) / restWeight), isExact: false };
   });
 }

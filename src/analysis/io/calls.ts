@@ -1,7 +1,15 @@
 /** One process's sampled system calls on files, each with its file, the user's line, its seconds and its bytes. */
-import { getOrCreate, groupBy, maxOf, sumOf } from '../../model/collections.js';
+import { getOrCreate, groupBy, maxOf, minOf, sumOf } from '../../model/collections.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
-import { DIRECTIONS, type Direction, FILE_OPERATIONS, type FileOperation, isStored, type RecordedFile, UNKNOWN_FILE } from '../../model/io.js';
+import {
+  DIRECTIONS,
+  type Direction,
+  FILE_OPERATIONS,
+  type FileOperation,
+  isStored,
+  type RecordedFile,
+  UNKNOWN_FILE,
+} from '../../model/io.js';
 import type { SourceLocation } from '../../model/names.js';
 import type { Nanoseconds, ProcessTime } from '../../model/units.js';
 import { type ChargeSite, siteOfStack } from '../charges.js';
@@ -38,6 +46,7 @@ export interface SampledCalls extends Caller {
   seen: number;
   samples: number;
   returns: number;
+  nearestOffset: number;
   furthestOffset: number;
   cpuNs: Nanoseconds;
   blockedNs: Nanoseconds;
@@ -50,6 +59,9 @@ export interface SampledCalls extends Caller {
 /** Files through which ranks talk to one another, or learn about the node. */
 const NODE_FILE = /^\/(proc|sys|dev)\/|\/(ompi|prte|pmix)[._-]/;
 
+/** An interpreter's search for its modules touches hundreds of files that the user never named. */
+const PYTHON_MODULE = /\.pyc?$|\/(site|dist)-packages(\/|$)|\/lib\/python[\d.*]+(\/|$)/;
+
 export function isMpiIo(entry: string | null): boolean {
   return entry?.startsWith('MPI_File_') === true;
 }
@@ -61,8 +73,10 @@ function isUsersFile({ activity, entry }: ChargeSite, path: string): boolean {
 }
 
 function readCalls(profile: SelectedProfile): SampledCalls[] {
-  const { calls, files } = profile.io;
+  const { calls } = profile.io;
   if (calls.thread.length === 0) return [];
+  const modules = { path: '(Python modules)', sizeBytes: null };
+  const files = profile.io.files.map((file) => (PYTHON_MODULE.test(file.path) ? modules : file));
   const scales = blockedScales(profile, measuredSpan(profile));
   const sites = new Map<number, ChargeSite>();
   return Array.from({ length: calls.thread.length }, (_, row): SampledCalls => {
@@ -83,6 +97,7 @@ function readCalls(profile: SelectedProfile): SampledCalls[] {
       seen: samples + waits,
       samples,
       returns: calls.returns.get(row),
+      nearestOffset: calls.nearestOffset.get(row),
       furthestOffset: calls.furthestOffset.get(row),
       cpuNs: calls.cpuNs.get(row),
       blockedNs: calls.blockedNs.get(row) * (scales.get(thread) ?? 1),
@@ -108,7 +123,10 @@ function fillGaps(rows: SampledCalls[]): void {
   const placed = users.filter(({ location }) => location !== null);
   const sameFile = longestBy(placed, ({ thread, operation, file }) => `${thread} ${operation} ${file.path}`);
   const sameOperation = longestBy(placed, ({ thread, operation }) => `${thread} ${operation}`);
-  const sameLine = longestBy(named, ({ thread, location }) => `${thread} ${location && locationKey(location)}`);
+  const sameLine = longestBy(
+    named,
+    ({ thread, location }) => `${thread} ${location && locationKey(location)}`,
+  );
   for (const row of users) {
     const isUnknown = row.file.path === UNKNOWN_FILE;
     if (row.samples === 0 && row.entry === null && row.location === null) {
@@ -125,13 +143,19 @@ function weightOf({ cpuNs, requestBytes, seen }: SampledCalls): number {
 }
 
 /** MPI_Init reads thousands of small files, too quickly for samples to weigh them. Its bytes are set aside. */
-function countOf(profile: SelectedProfile, direction: Direction, whose: 'mainThread' | 'process', rows: readonly SampledCalls[]): Counted | null {
+function countOf(
+  profile: SelectedProfile,
+  direction: Direction,
+  whose: 'mainThread' | 'process',
+  rows: readonly SampledCalls[],
+): Counted | null {
   const { readings } = profile.io;
   const counts = readings.at(-1)?.[whose][direction];
   if (counts === undefined) return null;
   const initEnd = profile.info.world?.initEnd ?? Number.POSITIVE_INFINITY;
   const atInitEnd = readings.find(({ time }) => time >= initEnd);
-  const isUnrelated = atInitEnd !== undefined && !rows.some(({ isUsers, start }) => isUsers && start < initEnd);
+  const isUnrelated =
+    atInitEnd !== undefined && !rows.some(({ isUsers, start }) => isUsers && start < initEnd);
   return { ...counts, unrelatedBytes: isUnrelated ? atInitEnd[whose][direction].bytes : 0 };
 }
 
@@ -150,6 +174,7 @@ function addBytes(profile: SelectedProfile, direction: Direction, all: readonly 
       samples: sumOf(same, ({ samples }) => samples),
       sampledBytes: sumOf(same, ({ samples, requestBytes }) => samples * requestBytes),
       requestBytes: maxOf(same, ({ requestBytes }) => requestBytes),
+      nearestOffset: minOf(same, ({ nearestOffset }) => nearestOffset || Number.POSITIVE_INFINITY),
       furthestOffset: same.some(({ returns }) => returns > 0) ? 0 : maxOf(same, (row) => row.furthestOffset),
       sizeBytes,
       isInSeries: series.has(path),

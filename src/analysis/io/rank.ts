@@ -18,6 +18,12 @@ export interface RankIo {
   counted: Record<Direction, { bytes: number; calls: number }> | null;
 }
 
+/** Bytes over calls. Where bytes were not counted, time stands in for them. */
+function meanRequest(uses: readonly FileUse[]): number {
+  const bytesOf = (use: FileUse): number => use.moved?.bytes ?? timeOf(use);
+  return sumOf(uses, bytesOf) / sumOf(uses, (use) => bytesOf(use) / use.requestBytes) || 0;
+}
+
 /** Adds uses up. The longest gives all that is no amount. */
 export function sumUses(uses: readonly FileUse[]): FileUse {
   const longest = uses.reduce((top, use) => (timeOf(use) > timeOf(top) ? use : top));
@@ -28,12 +34,12 @@ export function sumUses(uses: readonly FileUse[]): FileUse {
     blockedNs: sumOf(uses, ({ blockedNs }) => blockedNs),
     seen: sumOf(uses, ({ seen }) => seen),
     returns: sumOf(uses, ({ returns }) => returns),
+    requestBytes: meanRequest(uses.filter(({ requestBytes }) => requestBytes > 0)),
     moved:
       moved.length === 0
         ? null
         : {
             bytes: sumOf(moved, ({ bytes }) => bytes),
-            calls: sumOf(moved, ({ calls }) => calls),
             isExact: moved.every(({ isExact }) => isExact),
           },
   };
@@ -57,7 +63,10 @@ function countsOf(profiles: readonly SelectedProfile[]): RankIo['counted'] {
       const points = io.readings.map(({ time, process }) => ({ time, value: process[direction][amount] }));
       return growthOf([{ time: 0, value: 0 }, ...points], span);
     });
-  const entries = DIRECTIONS.map((each) => [each, { bytes: total(each, 'bytes'), calls: total(each, 'calls') }]);
+  const entries = DIRECTIONS.map((each) => [
+    each,
+    { bytes: total(each, 'bytes'), calls: total(each, 'calls') },
+  ]);
   return Object.fromEntries(entries);
 }
 

@@ -24,8 +24,10 @@ export interface FileUse extends Caller {
   /** The calls that samples found, and those of them that went back in the file. */
   seen: number;
   returns: number;
-  /** Of reads and writes. `calls` is an estimate, and so are `bytes` unless `isExact`. Null when not counted. */
-  moved: { bytes: number; calls: number; isExact: boolean } | null;
+  /** The mean of its system calls; 0 for those that move nothing. */
+  requestBytes: number;
+  /** Of reads and writes: an estimate, unless `isExact`. Null when the kernel kept no count. */
+  moved: { bytes: number; isExact: boolean } | null;
   sizeBytes: number | null;
 }
 
@@ -59,9 +61,9 @@ function useOf(profile: SelectedProfile, row: SampledCalls): FileUse {
     blockedNs: row.blockedNs * selected,
     seen: row.seen * selected,
     returns: row.returns * selected,
+    requestBytes: row.requestBytes,
     moved: share && {
       bytes: share.bytes * selected,
-      calls: (share.bytes * selected) / row.requestBytes,
       isExact: share.isExact && selected === 1,
     },
     sizeBytes: row.file.sizeBytes,
@@ -81,12 +83,22 @@ function libraryWork(profile: SelectedProfile, calls: readonly SampledCalls[]): 
     if (operation === null || isHelper) return;
     const [location, entry] = [site.location, site.entry?.name ?? null];
     const key = [number, operation, entry, location && locationKey(location)].join('\n');
-    const nothing = { path: null, cpuNs: 0, blockedNs: 0, seen: 0, returns: 0, moved: null, sizeBytes: null };
+    const nothing = {
+      path: null,
+      cpuNs: 0,
+      blockedNs: 0,
+      seen: 0,
+      returns: 0,
+      requestBytes: 0,
+      moved: null,
+      sizeBytes: null,
+    };
     getOrCreate(uses, key, () => ({ ...nothing, thread: number, operation, location, entry })).cpuNs += ns;
   };
   for (let row = 0; row < samples.stack.length; row++)
     add(samples.thread.get(row), samples.stack.get(row), samples.cpuNs.get(row));
-  for (const { thread, stack, cpuNs, selected } of calls) if (cpuNs > 0) add(thread, stack, -cpuNs * selected);
+  for (const { thread, stack, cpuNs, selected } of calls)
+    if (cpuNs > 0) add(thread, stack, -cpuNs * selected);
   return [...uses.values()].filter(({ cpuNs }) => cpuNs > 0);
 }
 
@@ -99,7 +111,12 @@ function placeWork(work: readonly FileUse[], inKernel: readonly FileUse[]): File
   const functionOf = ({ location }: FileUse) => location && `${location.function}\n${location.file}`;
   const filesBy = (keyOf: (use: FileUse) => string | null) => {
     const files = new Map<string | null, Map<string | null, Nanoseconds>>();
-    for (const use of inKernel) addTo(getOrCreate(files, keyOf(use), () => new Map()), use.path, timeOf(use));
+    for (const use of inKernel)
+      addTo(
+        getOrCreate(files, keyOf(use), () => new Map()),
+        use.path,
+        timeOf(use),
+      );
     files.delete(null);
     return (use: FileUse) => files.get(keyOf(use));
   };

@@ -19,6 +19,11 @@ function valueAt(points: readonly Point[], time: number): number {
   return before.value + ((after.value - before.value) * (time - before.time)) / (after.time - before.time);
 }
 
+/** `points` are in time order. */
+export function growthOf(points: readonly Point[], span: TimeSpan): number {
+  return Math.max(0, Math.round(valueAt(points, span.end) - valueAt(points, span.start)));
+}
+
 /** Null when no reading has the value. */
 function growth(
   thread: Thread,
@@ -31,7 +36,7 @@ function growth(
   });
   if (points.length === 0) return null;
   points.unshift({ time: thread.start, value: 0 });
-  return Math.max(0, Math.round(valueAt(points, span.end) - valueAt(points, span.start)));
+  return growthOf(points, span);
 }
 
 /** Null when the recording does not have it. `userNs` and `systemNs` add up to the CPU time in the span. */

@@ -25,7 +25,6 @@ function amountsOf(uses: readonly RankUse[]): Amounts {
     const moved = uses.flatMap((use) => (use.operation === direction ? (use.moved ?? []) : []));
     return moved.length === 0 ? null : Math.round(sumOf(moved, (each) => each.bytes));
   };
-  const { moved } = sumUses(uses);
   const byOperation = FILE_OPERATIONS.map((name) => [
     name,
     inSeconds(sumOf(calls, (use) => (use.operation === name ? timeOf(use) : 0))),
@@ -39,7 +38,7 @@ function amountsOf(uses: readonly RankUse[]): Amounts {
     operationSeconds: Object.fromEntries(byOperation),
     bytesRead: bytes('read'),
     bytesWritten: bytes('write'),
-    requestBytes: moved?.calls ? Math.round(moved.bytes / moved.calls) : null,
+    requestBytes: Math.round(sumUses(uses).requestBytes) || null,
     ranks: asList(byRank.keys()),
     maxSeconds: inSeconds(maxNs),
     maxRank,
@@ -65,7 +64,9 @@ function explainGaps(ranks: readonly RankFacts[]): string | null {
 export function describeIo({ summary }: Result): Section {
   const ranks = summary.ranks.toSorted((a, b) => a.rank - b.rank);
   const placed = ranks.flatMap(({ rank, io }) =>
-    (io?.uses ?? []).flatMap(({ path, ...use }): RankUse[] => (path === null ? [] : [{ ...use, rank, path }])),
+    (io?.uses ?? []).flatMap(({ path, ...use }): RankUse[] =>
+      path === null ? [] : [{ ...use, rank, path }],
+    ),
   );
   const series = findSeries(placed.map(({ path }) => path));
   for (const use of placed) use.path = series.get(use.path) ?? use.path;

@@ -1,7 +1,15 @@
 import { FILE_OPERATIONS } from '../../model/io.js';
 import { capitalise, describeCode } from '../../model/wording.js';
 import type { Report } from '../schema.js';
-import { asBytes, asSeconds, type Column, LOCATION_FIELDS, type Table, tableOf, type View } from '../views/table.js';
+import {
+  asBytes,
+  asSeconds,
+  type Column,
+  LOCATION_FIELDS,
+  type Table,
+  tableOf,
+  type View,
+} from '../views/table.js';
 
 type Row = Omit<Report['io']['sites'][number], 'call'>;
 

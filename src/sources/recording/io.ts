@@ -55,7 +55,11 @@ export class IoReader {
     if (kind === IoRecord.counts) {
       this.profile.isMeasured = true;
       if (fields.hasMore)
-        this.profile.readings.push({ time: period.end, mainThread: readCounts(fields), process: readCounts(fields) });
+        this.profile.readings.push({
+          time: period.end,
+          mainThread: readCounts(fields),
+          process: readCounts(fields),
+        });
     } else if (kind === IoRecord.fileTotal) {
       const stack = optionalStackRow(ids, fields.number());
       const file = this.fileRows.get(fields.number()) ?? 0;
@@ -69,6 +73,7 @@ export class IoReader {
         samples: fields.number(),
         cpuNs: fields.number() * ids.samplePeriodNs,
         bytes: fields.number(),
+        nearestOffset: fields.number(),
         furthestOffset: fields.number(),
         returns: fields.number(),
         waits: fields.number(),

@@ -92,6 +92,7 @@ export class MeasurementReader {
       } else if (kind === RecordKind.blockedTotal) {
         this.readBlockedTotal(fields, row, { start, end });
       } else if (!this.standing.read(kind, fields, thread)) {
+        this.definitions.io.readTotal(kind, fields, row, { start, end }, this.definitions);
         this.definitions.openmp.readTotal(kind, fields, row, { start, end });
         this.definitions.offload.readTotal(kind, fields, row, { start, end });
       }

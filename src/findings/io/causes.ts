@@ -1,0 +1,179 @@
+/** Sorts a rank's file I/O by what makes it slow, so that no second is claimed by two rules. */
+import { BREAK_EVEN_BYTES, isMpiIo } from '../../analysis/io/calls.js';
+import { lineOf, sumUses } from '../../analysis/io/rank.js';
+import { type FileUse, timeOf } from '../../analysis/io/uses.js';
+import type { RankFacts } from '../../analysis/rank-facts.js';
+import { groupBy, memoised, sumOf } from '../../model/collections.js';
+import { isDirection, isStored } from '../../model/io.js';
+import type { Nanoseconds } from '../../model/units.js';
+import type { Waste } from '../waste.js';
+
+export type SmallCause = 'small-requests' | 'small-items' | 'rereads';
+export type MetadataCause = 'opens' | 'look-ups' | 'seeks' | 'syncs';
+/** `bulk` is reading and writing that is as quick as it can be. */
+export type Cause = SmallCause | MetadataCause | 'bulk';
+
+export interface IoWaste extends Waste {
+  cause: Cause;
+  use: FileUse;
+}
+
+/** Fewer calls may be one slow one, such as the opening of a named pipe or a wait for a lock. */
+const MIN_CALLS_SEEN = 8;
+
+/**
+ * Opening, closing, removing and syncing a file also drop or flush its data, which no tidier use of it would save.
+ * These rates are on the slow side, so that such time is not blamed: 2 GB/s on the CPU, and 50 MB/s to a disk.
+ */
+const CPU_NS_A_BYTE = 0.5;
+const BLOCKED_NS_A_BYTE = 20;
+
+/** Calls that copy the user's items to or from a buffer, and would copy a whole array as well. */
+const ITEM_CALL =
+  /^_*(IO_)?(fwrite|fread|f?putc|f?getc|(put|get)char)(_|$)|^_gfortran_(st_(read|write)|transfer_)|^_FortranAio|^for_(read|write)_|stream(<.*>)?::(write|read|put|get)\b/;
+/** A library's copying takes about this share of the kernel's time for the same bytes. From twice it, the calls dominate. */
+const COPY_SHARE = 0.3;
+const ITEM_RATIO = 2;
+
+/** A runtime's buffer is at most this large, and is filled again after each seek. */
+const MAX_BUFFER_BYTES = 2 ** 17;
+const MIN_REREADS = 8;
+
+/** The share of a call's time that is the call's own cost, and not that of its bytes. */
+function overheadShare(use: FileUse): number {
+  return BREAK_EVEN_BYTES / (BREAK_EVEN_BYTES + use.requestBytes);
+}
+
+function isSmall(use: FileUse): boolean {
+  return isDirection(use.operation) && use.requestBytes > 0 && use.requestBytes < BREAK_EVEN_BYTES;
+}
+
+class FileJudge {
+  readonly verdicts = new Map<FileUse, { cause: Cause; savedNs: Nanoseconds }>();
+  private readonly writtenBytes: number;
+
+  constructor(private readonly uses: readonly FileUse[]) {
+    this.writtenBytes = sumOf(this.of('write'), ({ moved }) => moved?.bytes ?? 0);
+  }
+
+  private of(...operations: FileUse['operation'][]): FileUse[] {
+    return this.uses.filter((use) => operations.includes(use.operation) && !this.verdicts.has(use));
+  }
+
+  private blame(cause: Cause, uses: readonly FileUse[], share: (use: FileUse) => number = () => 1): void {
+    for (const use of uses) this.verdicts.set(use, { cause, savedNs: timeOf(use) * share(use) });
+  }
+
+  /** The library's work at the lines of these calls. */
+  private around(calls: readonly FileUse[]): FileUse[] {
+    const lines = new Set(calls.map(lineOf));
+    return this.of('buffering').filter((use) => lines.has(lineOf(use)));
+  }
+
+  /** Each close or sync empties the buffer, so the small requests between them go with them. */
+  judgeRepeated(cause: 'opens' | 'syncs', ...operations: FileUse['operation'][]): void {
+    const calls = this.of(...operations);
+    if (sumOf(calls, ({ seen }) => seen) < MIN_CALLS_SEEN) return;
+    const { cpuNs, blockedNs } = sumUses(calls);
+    const needlessNs =
+      Math.max(0, cpuNs - this.writtenBytes * CPU_NS_A_BYTE) +
+      Math.max(0, blockedNs - this.writtenBytes * BLOCKED_NS_A_BYTE);
+    const share = needlessNs / (cpuNs + blockedNs);
+    if (!(share >= 0.5)) return;
+    const data = this.of('read', 'write');
+    this.blame(cause, calls, () => share);
+    if (sumOf(data, timeOf) > 4 * needlessNs) {
+      this.blame(cause, this.around(calls));
+      return;
+    }
+    this.blame(cause, data, overheadShare);
+    const others = this.of('stat', 'seek');
+    this.blame(cause, [...others, ...this.around([...calls, ...others, ...data.filter(isSmall)])]);
+  }
+
+  /** Seeks are part of the cost of small requests, as in direct access. */
+  judgeRequests(): void {
+    const small = this.of('read', 'write').filter(isSmall);
+    if (sumOf(small, ({ seen }) => seen) < MIN_CALLS_SEEN) return;
+    this.blame('small-requests', small, overheadShare);
+    const seeks = this.of('seek');
+    this.blame('small-requests', [...seeks, ...this.around([...small, ...seeks])]);
+  }
+
+  /** Small reads at scattered places each fill a whole buffer, so the kernel sees large ones, and far too many bytes. */
+  judgeRereads(): void {
+    const reads = this.of('read').filter(
+      ({ entry }) => ITEM_CALL.test(entry ?? '') || /seek/.test(entry ?? ''),
+    );
+    if (reads.length === 0) return;
+    const { moved, sizeBytes, seen, returns, requestBytes } = sumUses(reads);
+    if (!moved || !sizeBytes || seen < MIN_CALLS_SEEN || requestBytes > MAX_BUFFER_BYTES) return;
+    if (moved.bytes < MIN_REREADS * sizeBytes || returns < seen / 4) return;
+    this.blame('rereads', reads, () => 1 - sizeBytes / moved.bytes);
+    const seeks = this.of('seek');
+    this.blame('rereads', [...seeks, ...this.around([...reads, ...seeks])]);
+  }
+
+  judgeRest(cause: 'look-ups' | 'seeks', operation: 'stat' | 'seek'): void {
+    const calls = this.of(operation);
+    if (sumOf(calls, ({ seen }) => seen) >= MIN_CALLS_SEEN)
+      this.blame(cause, [...calls, ...this.around(calls)]);
+  }
+
+  judgeItems(): void {
+    const items = this.of('buffering').filter(({ entry }) => ITEM_CALL.test(entry ?? ''));
+    const libraryNs = sumOf(items, timeOf);
+    const kernelNs = sumOf(this.of('read', 'write'), ({ cpuNs }) => cpuNs);
+    if (libraryNs >= ITEM_RATIO * kernelNs)
+      this.blame('small-items', items, () => 1 - (COPY_SHARE * kernelNs) / libraryNs);
+  }
+
+  judgeBulk(): void {
+    if (this.of('read', 'write').length > 0) this.blame('bulk', this.of('read', 'write', 'buffering'));
+  }
+}
+
+/** A slow reader holds up a pipe whatever the size of the writes, so only their CPU time counts. */
+function judgeOutput(uses: readonly FileUse[]): FileJudge {
+  const judge = new FileJudge(
+    uses.filter(({ operation }) => operation !== 'read').map((use) => ({ ...use, blockedNs: 0 })),
+  );
+  judge.judgeRequests();
+  return judge;
+}
+
+function judgeFile(path: string | null, uses: readonly FileUse[]): FileJudge | null {
+  if (path === '(stdout)' || path === '(stderr)' || path === '(terminal)') return judgeOutput(uses);
+  if (path !== null && !isStored(path)) return null;
+  const judge = new FileJudge(uses);
+  judge.judgeRepeated('syncs', 'sync');
+  judge.judgeRepeated('opens', 'open', 'close', 'other');
+  judge.judgeRequests();
+  judge.judgeRereads();
+  judge.judgeRest('look-ups', 'stat');
+  judge.judgeRest('seeks', 'seek');
+  judge.judgeItems();
+  judge.judgeBulk();
+  return judge;
+}
+
+const NO_LINE = { function: 'an unknown function', file: null, line: null };
+
+/** MPI-IO is left to `mpi-file-io`, and formatting and compression to their own rules. */
+const wastesOf = memoised(({ rank, io }: RankFacts): IoWaste[] => {
+  const uses = (io?.uses ?? []).filter(({ entry }) => !isMpiIo(entry));
+  return [...groupBy(uses, ({ path }) => path)].flatMap(([path, same]) =>
+    [...(judgeFile(path, same)?.verdicts ?? [])].map(([use, verdict]) => ({
+      rank,
+      thread: use.thread,
+      location: use.location ?? NO_LINE,
+      ns: timeOf(use),
+      use,
+      ...verdict,
+    })),
+  );
+});
+
+export function findWastes(ranks: readonly RankFacts[], causes: readonly Cause[]): IoWaste[] {
+  return ranks.flatMap(wastesOf).filter(({ cause }) => causes.includes(cause));
+}

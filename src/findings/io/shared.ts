@@ -1,0 +1,80 @@
+/** What the rules on file I/O share: from a cause's waste to the parts of a claim. */
+import { sumUses } from '../../analysis/io/rank.js';
+import type { FileUse } from '../../analysis/io/uses.js';
+import { groupBy, sumOf } from '../../model/collections.js';
+import { NOWHERE } from '../../model/finding.js';
+import { isDirection, OTHER_FILES, UNKNOWN_FILE } from '../../model/io.js';
+import type { Nanoseconds } from '../../model/units.js';
+import { baseName, inCode } from '../../model/wording.js';
+import { type Language, languageOf } from '../libraries/shared.js';
+import type { Claim, RunFacts } from '../rule.js';
+import { type WeighedWaste, weighWaste } from '../waste.js';
+import type { Cause, IoWaste } from './causes.js';
+
+export interface IoLoss<Found extends Cause> extends Pick<WeighedWaste<IoWaste>, 'who' | 'others'> {
+  claim: WeighedWaste<IoWaste>['claim'] & Pick<Claim<string>, 'explainedSeconds'>;
+  /** The rest describe the cause and the file that cost the worst rank most. */
+  cause: Found;
+  /** Of the thread that has the most. */
+  ns: Nanoseconds;
+  path: string | null;
+  /** Its reads or its writes, whichever took longer; null if samples saw neither. */
+  data: FileUse | null;
+  /** ` in solve (solver.f90:210)`. */
+  where: string;
+  entry: string | null;
+  language: Language | null;
+}
+
+function largest<Key>(rows: readonly IoWaste[], keyOf: (row: IoWaste) => Key): IoWaste[] {
+  const saved = (group: IoWaste[]): Nanoseconds => sumOf(group, ({ savedNs }) => savedNs);
+  return [...groupBy(rows, keyOf).values()].sort((a, b) => saved(b) - saved(a))[0] ?? [];
+}
+
+export function weighIo<Found extends Cause>(
+  facts: RunFacts,
+  wastes: readonly IoWaste[],
+): IoLoss<Found> | null {
+  const weighed = weighWaste(facts, wastes);
+  if (weighed === null) return null;
+  const all = weighed.sites.flatMap(({ rows }) => rows);
+  const rows = largest(all, ({ cause, use }) => `${cause} ${use.path}`);
+  const [{ cause, use }] = largest(rows, ({ location }) => `${location.file}:${location.line}`) as [IoWaste];
+  const uses = facts.summary.ranks.find(({ rank }) => rank === weighed.rank)?.io?.uses ?? [];
+  const ofFile = uses.filter(({ path, operation }) => path === use.path && isDirection(operation));
+  const atFault = rows.flatMap((row) => (isDirection(row.use.operation) ? row.use : []));
+  const { operation } = (atFault.length > 0 ? sumUses(atFault) : ofFile[0]) ?? {};
+  const data = (atFault.length > 0 ? atFault : ofFile).filter((each) => each.operation === operation);
+  // `blocked-time` reports the same waits, less exactly.
+  const blockedShare = sumOf(all, (row) => row.use.blockedNs) / sumOf(all, ({ savedNs }) => savedNs);
+  const location = use.location ?? NOWHERE;
+  return {
+    claim: {
+      ...weighed.claim,
+      location,
+      explainedSeconds: (weighed.claim.recoverableSeconds ?? 0) * blockedShare,
+    },
+    who: weighed.who,
+    others: weighed.others,
+    cause: cause as Found,
+    ns: sumOf(
+      largest(rows, ({ thread }) => thread),
+      ({ ns }) => ns,
+    ),
+    path: use.path,
+    data: data.length > 0 ? sumUses(data) : null,
+    where: inCode(location),
+    entry: use.entry,
+    language: languageOf(location),
+  };
+}
+
+export function isManyFiles(path: string | null): boolean {
+  return path === OTHER_FILES || path?.includes('*') === true;
+}
+
+export function describeFile(path: string | null): string {
+  if (path === null || path === UNKNOWN_FILE) return 'a file';
+  if (path === OTHER_FILES) return 'many files';
+  return path.startsWith('/') ? baseName(path) : path.slice(1, -1);
+}
