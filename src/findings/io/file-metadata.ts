@@ -3,7 +3,7 @@ import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted } from '../waste.js';
 import { findWastes, type MetadataCause } from './causes.js';
-import { describeFile, type IoLoss, isManyFiles, weighIo } from './shared.js';
+import { type IoLoss, isManyFiles, weighIo } from './shared.js';
 
 interface Wording {
   title: string;
@@ -11,8 +11,7 @@ interface Wording {
   fix: string;
 }
 
-function wordingOf({ cause, path, language, data }: IoLoss<MetadataCause>): Wording {
-  const file = describeFile(path);
+function wordingOf({ cause, path, files: file, language, data }: IoLoss<MetadataCause>): Wording {
   const isFortran = language === 'Fortran';
   if (cause === 'syncs')
     return {

@@ -3,7 +3,7 @@ import { groupBy, sumOf } from '../../model/collections.js';
 import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { findWastes } from './causes.js';
-import { describeFile, weighIo } from './shared.js';
+import { weighIo } from './shared.js';
 
 /** Of the job's reading and writing. */
 const MIN_SHARE_OF_ONE_RANK = 0.8;
@@ -20,7 +20,7 @@ export const serialIo: Rule<'serial-io'> = (facts) => {
   const loss = weighIo(facts, ofOneRank);
   const waitedSeconds = loss?.claim.overlaps?.['load-imbalance'] ?? 0;
   if (!loss?.data || waitedSeconds === 0) return [];
-  const { who, ns, where, path, data } = loss;
+  const { who, ns, where, files, data } = loss;
   const seconds = Math.min(waitedSeconds, (loss.claim.recoverableSeconds ?? 0) * (1 - 1 / ranks.length));
   const isRead = data.operation === 'read';
   const amount = data.moved === null ? '' : `${describeBytes(data.moved.bytes)} ${isRead ? 'of' : 'to'} `;
@@ -29,7 +29,7 @@ export const serialIo: Rule<'serial-io'> = (facts) => {
       id: 'serial-io',
       title: `One rank ${isRead ? 'reads' : 'writes'} while the others wait`,
       evidence: [
-        `${who} spends ${describeNs(ns)}${where} ${isRead ? 'reading' : 'writing'} ${amount}${describeFile(path)}.`,
+        `${who} spends ${describeNs(ns)}${where} ${isRead ? 'reading' : 'writing'} ${amount}${files}.`,
         ...loss.others,
         'The gain is a ceiling: it takes a file system that serves every rank at once as fast as it serves one.',
       ].join('\n'),

@@ -5,7 +5,7 @@ import { groupBy, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { isDirection, OTHER_FILES, UNKNOWN_FILE } from '../../model/io.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { baseName, inCode } from '../../model/wording.js';
+import { baseName, describeList, inCode } from '../../model/wording.js';
 import { type Language, languageOf } from '../libraries/shared.js';
 import type { Claim, RunFacts } from '../rule.js';
 import { type WeighedWaste, weighWaste } from '../waste.js';
@@ -18,7 +18,9 @@ export interface IoLoss<Found extends Cause> extends Pick<WeighedWaste<IoWaste>,
   /** Of the thread that has the most. */
   ns: Nanoseconds;
   path: string | null;
-  /** Its reads or its writes, whichever took longer; null if samples saw neither. */
+  /** The names of that file and of others that the same function treats alike. */
+  files: string;
+  /** Their reads or their writes, whichever took longer; null if samples saw neither. */
   data: FileUse | null;
   /** ` in solve (solver.f90:210)`. */
   where: string;
@@ -26,9 +28,18 @@ export interface IoLoss<Found extends Cause> extends Pick<WeighedWaste<IoWaste>,
   language: Language | null;
 }
 
+/** Of the worst file's saving: a file with less is not named. */
+const NAMED_FILE_SHARE = 0.3;
+
+const savedBy = (rows: readonly IoWaste[]): Nanoseconds => sumOf(rows, ({ savedNs }) => savedNs);
+
+/** Largest saving first. */
+function ranked<Key>(rows: readonly IoWaste[], keyOf: (row: IoWaste) => Key): IoWaste[][] {
+  return [...groupBy(rows, keyOf).values()].sort((a, b) => savedBy(b) - savedBy(a));
+}
+
 function largest<Key>(rows: readonly IoWaste[], keyOf: (row: IoWaste) => Key): IoWaste[] {
-  const saved = (group: IoWaste[]): Nanoseconds => sumOf(group, ({ savedNs }) => savedNs);
-  return [...groupBy(rows, keyOf).values()].sort((a, b) => saved(b) - saved(a))[0] ?? [];
+  return ranked(rows, keyOf)[0] ?? [];
 }
 
 export function weighIo<Found extends Cause>(
@@ -38,15 +49,18 @@ export function weighIo<Found extends Cause>(
   const weighed = weighWaste(facts, wastes);
   if (weighed === null) return null;
   const all = weighed.sites.flatMap(({ rows }) => rows);
-  const rows = largest(all, ({ cause, use }) => `${cause} ${use.path}`);
-  const [{ cause, use }] = largest(rows, ({ location }) => `${location.file}:${location.line}`) as [IoWaste];
+  const inFunction = largest(all, ({ cause, location }) => `${cause} ${location.function}`);
+  const files = ranked(inFunction, ({ use }) => use.path);
+  const rows = files.filter((file) => savedBy(file) >= NAMED_FILE_SHARE * savedBy(files[0] ?? [])).flat();
+  const paths = [...new Set(rows.map(({ use }) => use.path))];
+  const [{ cause, use }] = largest(rows, ({ location }) => location.line) as [IoWaste];
   const uses = facts.summary.ranks.find(({ rank }) => rank === weighed.rank)?.io?.uses ?? [];
-  const ofFile = uses.filter(({ path, operation }) => path === use.path && isDirection(operation));
+  const ofFile = uses.filter(({ path, operation }) => paths.includes(path) && isDirection(operation));
   const atFault = rows.flatMap((row) => (isDirection(row.use.operation) ? row.use : []));
   const { operation } = (atFault.length > 0 ? sumUses(atFault) : ofFile[0]) ?? {};
   const data = (atFault.length > 0 ? atFault : ofFile).filter((each) => each.operation === operation);
   // `blocked-time` reports the same waits, less exactly.
-  const blockedShare = sumOf(all, (row) => row.use.blockedNs) / sumOf(all, ({ savedNs }) => savedNs);
+  const blockedShare = sumOf(all, (row) => row.use.blockedNs) / savedBy(all);
   const location = use.location ?? NOWHERE;
   return {
     claim: {
@@ -61,7 +75,8 @@ export function weighIo<Found extends Cause>(
       largest(rows, ({ thread }) => thread),
       ({ ns }) => ns,
     ),
-    path: use.path,
+    path: paths[0] ?? null,
+    files: describeList(paths.map(describeFile), 2),
     data: data.length > 0 ? sumUses(data) : null,
     where: inCode(location),
     entry: use.entry,

@@ -3,7 +3,7 @@ import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted } from '../waste.js';
 import { findWastes, type SmallCause } from './causes.js';
-import { describeFile, type IoLoss, weighIo } from './shared.js';
+import { type IoLoss, weighIo } from './shared.js';
 
 type Loss = IoLoss<SmallCause>;
 
@@ -17,8 +17,8 @@ function isReading({ data, entry }: Loss): boolean {
 }
 
 function describeLoss(loss: Loss): string {
-  const { who, ns, where, cause, data, path } = loss;
-  const doing = `${who} spends ${describeNs(ns)}${where} ${isReading(loss) ? 'reading' : 'writing'} ${describeFile(path)}`;
+  const { who, ns, where, cause, data, files } = loss;
+  const doing = `${who} spends ${describeNs(ns)}${where} ${isReading(loss) ? 'reading' : 'writing'} ${files}`;
   if (cause === 'small-items' || data === null)
     return `${doing} a few values at a time. That time is in the I/O library, outside system calls.`;
   const { moved, requestBytes, sizeBytes } = data;
