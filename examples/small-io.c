@@ -1,4 +1,5 @@
-// Each particle's position is written with a system call of its own. With -DFIXED a step's positions go in one.
+// Each particle's position is written with a system call of its own. With -DFIXED a step's positions go in
+// one.
 #include <fcntl.h>
 #include <stdio.h>
 #include <unistd.h>
