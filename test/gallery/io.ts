@@ -12,6 +12,7 @@ function example(source: string, finding: string, compiler?: string): Example {
     culpritRanks: [0],
     hasLine: true,
     isPredicted: true,
+    percentOff: 25,
   };
 }
 
