@@ -8,6 +8,13 @@
 // The frame pointer of the function that called the current one.
 #define ARCH_CALLER_FRAME_POINTER() (*(uintptr_t *)__builtin_frame_address(0))
 
+// A system call that has just returned.
+struct arch_system_call {
+  long result;
+  uintptr_t arguments[4];
+  bool has_first_argument;
+};
+
 #if defined(__x86_64__)
 
 #define ARCH_NAME "x86_64"
@@ -37,6 +44,16 @@ static inline uintptr_t arch_read_context(const ucontext_t *context, uintptr_t *
   return registers[ARCH_RETURN_ADDRESS];
 }
 
+// A signal that falls due in a system call is delivered as the call returns. False if it came elsewhere.
+static inline bool arch_read_system_call(const ucontext_t *context, struct arch_system_call *call) {
+  const greg_t *values = context->uc_mcontext.gregs;
+  *call = (struct arch_system_call){values[REG_RAX],
+                                    {(uintptr_t)values[REG_RDI], (uintptr_t)values[REG_RSI],
+                                     (uintptr_t)values[REG_RDX], (uintptr_t)values[REG_R10]},
+                                    true};
+  return values[REG_RCX] == values[REG_RIP]; // `syscall` leaves its return address there
+}
+
 // A return address as the stack holds it, without any signature.
 static inline uintptr_t arch_plain_address(uintptr_t return_address) {
   return return_address;
@@ -61,6 +78,8 @@ static inline bool arch_call_is_live(uintptr_t stack_pointer, uintptr_t return_a
 
 #include <stddef.h>
 #include <sys/prctl.h>
+
+#include "unwind/safe_read.h"
 
 #define ARCH_NAME "aarch64"
 #define ARCH_FIRST_GLIBC "GLIBC_2.17"
@@ -87,6 +106,15 @@ static inline uintptr_t arch_read_context(const ucontext_t *context, uintptr_t *
     registers[i] = context->uc_mcontext.regs[i];
   registers[ARCH_STACK_POINTER] = context->uc_mcontext.sp;
   return context->uc_mcontext.pc;
+}
+
+// The result has replaced the first argument, which is a call's descriptor.
+static inline bool arch_read_system_call(const ucontext_t *context, struct arch_system_call *call) {
+  const unsigned long long *values = context->uc_mcontext.regs;
+  *call = (struct arch_system_call){(long)values[0], {0, values[1], values[2], values[3]}, false};
+  uintptr_t address = context->uc_mcontext.pc;
+  uint32_t before = 0; // code may be execute-only, or start a mapping
+  return safe_read(&before, address - sizeof before, sizeof before) && before == 0xd4000001; // svc #0
 }
 
 static inline uintptr_t arch_plain_address(uintptr_t return_address) {

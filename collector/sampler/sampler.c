@@ -7,6 +7,7 @@
 
 #include "core/hash.h"
 #include "core/settings.h"
+#include "io/io.h"
 #include "signals/sampling.h"
 #include "writer/format.h"
 
@@ -60,6 +61,7 @@ __attribute__((noinline)) static void take_sample(uint32_t periods, const uconte
   sample->header.cpu = (uint16_t)sched_getcpu();
   sample->header.depth = collect_frames(thread, context, sample->frames);
   ring_push(&sampler->ring, sample, sizeof sample->header + sample->header.depth * sizeof(frame_t));
+  io_note_sample(thread, context, sample);
   errno = saved_errno;
 }
 

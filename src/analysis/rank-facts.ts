@@ -4,6 +4,7 @@ import { maxOf } from '../model/collections.js';
 import { elapsedSeconds, type ProcessInfo } from '../model/process.js';
 import { NS_PER_SECOND, type Rank, type TimeSpan } from '../model/units.js';
 import { chargeRank, type RankCharges } from './charges.js';
+import { analyseIo, type RankIo } from './io/rank.js';
 import { findLibraryTimes, type LibraryTime } from './libraries.js';
 import { analyseMemory, type RankMemory } from './memory/rank.js';
 import type { NamedThread } from './named-profile.js';
@@ -28,6 +29,8 @@ export interface RankFacts {
   /** What its CPU time was, and which of the user's lines caused it. */
   charges: RankCharges;
   libraries: LibraryTime[];
+  /** Null when file I/O was not looked for. */
+  io: RankIo | null;
   openmp: RankOpenMp;
   placement: RankPlacement;
   standing: RankStanding;
@@ -76,6 +79,7 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
     charges,
     libraries: findLibraryTimes(profiles),
+    io: analyseIo(profiles),
     openmp,
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),

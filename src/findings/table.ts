@@ -12,6 +12,9 @@ import { serialKernel } from './gpu/serial-kernel.js';
 import { smallTransfers } from './gpu/small-transfers.js';
 import { unifiedMemory } from './gpu/unified-memory.js';
 import { wrongDevice } from './gpu/wrong-device.js';
+import { fileMetadata } from './io/file-metadata.js';
+import { serialIo } from './io/serial-io.js';
+import { smallIo } from './io/small-io.js';
 import { arrayTemporaries } from './libraries/array-temporaries.js';
 import { compression } from './libraries/compression.js';
 import { formattedIo } from './libraries/formatted-io.js';
@@ -122,6 +125,13 @@ export const FINDINGS = table({
     // An allocation is paid for, whether or not the program could use it.
     variants: { allocated: { precedence: 'always' } },
   },
+  'file-metadata': {
+    rules: [fileMetadata],
+    parts: ['io'],
+    causeOf: ['blocked-time'],
+    views: ['files', 'flame'],
+  },
+  'small-io': { rules: [smallIo], parts: ['io'], causeOf: ['blocked-time'], views: ['files', 'flame'] },
   'blocked-time': {
     rules: [blockedTime],
     parts: ['sleep', 'io'],
@@ -155,6 +165,12 @@ export const FINDINGS = table({
     views: ['flame', 'functions'],
   },
 
+  'serial-io': {
+    rules: [serialIo],
+    parts: ['mpi-wait'],
+    causeOf: ['load-imbalance'],
+    views: ['files', 'waits', 'timeline'],
+  },
   'load-imbalance': {
     rules: [loadImbalance, gpuLoadImbalance],
     parts: ['mpi-wait'],
@@ -181,7 +197,7 @@ export const FINDINGS = table({
     views: ['mpi', 'matrix', 'timeline', 'figures', 'ranks'],
   },
   'too-much-polling': { rules: [tooMuchPolling], parts: ['mpi-polling'], views: ['mpi', 'flame'] },
-  'mpi-file-io': { rules: [mpiFileIo], parts: ['io'], views: ['mpi', 'heatmap'] },
+  'mpi-file-io': { rules: [mpiFileIo], parts: ['io'], views: ['mpi', 'files', 'heatmap'] },
 
   // Threads that lose their core to the other runtime's pool look slow.
   'two-openmp-runtimes': {

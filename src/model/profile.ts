@@ -2,6 +2,7 @@
 
 import type { Frame, FrameIndex } from './frames.js';
 import type { GpuProfile } from './gpu-profile.js';
+import type { IoProfile } from './io.js';
 import type { StatedProcess } from './job.js';
 import type { CounterValues, Machine, ThreadUsage } from './machine.js';
 import type { MemoryProfile } from './memory.js';
@@ -147,6 +148,7 @@ export interface Profile {
   timeline: Timeline;
   openmp: OpenMpProfile;
   offload: OffloadProfile;
+  io: IoProfile;
   memory: MemoryProfile;
   /** As of its last stall in MPI, or of MPI_Finalize. */
   progress?: Progress;

@@ -16,6 +16,7 @@ import { NO_RANK } from '../model/profile.js';
 import { formatRanges, type Ranges, rangesInclude, rangesOf } from '../model/ranges.js';
 import { known, knownSeconds, toSeconds } from '../model/units.js';
 import { describeGpu } from './gpu/section.js';
+import { describeIo } from './io/section.js';
 import { describeLoops } from './loops/section.js';
 import { describeMemory } from './memory/section.js';
 import { describeOpenMp } from './openmp/section.js';
@@ -233,6 +234,7 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
       .toSorted((a, b) => a.rank - b.rank)
       .map((totals) => rankRow(totals, result, devices.get(totals.rank) ?? [])),
     mpi: describeMpi(result, spreadOf),
+    io: describeIo(result),
     openmp: describeOpenMp(result),
     ...describeLoops(result),
     placement: describePlacement(result),

@@ -5,6 +5,7 @@
 import * as z from 'zod';
 import type { ThreadPart } from '../model/budget.js';
 import { gpuSchema } from './gpu/schema.js';
+import { ioSchema } from './io/schema.js';
 import { loopCoverageSchema, loopsSchema } from './loops/schema.js';
 import { memorySchema } from './memory/schema.js';
 import { openmpSchema } from './openmp/schema.js';
@@ -187,6 +188,7 @@ export const reportSchema = z
     metrics: z.array(metric).optional().describe('What samples measured besides CPU time'),
     ranks: z.array(rankRow),
     mpi,
+    io: ioSchema,
     openmp: openmpSchema,
     loops: loopsSchema,
     loopCoverage: loopCoverageSchema,

@@ -1,6 +1,7 @@
 /** Collects one process's samples and calls as an importer meets them, and ends in the Profile that recordings give. */
 import { getOrCreate, maxOf } from '../model/collections.js';
 import { GpuBuilder } from '../model/gpu-builder.js';
+import { emptyIo } from '../model/io.js';
 import type { FlatRow, StatedProcess } from '../model/job.js';
 import { emptyMemory } from '../model/memory.js';
 import { emptyOffload } from '../model/offload.js';
@@ -172,6 +173,7 @@ export class ProfileBuilder {
       scheduler: emptySchedulerTotals(),
       openmp: emptyOpenMp(),
       offload: emptyOffload(),
+      io: emptyIo(),
       memory: emptyMemory(),
     };
   }

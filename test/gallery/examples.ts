@@ -1,6 +1,13 @@
+import { IO_EXAMPLES } from './io.js';
 import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
 import { PLACEMENT_EXAMPLES } from './placement.js';
 
-export const EXAMPLES = [...MPI_EXAMPLES, ...OPENMP_EXAMPLES, ...PLACEMENT_EXAMPLES, ...OFFLOAD_EXAMPLES];
+export const EXAMPLES = [
+  ...MPI_EXAMPLES,
+  ...OPENMP_EXAMPLES,
+  ...PLACEMENT_EXAMPLES,
+  ...OFFLOAD_EXAMPLES,
+  ...IO_EXAMPLES,
+];

@@ -6,6 +6,7 @@ import { memoryView } from './memory/index.js';
 import { placementView } from './placement/index.js';
 import { sourceView } from './source/index.js';
 import { figuresView } from './tables/figures.js';
+import { filesView } from './tables/files.js';
 import { functionsView } from './tables/functions.js';
 import { gpuHostView, kernelsView, transfersView } from './tables/gpu.js';
 import { mpiView, waitsView } from './tables/mpi.js';
@@ -30,6 +31,7 @@ export const RUN_VIEWS: View[] = [
   callTreeView,
   functionsView,
   sourceView,
+  filesView,
   mpiView,
   waitsView,
   matrixView,

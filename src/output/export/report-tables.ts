@@ -1,4 +1,5 @@
 /** The tables that hold the report's own figures. They need no further reading of a recording. */
+import { FILE_COLUMNS } from '../io/tables.js';
 import type { Report, ReportSpread } from '../schema.js';
 import { asList } from '../views/table.js';
 import {
@@ -51,6 +52,14 @@ export const REPORT_TABLES = {
     ...locationColumns((finding) => finding.location),
     evidence: text((finding) => finding.evidence),
     fix: text((finding) => finding.fix),
+  }),
+  files: fromReport('a file, with its I/O on all ranks', ({ io }: Report) => io.files, {
+    ...FILE_COLUMNS,
+    bytes_are_exact: boolean((file) => file.bytesAreExact),
+  }),
+  file_sites: fromReport("a line's I/O on one file", ({ io }: Report) => io.sites, {
+    ...FILE_COLUMNS,
+    call: text((site) => site.call),
   }),
   figures: fromReport("a summary figure of another profiler's", ({ figures }: Report) => figures, {
     name: text((figure) => figure.name),

@@ -131,6 +131,8 @@ export function buildListings(
     calls: cut(mpi.calls),
     sites: cut(mpi.sites),
     waits: cut(mpi.waits.map((row) => ({ ...row, waitingRanks: asList(row.waitingRanks) }))),
+    files: cut(report.io.files),
+    fileSites: cut(report.io.sites),
     regions: cut(regionRows(report, facts)),
     loops: cut(report.loops.filter(({ location }) => location.file !== null && location.line !== null)),
     serial: cut(serialRows(report)),

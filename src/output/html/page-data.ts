@@ -70,6 +70,8 @@ export interface Listings {
   calls: Listing<Report['mpi']['calls'][number]>;
   sites: Listing<Report['mpi']['sites'][number]>;
   waits: Listing<WaitRow>;
+  files: Listing<Report['io']['files'][number]>;
+  fileSites: Listing<Report['io']['sites'][number]>;
   regions: Listing<RegionRow>;
   loops: Listing<Report['loops'][number]>;
   serial: Listing<WithSpread<Report['openmp']['ranks'][number]['serialFunctions'][number]>>;

@@ -1,4 +1,5 @@
 import { GPU_VIEWS, kernelsTable } from '../gpu/views.js';
+import { IO_VIEWS } from '../io/views.js';
 import { LOOP_VIEWS } from '../loops/views.js';
 import { MEMORY_VIEWS } from '../memory/views.js';
 import { OPENMP_VIEWS } from '../openmp/views.js';
@@ -53,6 +54,7 @@ export const VIEWS = {
   peers: { help: 'messages and bytes between each pair of ranks', table: peersTable },
   ranks: { help: "each rank's host, CPUs, threads, memory and time", table: ranksTable },
   ...LOOP_VIEWS,
+  ...IO_VIEWS,
   ...OPENMP_VIEWS,
   ...PLACEMENT_VIEWS,
   ...STANDING_VIEWS,

@@ -19,7 +19,7 @@ import { Damage, LIMITS, POOLS, SpecialModule } from './format.js';
 import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
-export interface Definitions extends Pick<Facts, 'cuda' | 'openmp' | 'offload' | 'memory'> {
+export interface Definitions extends Pick<Facts, 'io' | 'cuda' | 'openmp' | 'offload' | 'memory'> {
   profile: Profile;
   clock: TickClock;
   ids: IdTables;
@@ -135,6 +135,7 @@ export function define(path: string, facts: Facts): Definitions {
   const profile: Profile = {
     info,
     machine: facts.machine,
+    io: facts.io.profile,
     gpu: facts.cuda.profile,
     frames: [],
     stacks: createTable('parent', 'frame'),
@@ -152,6 +153,7 @@ export function define(path: string, facts: Facts): Definitions {
     profile,
     clock,
     ids: { samplePeriodNs, stackCount: facts.nodes.parent.length, siteRows: new Map() },
+    io: facts.io,
     cuda: facts.cuda,
     threadRows: new Map(),
     openmp: facts.openmp,

@@ -12,6 +12,7 @@ import type { Anchor } from './clock.js';
 import { CudaReader } from './cuda.js';
 import { Fields, type RawFrame, readFrame } from './fields.js';
 import { atMost, ChunkKind, Damage, ENDING_KINDS, LIMITS, RecordCounter, RecordKind } from './format.js';
+import { IoReader } from './io.js';
 import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { MemoryReader } from './memory.js';
 import { OffloadReader } from './offload.js';
@@ -50,6 +51,7 @@ export class Facts {
   readonly sites = new Map<number, { functionId: number; frame: RawFrame }>();
   readonly groups = new Map<number, Communicator['members']>();
   readonly communicators = new Map<number, { id: number; local: number; remote: number }>();
+  readonly io = new IoReader();
   readonly cuda = new CudaReader();
   readonly openmp = new OpenMpReader();
   readonly offload = new OffloadReader();
@@ -200,6 +202,7 @@ function addChunk(facts: Facts, chunk: Chunk): void {
   const fields = new Fields(chunk.payload);
   fields.forEachRecord((kind) => {
     facts.records.add(kind);
+    facts.io.readFact(kind, fields);
     facts.cuda.readFact(kind, fields);
     facts.offload.readFact(kind, fields);
     facts.memory.readFact(kind, fields);
