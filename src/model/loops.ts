@@ -5,6 +5,7 @@
  * `iterationsPerPass` of them when the compiler has vectorised or unrolled it. Figures are for an iteration, so they
  * stay the same from -O2 to -O3. What was not measured is null. No address or other value of the program is in here.
  */
+import type { CodeKind } from './code-kinds.js';
 import type { SourceLocation } from './names.js';
 import type { Nanoseconds, Rank } from './units.js';
 
@@ -16,8 +17,14 @@ export interface InstructionMix {
   divisions: number;
   /** Those of `divisions` whose divisor is the same in every iteration. */
   invariantDivisions: number;
+  /** Those of the rest whose divisor an earlier division of the same iteration has too. */
+  repeatedDivisions: number;
   squareRoots: number;
   integerDivisions: number;
+  invariantIntegerDivisions: number;
+  /** Elements, with those on the stack. */
+  loads: number;
+  stores: number;
   calls: number;
   atomics: number;
   /** Conditional jumps, besides the one that repeats the loop. */
@@ -38,9 +45,18 @@ export type DependenceKind =
   /** The loop can end on a value that it loads or computes, so its trip count is not known when it starts. */
   | 'early-exit';
 
+/** Operations that wait for one another. A fused multiply-add is a multiplication. */
+export interface Chain {
+  adds: number;
+  multiplies: number;
+  divisions: number;
+}
+
 export interface Dependence {
   kind: DependenceKind;
   line: number | null;
+  /** What an iteration waits for, in one lane: of a reduction, a recurrence or a dependence through memory. */
+  chain: Chain | null;
 }
 
 export type AccessPattern =
@@ -104,7 +120,7 @@ export interface LoopRate {
 export type Unclassified =
   /** Only the vector width is read on this processor. */
   | 'architecture'
-  /** The recording has no registers for it: it is older, or the loop has too few samples. */
+  /** It has too few samples with registers. */
   | 'no-registers'
   /** It has loops inside it, and these are the samples outside them. */
   | 'outer-loop'
@@ -116,6 +132,8 @@ export interface LoopCode {
   key: string;
   /** The file's name, without its folder. */
   module: string;
+  modulePath: string;
+  kind: CodeKind;
   /** The innermost function, inlined or not, that holds the whole loop, and the line with the most samples. */
   location: SourceLocation;
   /** The line of its `for` or `do`, as far as the line table tells, and the range of its lines in that file. */
@@ -170,7 +188,7 @@ export interface LoopMeasures {
   atomicShare: number;
 }
 
-/** CPU time in the loop's own instructions: not in what it calls, nor in loops inside it. */
+/** CPU time in the loop's own instructions: not in what it calls, in loops inside it, or in its page faults. */
 export interface LoopTime {
   rank: Rank;
   /** Summed over the rank's threads. */
