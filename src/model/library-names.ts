@@ -117,9 +117,9 @@ export const OPENBLAS_INTERNALS = oneOf(String.raw`
   [sdcz](gemm|trsm|trmm|gemv|symv|axpy|dot|scal)_(kernel|[io][nt]copy|beta|thread|[nt][nt]|[knt])(_\w+)?
   blas_(thread_\w+|memory_\w+|level1_thread\w*)  exec_blas\w*  (open|goto)blas_\w+`);
 
-/** Where a BLAS's threads wait on a CPU: OpenBLAS's pool and the driver of its matrix products, and BLIS's barrier. */
+/** Where a BLAS's threads wait on a CPU: OpenBLAS's pool, its drivers of matrix products and LU, and BLIS's barrier. */
 export const POOL_WAITS = oneOf(String.raw`
-  blas_thread_server  exec_blas(_async(_wait)?)?  inner_(advanced_)?thread  bli_thrcomm_barrier\w*`);
+  blas_thread_server  exec_blas(_async(_wait)?)?  inner_(advanced_)?thread  [sdcz]getrf_parallel  bli_thrcomm_barrier\w*`);
 
 export const YIELDS = inLibc('sched_yield pthread_yield');
 

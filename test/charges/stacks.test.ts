@@ -121,6 +121,8 @@ describe('a stack is charged', () => {
     [`${THREAD} libopenblas.so.0:?1 libopenblas.so.0:?2`, 'spinning'],
     [`${THREAD} libopenblas.so.0:?1 libopenblas.so.0:?2 libopenblas.so.0:dgemm_kernel_ZEN`, 'blas'],
     ['app:f libopenblas.so.0:dgemm_ libopenblas.so.0:?1', 'blas'],
+    ['app:f libopenblas.so.0:dgesv_ libopenblas.so.0:dgetrf_parallel', 'spinning'],
+    ['app:f libopenblas.so.0:dgesv_ libopenblas.so.0:dgetrf_parallel libopenblas.so.0:dlaswp_plus', 'blas'],
     ['app:f libmkl_rt.so:dgemm_ libiomp5.so:__kmp_invoke_microtask libmkl_avx2.so:?1', 'blas'],
     ['app:f libmkl_rt.so:dgemm_ libiomp5.so:__kmp_barrier libc.so.6:sched_yield', 'openmp'],
   ])("as a pool's spinning only where it does no work: %s", (stack, activity) => {
