@@ -26,7 +26,7 @@ _rl_find_rank
 _rl_find_collector || exit 1
 _rl_figures=$("$_rl_starter" bandwidth) ||
   _rl_fail 1 "the bandwidth was not measured: a process could not start, or have its memory. It needs 6 times the node's caches, and at least 50 MB a core. Check ulimit -u and -v, and the job's memory limit."
-read -r _rl_kind _rl_cores _rl_node_cores _rl_one _rl_all <<END
+read -r _rl_kind _rl_cores _rl_node_cores _rl_one _rl_all _rl_own_percent <<END
 $_rl_figures
 END
 
@@ -41,6 +41,9 @@ _rl_print_rate '1 core' "$_rl_one"
 
 # A file for each number of cores, so that a part of a node never replaces the figure of the whole.
 _rl_entry=$_rl_kind:$_rl_cores:$_rl_one:$_rl_all
+# Figures that are too low would make every later loop look limited by memory.
+[ "$_rl_own_percent" -ge 90 ] ||
+  _rl_fail 1 "other programs took $((100 - _rl_own_percent))% of the cores' time, so these figures are too low, and were not kept. Run it again on an idle node. To use them all the same, export RANKLENS_BANDWIDTH=$_rl_entry before recording."
 _rl_path=$_rl_bandwidths/$_rl_kind.$_rl_cores
 { command -p mkdir -p -- "$_rl_bandwidths" && echo "$_rl_entry" >"$_rl_path"; } 2>/dev/null ||
   _rl_fail 1 "can't write $_rl_path. To use the figures all the same, export RANKLENS_BANDWIDTH=$_rl_entry before recording."

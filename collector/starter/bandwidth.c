@@ -23,7 +23,13 @@ enum { BLOCK_PAIRS = 8192, BLOCK_BYTES = BLOCK_PAIRS * sizeof(pair_t), ARRAYS = 
 
 struct tally {
   uint64_t start_ns;
-  uint64_t bytes[WINDOWS];
+  uint64_t bytes[WINDOWS], cpu_ns[WINDOWS];
+};
+
+struct figure {
+  uint64_t megabytes_a_second;
+  // Of the cores' time. Other programs had the rest.
+  uint64_t own_percent;
 };
 
 // The first of each core's CPUs that this process may use. Returns their number.
@@ -67,6 +73,7 @@ static _Noreturn void stream(unsigned cpu, size_t bytes, int ready, int go, stru
   wait_for_end_of(go);
 
   const pair_t *b = a + length, *c = b + length;
+  uint64_t current = 0, cpu_before = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   for (size_t block = 0;; block = (block + 1) % blocks) {
     for (size_t i = block * BLOCK_PAIRS; i < (block + 1) * BLOCK_PAIRS; i += 2) {
       a[i] = b[i] + 3 * c[i];
@@ -74,18 +81,24 @@ static _Noreturn void stream(unsigned cpu, size_t bytes, int ready, int go, stru
     }
     __asm__ volatile("" : : "r"(a) : "memory");
     uint64_t window = (clock_ns(CLOCK_MONOTONIC) - tally->start_ns) / (WINDOW_MS * NS_PER_MS);
+    if (window != current) {
+      uint64_t cpu_now = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+      __atomic_add_fetch(&tally->cpu_ns[current], cpu_now - cpu_before, __ATOMIC_RELAXED);
+      cpu_before = cpu_now;
+      current = window;
+    }
     if (window >= WINDOWS)
       _exit(0);
     __atomic_add_fetch(&tally->bytes[window], (uint64_t)TRANSFERS * BLOCK_BYTES, __ATOMIC_RELAXED);
   }
 }
 
-// In MB/s; 0 if a process could not be started, or was killed.
-static uint64_t run_streams(const unsigned *cpus, unsigned count, size_t bytes_each) {
+// Zeros if a process could not be started, or was killed.
+static struct figure run_streams(const unsigned *cpus, unsigned count, size_t bytes_each) {
   struct tally *tally = mmap(NULL, sizeof *tally, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
   int ready[2], go[2];
   if (tally == MAP_FAILED || pipe(ready) != 0 || pipe(go) != 0)
-    return 0;
+    return (struct figure){0};
   for (unsigned i = 0; i < count; i++) {
     if (fork() == 0) {
       close(go[1]);
@@ -99,10 +112,14 @@ static uint64_t run_streams(const unsigned *cpus, unsigned count, size_t bytes_e
   unsigned finished = 0;
   for (int status = 0; wait(&status) > 0;)
     finished += status == 0;
-  uint64_t best = 0;
-  for (int i = 0; i < WINDOWS; i++)
-    best = tally->bytes[i] > best ? tally->bytes[i] : best;
-  return finished == count ? best / ((uint64_t)WINDOW_MS * 1000) : 0;
+  if (finished != count)
+    return (struct figure){0};
+  int best = 0;
+  for (int i = 1; i < WINDOWS; i++)
+    best = tally->bytes[i] > tally->bytes[best] ? i : best;
+  uint64_t window_ns = WINDOW_MS * NS_PER_MS;
+  return (struct figure){tally->bytes[best] * 1000 / window_ns,
+                         tally->cpu_ns[best] * 100 / window_ns / count};
 }
 
 int measure_bandwidth(void) {
@@ -119,11 +136,15 @@ int measure_bandwidth(void) {
   size_t bytes = TIMES_THE_CACHE * last.bytes;
 
   signal(SIGCHLD, SIG_DFL);
-  uint64_t one = cores ? run_streams(cpus, 1, bytes) : 0;
-  uint64_t all = one && cores > 1 ? run_streams(cpus, cores, bytes / (sharers ? sharers : 1)) : one;
-  if (!all)
+  if (!cores)
+    return 1;
+  struct figure one = run_streams(cpus, 1, bytes), all = one;
+  if (one.megabytes_a_second && cores > 1)
+    all = run_streams(cpus, cores, bytes / (sharers ? sharers : 1));
+  if (!all.megabytes_a_second)
     return 1;
   name_node_kind(text);
-  printf("%s %u %u %lu %lu\n", text, cores, count_online_cpus() / threads, one, all);
+  printf("%s %u %u %lu %lu %lu\n", text, cores, count_online_cpus() / threads, one.megabytes_a_second,
+         all.megabytes_a_second, one.own_percent < all.own_percent ? one.own_percent : all.own_percent);
   return 0;
 }

@@ -51,11 +51,23 @@ describe('ranklens bandwidth', () => {
   const kept = join(env.XDG_CACHE_HOME, 'ranklens/bandwidth');
   let [kind, cores, oneCore] = ['', '', ''];
   let output = '';
+  const cpu = String(readCpu(THIS_HOST).allowedCpus[0]);
   beforeAll(async () => {
-    const cpu = String(readCpu(THIS_HOST).allowedCpus[0]);
-    output = (await run(['taskset', '-c', cpu, RANKLENS, 'bandwidth'], { env })).stdout;
-    const [file = ''] = readdirSync(kept);
-    [kind = '', cores = '', oneCore = ''] = readFileSync(join(kept, file), 'utf8').trim().split(':');
+    const { stdout, stderr } = await run(['taskset', '-c', cpu, RANKLENS, 'bandwidth'], { env });
+    output = stdout;
+    // On a busy machine the figures are not kept, but are given for the environment.
+    Object.assign(env, { RANKLENS_BANDWIDTH: /RANKLENS_BANDWIDTH=(\S+)/.exec(stderr)?.[1] });
+    const entry =
+      stderr === '' ? readFileSync(join(kept, readdirSync(kept)[0]), 'utf8') : stderr.split('=')[1];
+    [kind = '', cores = '', oneCore = ''] = entry.split(/[:\s]/);
+  });
+
+  it('keeps no figure that was measured beside another program', async () => {
+    const own = { XDG_CACHE_HOME: tempDir('cache') };
+    const script = 'while :; do :; done & "$0" bandwidth; status=$?; kill $!; exit $status';
+    const outcome = await run(['taskset', '-c', cpu, 'sh', '-c', script, RANKLENS], { env: own });
+    expect(outcome).toMatchObject({ status: 1, stderr: expect.stringContaining('other programs took') });
+    expect(filesBelow(own.XDG_CACHE_HOME)).toEqual([]);
   });
 
   it('keeps to the cores that it was given, and says when they are not the whole node', () => {
