@@ -8,7 +8,7 @@ import { memoised } from '../model/collections.js';
 import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
 import { FORTRAN_TRANSFER } from '../model/library-names.js';
 import { innermostLocation, isOnlyATemplate, locationKey } from './code-places.js';
-import { type FrameRole, findRoles } from './code-roles.js';
+import { type FrameRole, findRoles, SHARED_LIBRARY } from './code-roles.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
 export interface StackCharge {
@@ -110,6 +110,12 @@ function refine(above: Context, outer: FrameRole, role: FrameRole): Context {
   }
 }
 
+function sharedFolders(a: string, b: string): number {
+  const [folders, others] = [a, b].map((path) => path.split('/').slice(0, -1)) as [string[], string[]];
+  const differing = folders.findIndex((folder, at) => folder !== others[at]);
+  return differing < 0 ? folders.length : differing;
+}
+
 /** Whether code that no row names is the user's, when a library calls it, and not more of that library. */
 function isCallback(
   profile: NamedProfile,
@@ -120,10 +126,15 @@ function isCallback(
   if (outer.kind === 'openmp') return true;
   const caller = line === NO_STACK ? null : placeOfStack(profile, line);
   const { module, file } = role.place;
-  // Within one file only the line table tells them apart.
-  if (outer.isLinkedIn && module === outer.place.module)
-    return file !== null && (outer.place.file === null || file === caller?.file);
-  return !/\.so\b/.test(module) || GENERAL.includes(activity) || module === caller?.module;
+  if (outer.isLinkedIn && module === outer.place.module) {
+    // Only line tables tell them apart. Without any, a solver's code must not hide the user's residual function.
+    if (file === null) return activity === 'library' && !caller?.file;
+    if (outer.place.file === null) return true;
+    return (
+      sharedFolders(file, caller?.file ?? '') > sharedFolders(file, outer.place.file) || file === caller?.file
+    );
+  }
+  return !SHARED_LIBRARY.test(module) || GENERAL.includes(activity) || module === caller?.module;
 }
 
 function readStack(profile: NamedProfile, above: Context, stack: StackIndex, role: FrameRole): Context {

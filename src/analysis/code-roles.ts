@@ -7,6 +7,7 @@ import {
   blasLibraryOf,
   type CodeKind,
   codeKindOf,
+  isInstalled,
 } from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
 import { NO_STACK } from '../model/frames.js';
@@ -36,6 +37,7 @@ export interface FrameRole {
 }
 
 const OPENMP_QUERY = /^omp_(get|in)_/;
+export const SHARED_LIBRARY = /\.so\b/;
 const STUB = /@plt$/;
 
 function roleOf(place: CodePlace, kind: CodeKind, symbol: string | null): FrameRole {
@@ -100,6 +102,32 @@ function findCompressorEntries(profile: NamedProfile, roles: readonly FrameRole[
   return entries;
 }
 
+const libraryRole = memoised(
+  (place: CodePlace): FrameRole => ({
+    ...roleOf(place, 'library', place.named ? place.function : null),
+    isLinkedIn: false,
+  }),
+);
+
+/**
+ * Shared libraries that no row names, but that the user did not build: the program has a line table, and they are
+ * installed without one. One that calls MPI or OpenMP itself, as LAMMPS does under a small driver, is the program.
+ */
+function findInstalledLibraries({ stacks }: NamedProfile, roles: readonly FrameRole[]): Set<string> {
+  const [installed, own] = [new Set<string>(), new Set<string>()];
+  let hasLines = false;
+  for (const [stack, { kind, place }] of roles.entries()) {
+    const caller = roles[stacks.parent.get(stack)];
+    if (caller && (kind === 'mpi' || kind === 'openmp')) own.add(caller.place.module);
+    if (kind !== 'own') continue;
+    const { module, file, identity } = place;
+    if (!SHARED_LIBRARY.test(module)) hasLines ||= file !== null;
+    else if (file !== null) own.add(module);
+    else if (identity && isInstalled(identity.path)) installed.add(module);
+  }
+  return new Set([...installed].filter((module) => hasLines && !own.has(module)));
+}
+
 /** By stack: the role of its innermost frame. */
 export function findRoles(profile: NamedProfile): FrameRole[] {
   const { stacks, places } = profile;
@@ -107,9 +135,14 @@ export function findRoles(profile: NamedProfile): FrameRole[] {
   const roles = Array.from({ length: stacks.parent.length }, (_, stack) => {
     const [parent, role] = [stacks.parent.get(stack), byFrame[stacks.frame.get(stack)] as FrameRole];
     const call = parent === NO_STACK ? undefined : placeOfStack(profile, parent).calls;
-    return call === undefined ? role : calledRole(role.place, call);
+    // The frame's own name is demangled, and says more than a C++ symbol.
+    return call === undefined || call.startsWith('_Z') ? role : calledRole(role.place, call);
   });
   const entries = findCompressorEntries(profile, roles);
-  if (entries.size === 0) return roles;
-  return roles.map((role) => (entries.has(role.place.key) ? compressorRole(role.place) : role));
+  const libraries = findInstalledLibraries(profile, roles);
+  if (entries.size + libraries.size === 0) return roles;
+  return roles.map((role) => {
+    if (entries.has(role.place.key)) return compressorRole(role.place);
+    return role.kind === 'own' && libraries.has(role.place.module) ? libraryRole(role.place) : role;
+  });
 }

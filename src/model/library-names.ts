@@ -1,4 +1,4 @@
-/** The names of libraries' functions, for the table in code-kinds.ts. C++ names are demangled, and Fortran's may be. */
+/** The names of libraries' functions, for the table in code-kinds.ts. C++ names are mangled only in calls. */
 
 /** The alternatives are separated by white space. */
 function anyOf(alternatives: string): string {
@@ -55,7 +55,7 @@ export const BUFFERED_IO = [
     _gfortran_(st_\w+|flush_\w+)  for_(read|write|rewrite)_(seq|dir)\w*  for_(open|close|inquire|rewind|backspace|flush)
     _FortranAio\w+  Fortran::runtime::io::.*  (pg|cr)?f90io_\w+  __fortio_\w+  _F[RW]U  _(OPEN|CLOSE|INQUIRE|REWIND)
     std::(basic_)?([io]?fstream|filebuf|[io]stream)\b.*  std::__basic_file\b.*  std::(endl|flush|getline)\b.*
-    std::filesystem::.*`),
+    std::filesystem::.*  _ZNS[oid]\w+  _ZSt(4endl|16__ostream_insert|ls|rs|7getline)\w+  _ZNSt1[34]basic_([io]?fstream|filebuf)\w+`),
 ];
 
 export const ALLOCATION = [
@@ -127,6 +127,12 @@ export const COMPRESSOR_INTERNALS = oneOf(String.raw`
   deflate_(slow|fast|stored|huff|rle)  longest_match  inflate_(fast|table)  _tr_flush_block  (de|in)flate(Init2?_|End)
   gz(write|read|printf|puts|gets|open|close)  (ZSTD|HUF|FSE|LZ4F?|BZ2|lzma|zng|blosc2?|aec|SZ|zfp)_\w+
   H5Z_+filter_(deflate|szip|shuffle|nbit|scaleoffset)`);
+
+/** Entries of solvers and toolkits that are often linked statically. */
+export const SOLVER_ENTRIES = oneOf(String.raw`
+  (KSP|SNES|TS|EPS|Tao)(Solve|SetUp)  PCApply  Petsc[A-Z]\w+  (Mat|Vec|PC|KSP|SNES)[A-Z]\w*_(Seq|MPI)\w*
+  (HYPRE|hypre|(Par)?METIS|libmetis_|SCOTCH|gsl|umfpack|cholmod)_\w+  [sdcz]mumps_\w*  p?[sdcz]gs(svx?|trf|trs)
+  (CVode|IDASolve|KINSol|ARKStepEvolve)  N_V[A-Z]\w+  xc_(lda|gga|mgga)_\w+`);
 
 /** zlib's entries are ordinary words. */
 export const COMPRESSOR_ENTRIES = oneOf('(de|in)flate (un)?compress2?');

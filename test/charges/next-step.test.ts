@@ -36,6 +36,13 @@ describe('the next step', () => {
     );
   });
 
+  it("leaves out a stripped program's addresses, and sums a library over its callers", () => {
+    const fft = (name: string) => `app:?1 app:?2 app:?${name} libfftw3.so.3:fftw_execute`;
+    const [heading, ...details] = nextStepOf({ [fft('3')]: 4, [fft('4')]: 3, 'app:?1': 3 });
+    expect(heading).toContain('app+0x3 has 40%');
+    expect(details).toEqual([expect.stringContaining('70% of the computing time')]);
+  });
+
   it('says when no function stands out', () => {
     const flat = Object.fromEntries(Array.from({ length: 20 }, (_, at) => [`app:f${at}`, 1]));
     expect(nextStepOf(flat)[0]).toContain('spread thinly');

@@ -99,6 +99,13 @@ describe('a stack is charged', () => {
     ['app:f app:dgemm_ app:dgemm_nn app:dgemm_kernel_HASWELL', 'f blas dgemm_'],
     ['app:f#f.f90 app:dgemm_#src/dgemm.f', 'f blas dgemm_'],
     ['app:f app:__svml_exp4_l9', 'f libm __svml_exp4_l9'],
+    ['app:f#f.c app:KSPSolve app:KSP_MatMult app:MatMult', 'f library KSPSolve'],
+    [
+      'app:f#/u/sim/f.c app:SNESSolve#/u/petsc/snes/snes.c app:apply#/u/petsc/ksp/pc.c',
+      'f library SNESSolve',
+    ],
+    ['app:f#/u/sim/f.c app:SNESSolve#/u/petsc/snes/snes.c app:residual#/u/sim/ode/r.c', 'residual own-code'],
+    ['app:f app:SNESSolve app:residual', 'residual own-code'],
   ])('past a library that is linked in: %s', (stack, expected) => {
     expect(charged(stack)).toBe(expected);
   });
@@ -128,6 +135,41 @@ describe('a stack is charged', () => {
   ])("as a pool's spinning only where it does no work: %s", (stack, activity) => {
     expect(sitesOf(stack)[0].activity).toBe(activity);
   });
+});
+
+describe('a shared library that ranklens does not know', () => {
+  const [GDAL, GEOS] = ['/usr/lib/libgdal.so.32', '/opt/geos/lib/libgeos.so'];
+
+  it.each([
+    [`app:f#f.c ${GDAL}:GDALWarp ${GEOS}:intersect libm.so.6:sin`, 'f library GDALWarp'],
+    [`app:f#f.c ${GDAL}:GDALWarp app:progress#f.c`, 'progress own-code'],
+    [`app:f ${GDAL}:GDALWarp`, 'GDALWarp own-code'],
+    [`app:f#f.c ${GDAL}:GDALWarp#warp.c`, 'GDALWarp own-code'],
+    ['app:f#f.c /home/u/build/libmodel.so:step', 'step own-code'],
+  ])('is a library if it is installed without lines, and the program has them: %s', (stack, expected) => {
+    expect(charged(stack)).toBe(expected);
+  });
+
+  it('is the program if it calls MPI', () => {
+    const run = 'app:main#driver.c /usr/lib/liblammps.so.0';
+    expect(sitesOf(`${run}:compute`, `${run}:exchange MPI:MPI_Send`)[0].location.function).toBe('compute');
+  });
+});
+
+it.each([
+  [undefined, 'run'],
+  ['fprintf', 'wrapper'],
+  ['_ZNSo9_M_insertIdEERSoT_', 'wrapper'],
+  ['malloc', 'step'],
+  ['_Znwm', 'step'],
+])('places an inlined call of %s in %s', (calls, expected) => {
+  const inlined = [
+    { function: 'step', file: 'step.cpp', line: 2 },
+    { function: 'wrapper', file: 'util.hpp', line: 3 },
+    { function: 'std::inner', file: '/usr/include/c++/12/ostream', line: 4 },
+  ];
+  const place = { function: 'run', file: 'run.cpp', line: 1, kind: 'own', inlined, calls };
+  expect(ownLocation(place).function).toBe(expected);
 });
 
 it.each([

@@ -74,11 +74,11 @@ describe('charges', () => {
 });
 
 describe("the budget's work", () => {
-  const none = { gpuWaitNs: 0, pageFaultNs: 0 };
+  const none = { gpuWaitNs: 0, pageFaultShare: 0 };
 
   it('is divided whole, whatever the samples', () => {
     const sampled = fc.dictionary(fc.constantFrom(...Object.keys(ACTIVITIES)), fc.nat(100));
-    const corrections = fc.record({ gpuWaitNs: fc.nat(200), pageFaultNs: fc.nat(900) });
+    const corrections = fc.record({ gpuWaitNs: fc.nat(200), pageFaultShare: fc.nat(900) });
     const property = fc.property(fc.nat(1000), sampled, corrections, (workNs, sampledNs, each) => {
       const parts = Object.values(splitWork(workNs, sampledNs, each));
       expect(Math.min(...parts)).toBeGreaterThanOrEqual(0);
@@ -93,7 +93,7 @@ describe("the budget's work", () => {
   });
 
   it('has page faults as memory management', () => {
-    expect(splitWork(100, { 'own-code': 8 }, { ...none, pageFaultNs: 6 })).toEqual({
+    expect(splitWork(100, { 'own-code': 8 }, { ...none, pageFaultShare: 0.75 })).toEqual({
       'own-code': 25,
       'memory-management': 75,
     });

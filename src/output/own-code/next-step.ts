@@ -4,7 +4,10 @@ import type { Result } from '../../analysis/result.js';
 import { ACTIVITIES, type Activity } from '../../model/activities.js';
 import { sumOf } from '../../model/collections.js';
 import { THREAD_ROOTS } from '../../model/library-names.js';
+import { LIMIT_WORDS } from '../../model/loop-limits.js';
 import { describeCode, describeShare } from '../../model/wording.js';
+import { describeLoops } from '../loops/section.js';
+import type { Report } from '../schema.js';
 import type { OwnCode, OwnFunctionRow } from './schema.js';
 
 /** With less, a handful of samples would pick the function. */
@@ -12,6 +15,11 @@ const MIN_SECONDS = 0.1;
 /** Below this share, no one function is worth starting with. */
 const FLAT_SHARE = 0.1;
 const MAX_PATH_SHOWN = 5;
+/** A loop with less of the function's time does not say what limits it. */
+const MIN_LOOP_SHARE = 0.2;
+const UNNAMED = /\+0x[\da-f]+$/;
+
+type LoopRow = Report['loops'][number];
 
 /** What could shorten each kind of time, where no rule found a fault in it. */
 const REMEDIES: Partial<Record<Activity, string>> = {
@@ -28,21 +36,70 @@ const REMEDIES: Partial<Record<Activity, string>> = {
   library: 'The library sets the pace, so look at how it is called, and at its options.',
 };
 
-/** What limits the function's own instructions. */
-function limitOfOwnCode(_result: Result, _hottest: OwnFunctionRow): string {
-  return "The time is in the function's own instructions: --view lines shows its costliest lines.";
+/** The loop that holds the function's costliest line, or else its costliest loop. */
+function hottestLoopIn(
+  loops: readonly LoopRow[],
+  { name, module, location }: OwnFunctionRow,
+): LoopRow | undefined {
+  const holdsLine = ({ location: { file }, firstLine, lastLine }: LoopRow): boolean =>
+    location.line !== null &&
+    file === location.file &&
+    location.line >= (firstLine ?? Number.POSITIVE_INFINITY) &&
+    location.line <= (lastLine ?? 0);
+  return loops.find((loop) => loop.module === module && (loop.location.function === name || holdsLine(loop)));
 }
 
-function limitOf(result: Result, hottest: OwnFunctionRow): string {
+function describeLoop(loop: LoopRow, hottest: OwnFunctionRow): string {
+  const { firstLine, lastLine, seconds, limit, speedUp, vectorBits, processorVectorBits, hasIndirectAccess } =
+    loop;
+  const lines =
+    firstLine === null
+      ? ''
+      : firstLine === lastLine
+        ? ` (line ${firstLine})`
+        : ` (lines ${firstLine}-${lastLine})`;
+  const lead = `Its costliest loop${lines} has ${describeShare(Math.min(1, seconds / hottest.seconds))} of that`;
+  if (limit !== null) {
+    const gain = speedUp === null ? '' : `; the loop could be ${speedUp.toFixed(1)}× faster`;
+    return `${lead}. It ${LIMIT_WORDS[limit].clause}${gain}.`;
+  }
+  const widest =
+    (processorVectorBits ?? 0) > vectorBits
+      ? `, where the processor has ${processorVectorBits}-bit vectors`
+      : '';
+  const width = vectorBits === 0 ? 'is scalar' : `uses ${vectorBits}-bit vectors`;
+  return `${lead}. It ${hasIndirectAccess ? 'reads memory through indices and ' : ''}${width}${widest}.`;
+}
+
+/** What limits the function's own instructions. */
+function limitOfOwnCode(loops: readonly LoopRow[], hottest: OwnFunctionRow): string {
+  const loop = hottestLoopIn(loops, hottest);
+  if (loop && loop.seconds >= MIN_LOOP_SHARE * hottest.seconds)
+    return `${describeLoop(loop, hottest)} See --view loops.`;
+  const more = hottest.location.line === null ? '' : ': --view lines shows its costliest lines';
+  return `The time is in the function's own instructions${more}.`;
+}
+
+function limitOf(
+  functions: readonly OwnFunctionRow[],
+  loops: readonly LoopRow[],
+  hottest: OwnFunctionRow,
+): string {
   const [call] = hottest.elsewhere;
-  if (call === undefined || call.seconds <= hottest.ownSeconds) return limitOfOwnCode(result, hottest);
+  if (call === undefined || call.seconds <= hottest.ownSeconds) return limitOfOwnCode(loops, hottest);
   const { kind, entry, library, seconds } = call;
   const what =
     kind === 'library' ? library : `${ACTIVITIES[kind].words}${kind === 'blas' ? ` (${library})` : ''}`;
   const through =
     entry === null || entry === hottest.name || kind === 'interpreter' ? '' : `, mostly through ${entry}`;
-  const share = describeShare(seconds / hottest.seconds);
-  return `${share} of that is ${what}${through}. ${REMEDIES[kind] ?? ''}`.trimEnd();
+  const calls = functions.flatMap(({ elsewhere }) => elsewhere);
+  const everywhere = sumOf(calls, (each) => (each.kind === kind && kind !== 'library' ? each.seconds : 0));
+  const all = sumOf(functions, (row) => row.seconds);
+  const inAll =
+    everywhere - seconds < FLAT_SHARE * all
+      ? ''
+      : `; with the other functions' calls, ${describeShare(everywhere / all)} of the computing time is`;
+  return `${describeShare(seconds / hottest.seconds)} of that is ${what}${through}${inAll}. ${REMEDIES[kind] ?? ''}`.trimEnd();
 }
 
 /** An OpenMP worker's stack starts at the region, so the main thread's path tells more. */
@@ -71,7 +128,7 @@ export function findNextStep(result: Result, functions: readonly OwnFunctionRow[
     location: hottest.location,
     share: Math.min(1, hottest.seconds / seconds),
     path: pathTo(summary.tree, hottest, new Set(functions.map(({ module }) => module))),
-    limit: limitOf(result, hottest),
+    limit: limitOf(functions, describeLoops(result).loops, hottest),
   };
 }
 
@@ -83,12 +140,14 @@ export function describeNextStep({
   limit,
 }: NonNullable<OwnCode['nextStep']>): string[] {
   const [code, amount] = [describeCode(location), `${describeShare(share)} of the computing time`];
-  const shown = path.length > MAX_PATH_SHOWN ? [path[0], '…', ...path.slice(2 - MAX_PATH_SHOWN)] : path;
+  // A stripped program's addresses tell the reader nothing.
+  const named = path.filter((name) => name === location.function || !UNNAMED.test(name));
+  const shown = named.length > MAX_PATH_SHOWN ? [named[0], '…', ...named.slice(2 - MAX_PATH_SHOWN)] : named;
   return [
     share < FLAT_SHARE
       ? `Next step: the time is spread thinly. The most is in ${code}, with ${amount}`
       : `Next step: ${code} has ${amount}`,
-    ...(path.length > 1 ? [`Hot path: ${shown.join(' > ')}`] : []),
+    ...(named.length > 1 ? [`Hot path: ${shown.join(' > ')}`] : []),
     limit,
   ];
 }

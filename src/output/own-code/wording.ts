@@ -12,9 +12,10 @@ type Call = OwnFunctionRow['elsewhere'][number];
 /** In a word or two. A library's internals have no place here. */
 export function nameCall({ kind, entry, library }: Call): string {
   if (kind === 'library') return library.replace(/\.(so|cpython)\b.*/, '') || ACTIVITIES.library.words;
-  return kind === 'libm' && entry !== null && !entry.startsWith('_')
-    ? `maths (${entry})`
-    : ACTIVITIES[kind].words;
+  const { words } = ACTIVITIES[kind];
+  if (entry === null || entry.startsWith('_')) return words;
+  if (kind === 'libm') return `maths (${entry})`;
+  return kind === 'kernel' ? `${words} (${entry})` : words;
 }
 
 export function describeElsewhere(

@@ -7,7 +7,6 @@ import { getOrCreate } from '../../model/collections.js';
 import type { ModuleAddress } from '../../model/names.js';
 import type { ElfFile } from '../elf/file.js';
 import { findSlotTargets, findStubTargets } from '../elf/plt.js';
-import { isCxxSymbol } from './cxx.js';
 import { findFunctions } from './holders.js';
 
 const LONGEST_CALL_BYTES = 6;
@@ -64,5 +63,5 @@ export function findLibraryCalls(
 
   const calls = findSlotTargets(elf, callsBySlot);
   for (const [address, target] of targets) calls.set(address, symbols.get(target) ?? '');
-  return new Map([...calls].filter(([, symbol]) => !isCxxSymbol(symbol) && activityOfCall(symbol) !== null));
+  return new Map([...calls].filter(([, symbol]) => activityOfCall(symbol) !== null));
 }
