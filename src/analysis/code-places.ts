@@ -1,5 +1,5 @@
 /** Gives a profile's frames their names. */
-import { type CodeKind, codeKindOf, MPI_MODULE, mpiCallOf } from '../model/code-kinds.js';
+import { activityOfCall, type CodeKind, codeKindOf, MPI_MODULE, mpiCallOf } from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
 import {
   type ModuleAddress,
@@ -122,9 +122,19 @@ export function isOnlyATemplate(place: CodePlace): boolean {
   return TEMPLATE_LIBRARY.test(place.function) && place.inlined.every(isLibraryTemplate);
 }
 
+const HEADER = /\.(h|hh|hpp|hxx|H)$/;
+
+/** The statement that calls a library. A header's wrapper of malloc or memcpy has many callers, so one of them is. */
+function callingLocation(place: CodePlace, call: string): SourceLocation | undefined {
+  const own = [place, ...place.inlined].filter((at) => !isLibraryTemplate(at));
+  const activity = activityOfCall(call);
+  const isWrapped = activity === 'allocation' || activity === 'copy';
+  return (isWrapped ? own.findLast(({ file }) => !HEADER.test(file ?? '')) : undefined) ?? own.at(-1);
+}
+
 /**
  * The function that holds the code, as in the flat view. But a compiler may inline a whole program into its start,
- * and the user's function into a library's template.
+ * and the user's function into a library's template. A call into a library is placed where it was written.
  */
 export const ownLocation = memoised((place: CodePlace): SourceLocation => {
   // These stand in for Python's own frames, and their sources are not the user's.
@@ -133,6 +143,7 @@ export const ownLocation = memoised((place: CodePlace): SourceLocation => {
     return { function: place.named ? place.function : place.module, file: null, line: null };
   const isOnlyAShell = place.function === 'main' || place.outlined || isLibraryTemplate(place);
   const inner = isOnlyAShell ? place.inlined.findLast((at) => !isLibraryTemplate(at)) : undefined;
-  const { function: name, file, line } = inner ?? place;
+  const calling = place.calls === undefined ? undefined : callingLocation(place, place.calls);
+  const { function: name, file, line } = calling ?? inner ?? place;
   return { function: name, file, line };
 });

@@ -1,5 +1,5 @@
 /** Says what a report lacks or only estimates, why, and what to do about it. */
-import { codeKindOf } from '../model/code-kinds.js';
+import { codeKindOf, isInstalled } from '../model/code-kinds.js';
 import { groupBy, sumOf } from '../model/collections.js';
 import { wasMpiMissed } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
@@ -216,6 +216,8 @@ const NAME_ADVICE: Record<string, (modules: string) => string> = {
     `Some functions of ${modules} show as library+0xaddress, as the symbols were stripped. Use an unstripped build, or install its debug package.`,
   'no-debug-info': (modules) =>
     `No source lines for ${modules}: there is no debug information. Compile with -g, which costs no speed.`,
+  packaged: (modules) =>
+    `No source lines for ${modules}: there is no debug information. Install the debug package, or use a build with -g.`,
   'no-symbolizer': (modules) =>
     `No source lines for ${modules}: install llvm-symbolizer or addr2line, and report again.`,
   'no-demangler': (modules) =>
@@ -245,7 +247,8 @@ function* nameNotes({ coverage, tree }: Summary, names: Names): Generator<Note> 
   }
   for (const [id, group] of groupBy(gaps, (gap) => gap.id)) {
     const modules = describeList(group.map(({ use }) => baseName(use.identity.path)));
-    yield { id, message: NAME_ADVICE[id]?.(modules) ?? modules };
+    const isPackaged = id === 'no-debug-info' && group.every(({ use }) => isInstalled(use.identity.path));
+    yield { id, message: NAME_ADVICE[isPackaged ? 'packaged' : id]?.(modules) ?? modules };
   }
 }
 

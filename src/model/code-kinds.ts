@@ -158,6 +158,7 @@ const CODE_KINDS = {
       /^lib(gsl|xc(f\d+)?|boost_\w+|tbb|ffi|crypto|ssl|curl|xml2|hwloc|numa|event_\w+)[._-]/,
       /^_multiarray_umath\./,
     ],
+    functions: [names.SOLVER_ENTRIES],
     paths: /-packages\/(numpy|scipy|pandas|h5py|netCDF4|mpi4py|sklearn|matplotlib|torch|jaxlib|llvmlite)[/.]/,
     activity: 'library',
   },
@@ -190,6 +191,15 @@ export function codeKindOf(module: string, name = '', { path = '', file = null }
     ROWS.find(([, { paths }]) => paths?.test(path)) ??
     ROWS.find(([, each]) => isNamed(each));
   return row?.[0] ?? 'own';
+}
+
+/** Where package managers and a site's staff put software. */
+const INSTALLED =
+  /^\/(usr\/(local\/)?(lib|bin)|lib|opt\/|apps?\/|sw\/|software\/|cvmfs\/)|\/(opt\/spack|easybuild|envs|\w*(conda|forge)3?)\//;
+
+/** Whether the file was most likely installed, and not built by the user. */
+export function isInstalled(path: string): boolean {
+  return INSTALLED.test(path);
 }
 
 /** What a call to this function is, if the function tells. */
