@@ -1,5 +1,4 @@
 /** What the rules for loops share: which loops a user can change, and the step from their verdicts to a claim. */
-import { codeKindOf } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
 import type { Limit } from '../../model/loop-limits.js';
 import type { HotLoop } from '../../model/loops.js';
@@ -24,8 +23,7 @@ const INSTALLED =
   /^\/(usr\/(?!local\/|src\/)|lib(64)?\/|bin\/)|\/(site|dist)-packages\/|\/opt\/spack\/|\/easybuild\//;
 
 /** Not a library's, nor a packaged program's. */
-function canBeChanged({ modulePath = '', module, location }: HotLoop & { modulePath?: string }): boolean {
-  const kind = codeKindOf(module, location.function, { path: modulePath, file: location.file });
+function canBeChanged({ kind, modulePath, module, location }: HotLoop): boolean {
   const isLibraryWithoutLines = /\.so(\.|$)/.test(module) && location.file === null;
   return kind === 'own' && !INSTALLED.test(modulePath) && !isLibraryWithoutLines;
 }

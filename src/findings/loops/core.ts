@@ -3,7 +3,7 @@
  * the instructions, the arithmetic, the loads and stores, the divider, and the chain that one iteration hands the next.
  */
 import { maxOf } from '../../model/collections.js';
-import type { Dependence, HotLoop, InstructionMix } from '../../model/loops.js';
+import type { HotLoop, InstructionMix } from '../../model/loops.js';
 import type { InstructionTimes, Processor } from '../../model/processor.js';
 import type { Nanoseconds } from '../../model/units.js';
 
@@ -52,11 +52,7 @@ export function coreOf({ vendor, family, vectorBits, instructionNs }: Processor)
   return { ...design, vectorBits: Math.min(design.vectorBits, vectorBits), times: instructionNs };
 }
 
-export type DecodedLoop = Omit<HotLoop, 'dependences'> & {
-  mix: InstructionMix &
-    Partial<Record<'loads' | 'stores' | 'repeatedDivisions' | 'invariantIntegerDivisions', number>>;
-  dependences: (Dependence & { chain?: Record<'adds' | 'multiplies' | 'divisions', number> | null })[];
-};
+export type DecodedLoop = HotLoop & { mix: InstructionMix };
 
 /** What a fix does to the code. */
 export interface Change {
@@ -107,7 +103,7 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
   const cycles = Math.max(
     (mix.instructions * lanesOf(loop, loop.vectorBits)) / core.instructions,
     mix.flops / core.flops,
-    straddling * Math.max((mix.loads ?? 0) / LOADS_A_CYCLE, (mix.stores ?? 0) / STORES_A_CYCLE),
+    straddling * Math.max(mix.loads / LOADS_A_CYCLE, mix.stores / STORES_A_CYCLE),
   );
   const divisions = mix.divisions - fewerDivisions + SQUARE_ROOT * mix.squareRoots;
   const divisionNs = core.times.divide * (loop.elementBytes === 4 ? SINGLE_DIVISION : 1);

@@ -149,7 +149,7 @@ function denormals(model: Modelled): number | null {
 }
 
 export function avoidableDivisions({ mix }: DecodedLoop): number {
-  return mix.invariantDivisions + (mix.repeatedDivisions ?? 0);
+  return mix.invariantDivisions + mix.repeatedDivisions;
 }
 
 /** The part of an integer division's time that is left when it becomes a comparison or a multiplication. */
@@ -160,8 +160,7 @@ function slowDivision(model: Modelled): number | null {
   const { mix } = loop;
   const fewerDivisions = avoidableDivisions(loop);
   if (fewerDivisions === 0) {
-    const share =
-      (loop.integerDivisionShare * (mix.invariantIntegerDivisions ?? 0)) / (mix.integerDivisions || 1);
+    const share = (loop.integerDivisionShare * mix.invariantIntegerDivisions) / (mix.integerDivisions || 1);
     return unlessSmall(Math.min(share * (1 - INTEGER_DIVISION_LEFT), 1 - model.traffic.ns / model.ns));
   }
   if (coreCosts(loop, node.core).divider < model.coreNs) return null;
