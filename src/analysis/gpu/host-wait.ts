@@ -7,10 +7,7 @@ import { busyNs, type GpuUser } from './summary.js';
 export function gpuWaitNs({ activity }: GpuUser): Nanoseconds {
   const waits = activity.apiCalls.rows.filter(({ role }) => role === 'wait');
   const layers = groupBy(waits, ({ layer }) => layer).values();
-  return Math.max(
-    0,
-    maxOf(layers, (calls) => sumOf(calls, ({ ns }) => ns ?? 0)),
-  );
+  return maxOf(layers, (calls) => sumOf(calls, ({ ns }) => ns ?? 0), 0);
 }
 
 /**
