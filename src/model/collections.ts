@@ -37,9 +37,13 @@ export function sumOf<Item>(items: Iterable<Item>, valueFor: (item: Item) => num
   return total;
 }
 
-/** -Infinity when there are no items. */
-export function maxOf<Item>(items: Iterable<Item>, valueFor: (item: Item) => number): number {
-  let largest = Number.NEGATIVE_INFINITY;
+/** At least `least`, also when there are no items. */
+export function maxOf<Item>(
+  items: Iterable<Item>,
+  valueFor: (item: Item) => number,
+  least = -Infinity,
+): number {
+  let largest = least;
   for (const item of items) largest = Math.max(largest, valueFor(item));
   return largest;
 }

@@ -15,3 +15,11 @@ export function describeFileError(error: unknown): string {
  * `is cut short in its header. Copy it again.`
  */
 export class BrokenInput extends Error {}
+
+/** An InputError already names its cause, and is given back as it is. */
+export function cantRead(path: string, error: unknown): InputError {
+  if (error instanceof InputError) return error;
+  return new InputError(
+    `can't read ${path}: ${describeFileError(error)}. Check the path and its permissions.`,
+  );
+}

@@ -1,7 +1,7 @@
 /** From logs, scripts and binaries to findings: gather the facts of all, then run the rules once. */
 
 import { createReadStream, statSync } from 'node:fs';
-import { describeFileError, InputError } from '../model/errors.js';
+import { cantRead, InputError } from '../model/errors.js';
 import type { FactKind } from '../model/facts.js';
 import { plural } from '../model/wording.js';
 import type { DoctorReport } from '../output/doctor.js';
@@ -85,8 +85,7 @@ export async function examineFiles(paths: readonly string[]): Promise<DoctorRepo
     try {
       profiles.push(...(await readInput(examination, path)));
     } catch (error) {
-      const message = `can't read ${path}: ${describeFileError(error)}. Check the path and its permissions.`;
-      failures.push(error instanceof InputError ? error : new InputError(message));
+      failures.push(cantRead(path, error));
     }
   }
   if (failures.length === distinct.length) throw failures[0];

@@ -71,10 +71,7 @@ function checkSelection({ job, profiles }: ImportedJob, selection: Selection): v
   const threadCount = maxOf(all, (each) => each.threads.filter(({ tid }) => tid !== NO_THREAD_ID).length);
   if (threads?.every(({ first }) => first >= threadCount))
     throw new InputError(`no thread matches --thread. The input's are numbered 0 to ${threadCount - 1}.`);
-  const endNs = Math.max(
-    job.elapsedNs ?? 0,
-    maxOf(all, ({ info }) => Number(info.startEpochNs) + info.duration),
-  );
+  const endNs = maxOf(all, ({ info }) => Number(info.startEpochNs) + info.duration, job.elapsedNs ?? 0);
   if (from !== null && from > endNs)
     throw new InputError(
       `--from is after the end of the run, which took ${describeSeconds(toSeconds(endNs))}.`,

@@ -1,6 +1,6 @@
 /** Tells an input's format by its content, and reads it. */
 import { readdirSync, statSync } from 'node:fs';
-import { BrokenInput, describeFileError, InputError } from '../model/errors.js';
+import { BrokenInput, cantRead, InputError } from '../model/errors.js';
 import { peek } from '../system/own-files.js';
 import type { Format } from './format.js';
 import { FORMATS } from './formats.js';
@@ -77,10 +77,7 @@ export async function importPath(path: string, wantsEvents: boolean): Promise<Im
     validate(profile);
     return { path, source: format.source, isText: format.kind === 'text', profile };
   } catch (error) {
-    if (error instanceof InputError) throw error;
     if (error instanceof BrokenInput) throw new InputError(`${path} ${error.message}`, { cause: error });
-    throw new InputError(
-      `can't read ${path}: ${describeFileError(error)}. Check the path and its permissions.`,
-    );
+    throw cantRead(path, error);
   }
 }

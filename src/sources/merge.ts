@@ -102,11 +102,7 @@ function numberProcesses(files: readonly ImportedFile[]): Note[] {
   const isOneEach = files.every(({ profile }) => profile.processes.length === 1);
   const named =
     isOneEach && unnumbered.length === files.length ? ranksInNames(files.map(({ path }) => path)) : null;
-  const firstFree =
-    Math.max(
-      -1,
-      maxOf(processes, ({ rank }) => rank ?? -1),
-    ) + 1;
+  const firstFree = maxOf(processes, ({ rank }) => rank ?? -1, -1) + 1;
   for (const [index, process] of unnumbered.entries()) process.rank = named?.[index] ?? firstFree + index;
 
   if (unnumbered.length === 0 || processes.length === 1) return [];
@@ -203,10 +199,7 @@ export function mergeFiles(given: readonly ImportedFile[]): ImportedJob {
 
   const byRank = groupBy(processes, ({ rank }) => rank ?? 0);
   const ranks = [...byRank.keys()].sort((a, b) => a - b);
-  const expectedRanks = Math.max(
-    maxOf(read, ({ rankCount }) => rankCount ?? 1),
-    (ranks.at(-1) ?? 0) + 1,
-  );
+  const expectedRanks = maxOf(read, ({ rankCount }) => rankCount ?? 1, (ranks.at(-1) ?? 0) + 1);
   const isWholeJob = ranks.length === 0 || read.some(hasMeanTimes);
   const gaps = isWholeJob ? [] : missingRankNotes(ranks, expectedRanks);
   // A sender may be a rank of which nothing else is known.

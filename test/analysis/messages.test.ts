@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { NONE } from '../../src/analysis/messages.js';
+import { TRUE_CLOCK } from '../../src/analysis/waits/clock-fit.js';
 import { Part } from '../../src/model/profile.js';
 import { Numbering } from '../../src/output/export/numbering.js';
 import { ExportProcess } from '../../src/output/export/process.js';
@@ -107,7 +108,7 @@ function pairsOnPage(profiles): string[] {
 function pairsInExports(profiles): string[] {
   const shared = { stacks: new StackTable(), channels: new Numbering<string>(1) };
   const events = profiles.flatMap((profile) => [
-    ...new ExportProcess(profile, (time) => time, shared).mpiEvents(),
+    ...new ExportProcess(profile, TRUE_CLOCK, shared).mpiEvents(),
   ]);
   const ends = (side: 'sent' | 'received'): [string, number][] =>
     events.flatMap((event) =>

@@ -106,8 +106,8 @@ describe.concurrent('ranklens doctor', () => {
   });
 
   it('goes on with the inputs that it can read', async () => {
-    const { status, stdout } = await doctor(['absent', '-'], 'Illegal instruction\n');
+    const { status, stdout } = await doctor(['absent', '.', '-'], 'Illegal instruction\n');
     expect(status).toBe(0);
-    expect(stdout).toMatch(/illegal-instruction[\s\S]*Left out: can't read absent/);
+    expect(stdout).toMatch(/illegal-instruction.*Left out: can't read absent.*Left out: \. is a folder/s);
   });
 });

@@ -1,4 +1,5 @@
 /** Cuts a rank's tracks down to lanes that fit its part of the timeline's limits. */
+import { sumOf } from '../../model/collections.js';
 import { type Activity, FULL_SHARE, LANE_STATES, type Lane, type State } from '../../model/detail.js';
 import type { Nanoseconds, RunTime, TimeSpan } from '../../model/units.js';
 import type { DetailPlan } from './plan.js';
@@ -41,6 +42,7 @@ const LONG_EVENT_SHARE = 0.2;
 /** With fewer events, a run is a long call that was kept alone, or the stub of a window. */
 const MIN_IN_A_CLOSE_UP = 3;
 
+/** Chooses the stretches of a track that keep their events. */
 class SpanChooser {
   private readonly runs: Run[];
   /** How many segments all of its events would take. */
@@ -48,7 +50,7 @@ class SpanChooser {
 
   constructor(private readonly track: Track) {
     this.runs = runsOf(track);
-    this.wanted = this.runs.reduce((sum, run) => sum + segmentsIn(track, run), OUTER_SEGMENTS);
+    this.wanted = OUTER_SEGMENTS + sumOf(this.runs, (run) => segmentsIn(track, run));
   }
 
   /** `kept` makes at most `most` segments. `closeUps` has a stretch for each anchor, or none. */
@@ -115,7 +117,6 @@ class SpanChooser {
   }
 }
 
-/** Chooses the stretches of a track that keep their events. */
 function nearest(runs: readonly Run[], anchor: RunTime): Run[] {
   const distance = ({ start, end }: Run): number => Math.max(start - anchor, anchor - end, 0);
   return runs.toSorted((a, b) => distance(a) - distance(b));
@@ -189,10 +190,7 @@ function summedShares(
     const left = times.map((series, state) =>
       Math.max(0, series.get(bin) - (shown[state] as Series).get(bin)),
     );
-    const whole = Math.max(
-      summed.get(bin),
-      left.reduce((sum, ns) => sum + ns),
-    );
+    const whole = Math.max(summed.get(bin), sumOf(left, Number));
     for (const [state, ns] of left.entries())
       shares[state * axis.bins + bin] = Math.round((FULL_SHARE * ns) / whole);
   }

@@ -1,7 +1,7 @@
 /** What bounds a Detail, and what all ranks must agree on before theirs are worked out apart. It is plain data. */
 import type { RankRows, TimeAxis } from '../../model/detail.js';
 import type { Nanoseconds, Rank, RunTime, TimeSpan } from '../../model/units.js';
-import { type ClockError, corrected, TRUE_CLOCK } from '../waits/clock-fit.js';
+import { type ClockError, type Clocks, corrected, TRUE_CLOCK } from '../waits/clock-fit.js';
 
 /** What bounds a Detail. Together they keep it under 12 MB of the page, which test/detail/size.test.ts checks. */
 export const LIMITS = {
@@ -25,11 +25,6 @@ export const LIMITS = {
 
 export type Limits = typeof LIMITS;
 
-/** A node's clock against the first node's. */
-export interface NodeClock extends ClockError {
-  host: string;
-}
-
 export interface DetailPlan {
   axis: TimeAxis;
   rows: RankRows;
@@ -37,7 +32,7 @@ export interface DetailPlan {
   laneRanks: Rank[];
   /** A lane that can't keep all its events keeps those nearest to these, so that messages have both ends. */
   anchors: RunTime[];
-  clocks: NodeClock[];
+  clocks: Clocks;
   limits: Limits;
 }
 
@@ -49,7 +44,7 @@ export interface PlanRequest {
   finestBinNs: Nanoseconds;
   /** They get lanes before any others. */
   notableRanks: readonly Rank[];
-  clocks: readonly NodeClock[];
+  clocks: Clocks;
 }
 
 const MIN_BINS = 50;
@@ -133,7 +128,7 @@ export class ProcessClock {
   private readonly error: ClockError;
 
   constructor(
-    clocks: readonly NodeClock[],
+    clocks: Clocks,
     host: string,
     private readonly offset: RunTime,
   ) {

@@ -96,9 +96,10 @@ export interface HostClock extends PairFit {
 
 export type Clocks = readonly (ClockError & { host: string })[];
 
+/** A host that has no clock among them is taken to be right. */
 export function clocksByHost(clocks: Clocks): (host: string) => ClockError {
   const byHost = new Map(clocks.map((clock) => [clock.host, clock]));
-  return (host) => byHost.get(host) as ClockError;
+  return (host) => byHost.get(host) ?? TRUE_CLOCK;
 }
 
 /** Only the lowest latency in each of this many intervals is kept, as higher ones hardly tighten the bounds. */

@@ -1,4 +1,5 @@
 /** A process's profile, as the exports see it. */
+
 import { type CodePlace, innermostLocation } from '../../analysis/code-places.js';
 import { type GpuEvent, gpuEvents } from '../../analysis/gpu/events.js';
 import {
@@ -10,6 +11,7 @@ import {
 import { MessageEnds } from '../../analysis/messages.js';
 import { forEachCallTotal, placeOfSite, siteKey } from '../../analysis/mpi-calls.js';
 import type { SelectedProfile } from '../../analysis/selection.js';
+import { type ClockError, corrected } from '../../analysis/waits/clock-fit.js';
 import { getOrCreate } from '../../model/collections.js';
 import { hasUnit, type Metric } from '../../model/metrics.js';
 import type { SourceLocation } from '../../model/names.js';
@@ -86,9 +88,6 @@ export interface Shared {
   channels: Numbering<string>;
 }
 
-/** From a time by a node's own clock to the first node's. */
-export type Correction = (time: RunTime) => RunTime;
-
 /** The selected part of one process. A null rank stands for sums over the whole job. */
 export class ExportProcess {
   readonly rank: Rank | null;
@@ -104,7 +103,7 @@ export class ExportProcess {
 
   constructor(
     private readonly profile: SelectedProfile,
-    private readonly correct: Correction,
+    private readonly clock: ClockError,
     private readonly shared: Shared,
   ) {
     const { info, threads, isThreadSelected } = profile;
@@ -242,7 +241,7 @@ export class ExportProcess {
   }
 
   private moved(time: ProcessTime): RunTime {
-    return Math.round(this.correct(time + this.profile.offset));
+    return Math.round(corrected(this.clock, time + this.profile.offset));
   }
 
   /** The selected part of a span; null when there is none. */

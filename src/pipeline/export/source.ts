@@ -1,12 +1,12 @@
 /** A source as the exports see it. */
 
 import { hasThreadFacts } from '../../analysis/summary.js';
-import { corrected, TRUE_CLOCK } from '../../analysis/waits/clock-fit.js';
+import { clocksByHost, corrected } from '../../analysis/waits/clock-fit.js';
 import { minOf } from '../../model/collections.js';
 import { hasUnit } from '../../model/metrics.js';
 import { processesOf } from '../../model/process.js';
 import { Numbering } from '../../output/export/numbering.js';
-import { type Correction, ExportProcess } from '../../output/export/process.js';
+import { ExportProcess } from '../../output/export/process.js';
 import type { ExportSource } from '../../output/export/source.js';
 import { StackTable } from '../../output/export/stacks.js';
 import { buildReport } from '../../output/report.js';
@@ -18,13 +18,9 @@ export async function openForExport(request: AnalysisRequest): Promise<ExportSou
   const source = await openSource(request);
   const result = await analyse(source);
   const { job, summary, waits } = result;
-  const clocks = new Map(waits.clocks.map((clock) => [clock.host, clock]));
-  const correctionOn = (host: string): Correction => {
-    const clock = clocks.get(host) ?? TRUE_CLOCK;
-    return (time) => corrected(clock, time);
-  };
+  const clockOf = clocksByHost(waits.clocks);
   const earliest = minOf(processesOf(job.run), (info) =>
-    correctionOn(info.host)(Number(info.startEpochNs - job.run.startEpochNs)),
+    corrected(clockOf(info.host), Number(info.startEpochNs - job.run.startEpochNs)),
   );
   const shared = { stacks: new StackTable(), channels: new Numbering<string>(1) };
   return {
@@ -44,7 +40,7 @@ export async function openForExport(request: AnalysisRequest): Promise<ExportSou
       for (const [index, rank] of source.ranks.entries()) {
         request.onProgress(`reading rank ${index + 1} of ${source.ranks.length}`);
         for (const profile of source.profiles(rank, wanted))
-          yield new ExportProcess(profile, correctionOn(profile.info.host), shared);
+          yield new ExportProcess(profile, clockOf(profile.info.host), shared);
       }
     },
   };

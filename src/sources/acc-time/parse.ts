@@ -29,7 +29,6 @@ interface Region {
 }
 
 export interface Routine {
-  lineNumber: number;
   name: string | null;
   file: string | null;
   /** `NVIDIA`, `MULTICORE`… */
@@ -135,7 +134,7 @@ class Stream {
 
   private startRoutine(line: LogLine, name: string | null): Routine {
     const unknown = { deviceType: null, device: null, statedNs: null };
-    this.routine = { lineNumber: line.number, name, file: this.file, ...unknown, regions: [], work: [] };
+    this.routine = { name, file: this.file, ...unknown, regions: [], work: [] };
     (this.listing ?? this.startListing(line)).routines.push(this.routine);
     this.bareName = null;
     return this.routine;

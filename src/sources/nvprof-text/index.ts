@@ -57,7 +57,6 @@ function classify(type: string, name: string): Pick<WorkRow, 'category' | 'name'
   return type === 'Range' ? { category: 'range', name } : null;
 }
 
-/** nvprof's summary: checks that its rows are all there and all one process's, and sorts them into categories. */
 function addSummary(tables: GpuTables, rows: readonly SummaryRow[], isMixed: boolean): void {
   for (const row of rows) {
     const { count, ns, longestNs, device } = row;

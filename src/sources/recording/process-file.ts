@@ -71,10 +71,7 @@ function readMeasured(path: string, file: ChunkFile, depth: Depth): IndexedProfi
   if (damage !== null) {
     info.damage = damage;
     info.ending = null;
-    info.duration = Math.max(
-      0,
-      maxOf(threads, (thread) => thread.end),
-    );
+    info.duration = maxOf(threads, (thread) => thread.end, 0);
   }
   return {
     profile: definitions.profile,

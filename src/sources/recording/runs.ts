@@ -147,10 +147,7 @@ export function groupIntoRuns(processes: readonly ProcessInfo[]): Run[] {
   for (const run of runs) {
     setHelpersAside(run);
     run.ranks = new Map([...run.ranks].sort(([a], [b]) => a - b));
-    run.expectedRanks = Math.max(
-      run.expectedRanks,
-      maxOf(run.ranks.keys(), (rank) => rank + 1),
-    );
+    run.expectedRanks = maxOf(run.ranks.keys(), (rank) => rank + 1, run.expectedRanks);
     run.startEpochNs = processesOf(run).sort(byStart)[0]?.startEpochNs ?? run.startEpochNs;
   }
   return runs.sort(byStart);

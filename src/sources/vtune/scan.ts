@@ -127,7 +127,8 @@ class Scanner {
     else this.found.endsInRow = !summary.hasPlatform || !summary.tables.includes(table.rows);
   }
 
-  private startTable(header: string[], cut: Cutter, isWhole: (line: string) => boolean): void {
+  /** A table inside a CSV summary needs no `cut`, as readSummaryCells takes its rows. */
+  private startTable(header: string[], cut: Cutter = () => null, isWhole = (_line: string) => true): void {
     const rows = new FunctionTable(header.map((heading) => heading.trim()));
     this.table = { rows, cut, isWhole };
     this.found.tables.push(rows);
@@ -162,12 +163,7 @@ class Scanner {
     if (/^Hierarchy Level$/i.test(header[0]?.trim() ?? '')) {
       this.summaryDelimiter = delimiter;
       this.table = null;
-      if (!/Metric Name/i.test(line))
-        this.startTable(
-          header.slice(1),
-          () => null,
-          () => true,
-        );
+      if (!/Metric Name/i.test(line)) this.startTable(header.slice(1));
       return;
     }
     this.summaryDelimiter = null;
@@ -200,12 +196,7 @@ class Scanner {
     const [level = '', ...cells] = withoutPadding(splitCells(line, delimiter));
     if (!/^\s*\d+\s*$/.test(level)) return false;
     const [name = '', ...rest] = cells.map((cell) => cell.trim());
-    if (/^(?:Function|OpenMP Region)$/i.test(name) && rest.length > 0)
-      this.startTable(
-        cells,
-        () => null,
-        () => true,
-      );
+    if (/^(?:Function|OpenMP Region)$/i.test(name) && rest.length > 0) this.startTable(cells);
     else if (this.table !== null && cells.length > Math.max(2, this.table.rows.header.length))
       throw tooManyCells(this.lineNumber, delimiter);
     else if (cells.length === this.table?.rows.header.length) this.table.rows.add(cells);

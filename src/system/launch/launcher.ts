@@ -1,5 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, join } from 'node:path';
+import { orNull } from '../machine/host.js';
 
 /** A command line and the environment it runs in. */
 export interface Launch {
@@ -38,11 +39,8 @@ function findLauncher({ command, env }: Launch, pattern: RegExp): Mpirun | undef
 export function resolveProgram(word: string, env: NodeJS.ProcessEnv): string | undefined {
   const candidates = word.includes('/') ? [word] : (env.PATH ?? '').split(':').map((dir) => join(dir, word));
   for (const candidate of candidates) {
-    try {
-      return realpathSync(candidate);
-    } catch {
-      // Not in this folder.
-    }
+    const path = orNull(() => realpathSync(candidate));
+    if (path !== null) return path;
   }
   return undefined;
 }
