@@ -55,7 +55,7 @@ export interface Chain {
 export interface Dependence {
   kind: DependenceKind;
   line: number | null;
-  /** What an iteration waits for, in one lane: of a reduction, a recurrence or a dependence through memory. */
+  /** Of a pass, divided by its iterations: one add for a sum in order, and an eighth for a sum in eight lanes. */
   chain: Chain | null;
 }
 
@@ -83,6 +83,8 @@ export interface Access {
   outerStrideBytes: number | null;
   /** Accesses with the same number are in one array, such as a stencil's neighbours, and share its footprint. */
   array: number;
+  /** The same for the arrays of different loops that cover the same memory, if they were measured on one rank. */
+  region: number | null;
   /** From the lowest address to the highest that one thread reaches in that array, over the run. */
   footprintBytes: number | null;
   /**

@@ -1,0 +1,116 @@
+/** How far a loop has come: its trip count, its rate, and whether its indices follow its progress. */
+import { minOf, sumOf } from '../../model/collections.js';
+import { NS_PER_SECOND } from '../../model/units.js';
+import { sizeOf, strayOf } from './footprint.js';
+import type { Sample } from './solve.js';
+import { middle, quantile, sorted } from './statistics.js';
+import { addressIn, LINE_BYTES, type LoopArray, type Member } from './streams.js';
+
+const LEAST_SAMPLES = 4;
+
+/**
+ * Samples fall evenly over a sweep, so twice the mean of the passes left is its length. If all sweeps are as long, the
+ * most that any sample had left is a closer estimate. NaN if the bound is not known.
+ */
+export function passesInSweep(samples: readonly Sample[]): number {
+  const left = sorted(samples.map(({ passesLeft }) => passesLeft));
+  if (left.length < LEAST_SAMPLES) return Number.NaN;
+  const fromMean = (2 * sumOf(left, Number)) / left.length + 1;
+  const most = quantile(left, 1);
+  const fromMost = most + Math.max(1, most / left.length);
+  return Math.round(fromMost <= fromMean * (1 + 2 / Math.sqrt(left.length)) ? fromMost : fromMean);
+}
+
+export function outerStepOf({ index, planned }: Member, samples: readonly Sample[]): number {
+  if (planned.outerStep?.length === 1) return planned.outerStep[0] as number;
+  return middle(samples.map(({ outerSteps }) => outerSteps[index] as number));
+}
+
+type Pair = [Sample, Sample];
+
+function pairsIn(samples: readonly Sample[]): Pair[] {
+  return samples.flatMap((sample, at) => {
+    const before = samples[at - 1];
+    return before && sample.gapNs > 0 && before.row === sample.row - 1 ? [[before, sample]] : [];
+  });
+}
+
+/** The passes between two samples, by one access. They may be in different sweeps. */
+function gaugeOf(member: Member, samples: readonly Sample[], passes: number): (pair: Pair) => number {
+  const { step } = member;
+  const outerStep = outerStepOf(member, samples);
+  return ([a, b]) => {
+    const moved = addressIn(b, member) - addressIn(a, member);
+    const withinSweep = a.passesLeft - b.passesLeft;
+    const sweeps = (moved - withinSweep * step) / outerStep;
+    return Number.isInteger(sweeps) ? sweeps * passes + withinSweep : moved / step;
+  };
+}
+
+const LEAST_PAIRS = 4;
+/** A burst has three pairs for four samples. With fewer, the thread takes turns with other code, whose time would count. */
+const LEAST_PAIRED = 0.55;
+/** An address that wraps between samples gives rates that scatter, or go backward. */
+const AGREEING = { within: 1.6, share: 0.65 };
+
+/** The median over the pairs of a burst; null unless most of them agree. */
+export function rateOf(
+  arrays: readonly LoopArray[],
+  samples: readonly Sample[],
+  passes: number,
+): { passesPerSecond: number; pairs: number } | null {
+  const pairs = pairsIn(samples);
+  if (pairs.length < LEAST_PAIRED * samples.filter(({ ns }) => ns === 0).length) return null;
+  const gauges = arrays.flatMap(({ members: [first] }) =>
+    Math.abs(first.step) > 0 ? gaugeOf(first, samples, passes) : [],
+  );
+  const estimates = [...gauges, ([a, b]: Pair) => a.passesLeft - b.passesLeft].map((gauge) => {
+    const rates = sorted(pairs.map((pair) => (NS_PER_SECOND * gauge(pair)) / pair[1].gapNs));
+    const usual = quantile(rates, 0.5);
+    const agreeing = rates.filter((rate) => rate > usual / AGREEING.within && rate < usual * AGREEING.within);
+    const isSound = agreeing.length >= Math.max(LEAST_PAIRS, AGREEING.share * rates.length);
+    return { passesPerSecond: quantile(agreeing, 0.5), pairs: isSound ? agreeing.length : 0 };
+  });
+  const best = estimates.reduce((a, b) => (b.pairs > a.pairs ? b : a));
+  return best.pairs > 0 ? best : null;
+}
+
+/** A walk that is too short to touch this part of an array's lines says nothing of the order in which they are met. */
+const LEAST_REACH = 1 / 8;
+
+/**
+ * Of an indirect access; NaN if the samples don't tell. They are put in the loop's order by time within a burst, by its
+ * counter, and by each strided access. Any order in which the addresses walk steadily shows that they are not random.
+ */
+export function spreadOf(
+  array: LoopArray,
+  arrays: readonly LoopArray[],
+  samples: readonly Sample[],
+  passes: number,
+): number {
+  const leastPasses = (LEAST_REACH * sizeOf(array.cover)) / LINE_BYTES / array.members.length;
+  const orders: ((sample: Sample) => number)[] =
+    passes >= leastPasses ? [({ passesLeft }) => passesLeft] : [];
+  for (const { members, cover } of arrays)
+    if (sizeOf(cover) >= leastPasses * Math.abs(members[0].step) && members[0].step !== 0)
+      orders.push((sample) => addressIn(sample, members[0]));
+
+  const addressOf = (sample: Sample): number =>
+    array.members.reduce((found, member) => found || addressIn(sample, member), Number.NaN);
+  const strays = orders.map((positionOf) => {
+    const walk = samples
+      .map((sample) => [positionOf(sample), addressOf(sample)] as const)
+      .filter(([position, address]) => !Number.isNaN(position + address))
+      .sort((a, b) => a[0] - b[0]);
+    return strayOf(walk.map((_, at) => walk.slice(at, at + 3)));
+  });
+  const pairs = pairsIn(samples);
+  const inBursts = pairs.flatMap(([a, b], at) => {
+    const [same, c] = pairs[at + 1] ?? [];
+    return same === b && c
+      ? [[a, b, c].map((sample, position) => [position, addressOf(sample)] as const)]
+      : [];
+  });
+  const known = [...strays, strayOf(inBursts)].filter((stray) => !Number.isNaN(stray));
+  return known.length > 0 ? Math.round(minOf(known, Number)) : Number.NaN;
+}
