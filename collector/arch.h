@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 #include <ucontext.h>
 
@@ -13,6 +14,13 @@ struct arch_system_call {
   long result;
   uintptr_t arguments[4];
   bool has_first_argument;
+};
+
+// What a sample in a loop looks at. Here registers have the numbers of their encoding.
+struct arch_loop_state {
+  uint64_t registers[16];
+  uint64_t low_lanes[16]; // the first 64 bits of each vector register
+  bool is_after_fault;    // the thread was in the kernel for a page fault, and will repeat the instruction
 };
 
 #if defined(__x86_64__)
@@ -70,13 +78,41 @@ static inline bool arch_call_is_live(uintptr_t stack_pointer, uintptr_t return_a
   return ((const uintptr_t *)stack_pointer)[-1] == return_address;
 }
 
+// False on a processor whose loops are not followed.
+static inline bool arch_read_loop_state(const ucontext_t *context, struct arch_loop_state *state) {
+  enum { RESUME_FLAG = 0x10000 };
+  static const int slots[] = {REG_RAX, REG_RCX, REG_RDX, REG_RBX, REG_RSP, REG_RBP, REG_RSI, REG_RDI,
+                              REG_R8,  REG_R9,  REG_R10, REG_R11, REG_R12, REG_R13, REG_R14, REG_R15};
+  const mcontext_t *machine = &context->uc_mcontext;
+  for (int i = 0; i < 16; i++) {
+    state->registers[i] = (uint64_t)machine->gregs[slots[i]];
+    const uint32_t *words = machine->fpregs ? machine->fpregs->_xmm[i].element : NULL;
+    state->low_lanes[i] = words ? (uint64_t)words[1] << 32 | words[0] : 0;
+  }
+  state->is_after_fault = machine->gregs[REG_EFL] & RESUME_FLAG;
+  return true;
+}
+
+// The general registers as perf numbers them: ax, bx, cx, dx, si, di, bp, sp, and from bit 16, r8 to r15.
+#define ARCH_PERF_REGISTERS 0xff00ff
+
+static inline void arch_order_perf_registers(const uint64_t *from_perf, uint64_t *registers) {
+  static const int slots[] = {0, 2, 3, 1, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+  for (int i = 0; i < 16; i++)
+    registers[i] = from_perf[slots[i]];
+}
+
+// The width of vectors whose instructions don't state it; 0 if there are none.
+static inline uint64_t arch_scalable_vector_bits(void) {
+  return 0;
+}
+
 #elif defined(__aarch64__) && defined(__AARCH64EL__)
 
 #ifdef __clang__
 #error "on aarch64 the collector needs GCC: clang's __builtin_dwarf_cfa is not the caller's stack pointer"
 #endif
 
-#include <stddef.h>
 #include <sys/prctl.h>
 
 #include "unwind/safe_read.h"
@@ -123,10 +159,12 @@ static inline uintptr_t arch_plain_address(uintptr_t return_address) {
   return link;
 }
 
+enum { ARCH_VECTOR_GRANULES = 46 };
+
 // Frames that hold SVE vectors are sized by register 46, the vector length in words.
 static inline uintptr_t arch_constant_register(uint64_t number) {
-  enum { VECTOR_GRANULES = 46, GET_VECTOR_LENGTH = 51, VECTOR_LENGTH_MASK = 0xffff };
-  int length = number == VECTOR_GRANULES ? prctl(GET_VECTOR_LENGTH, 0L, 0L, 0L, 0L) : -1;
+  enum { GET_VECTOR_LENGTH = 51, VECTOR_LENGTH_MASK = 0xffff };
+  int length = number == ARCH_VECTOR_GRANULES ? prctl(GET_VECTOR_LENGTH, 0L, 0L, 0L, 0L) : -1;
   return length < 0 ? 0 : (uintptr_t)(length & VECTOR_LENGTH_MASK) / sizeof(uint64_t);
 }
 
@@ -138,6 +176,23 @@ static inline bool arch_call_is_live(uintptr_t stack_pointer, uintptr_t return_a
     if (record[0] <= (uintptr_t)record || record[0] % sizeof *record != 0)
       return true; // code that keeps no records broke the chain
   return arch_plain_address(record[1]) == return_address;
+}
+
+static inline bool arch_read_loop_state(const ucontext_t *context, struct arch_loop_state *state) {
+  (void)context;
+  (void)state;
+  return false;
+}
+
+#define ARCH_PERF_REGISTERS 0
+
+static inline void arch_order_perf_registers(const uint64_t *from_perf, uint64_t *registers) {
+  for (int i = 0; i < 16; i++)
+    registers[i] = from_perf[i];
+}
+
+static inline uint64_t arch_scalable_vector_bits(void) {
+  return arch_constant_register(ARCH_VECTOR_GRANULES) * 64;
 }
 
 #else

@@ -8,6 +8,7 @@
 #include "core/hash.h"
 #include "core/settings.h"
 #include "io/io.h"
+#include "sampler/loop_samples.h"
 #include "signals/sampling.h"
 #include "writer/format.h"
 
@@ -62,6 +63,8 @@ __attribute__((noinline)) static void take_sample(uint32_t periods, const uconte
   sample->header.depth = collect_frames(thread, context, sample->frames);
   ring_push(&sampler->ring, sample, sizeof sample->header + sample->header.depth * sizeof(frame_t));
   io_note_sample(thread, context, sample);
+  if (sample->header.depth && frame_module(sample->frames[0]) != MODULE_MPI_FUNCTION)
+    loop_samples_take(thread, context, periods);
   errno = saved_errno;
 }
 

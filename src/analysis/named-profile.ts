@@ -2,6 +2,7 @@
 
 import { hasTrait, MPI_MODULE } from '../model/code-kinds.js';
 import type { GpuEntry } from '../model/gpu-profile.js';
+import type { NamesAndCode } from '../model/loop-plans.js';
 import type { Names } from '../model/names.js';
 import { NO_STACK, type Profile, type StackIndex, type Thread } from '../model/profile.js';
 import type { Rank, RunTime, TimeSpan } from '../model/units.js';
@@ -23,6 +24,7 @@ export interface NamedProfile extends Omit<Profile, 'threads'> {
   places: CodePlace[];
   /** By stack: the stack that takes its time. Everything inside an MPI call folds into the call. */
   foldedStacks: Int32Array;
+  decoded?: NamesAndCode['decoded'];
 }
 
 /** A BLAS pool that is never used still spins for a moment after it starts. */
@@ -69,7 +71,12 @@ function demangleEntry(entry: GpuEntry, names: Names): GpuEntry {
   };
 }
 
-export function nameProfile(profile: Profile, names: Names, rank: Rank, offset: RunTime): NamedProfile {
+export function nameProfile(
+  profile: Profile,
+  names: NamesAndCode,
+  rank: Rank,
+  offset: RunTime,
+): NamedProfile {
   const places = placesOfFrames(profile.frames, names);
   const threads = nameThreads(profile.threads, places);
   const entries = profile.gpu.entries.map((entry) => demangleEntry(entry, names));
@@ -83,6 +90,7 @@ export function nameProfile(profile: Profile, names: Names, rank: Rank, offset: 
     places,
     threads,
     foldedStacks: foldStacks(profile, places),
+    decoded: names.decoded,
   });
 }
 

@@ -8,6 +8,7 @@ import { sumFlatRows } from './functions.js';
 import { summariseRankGpu } from './gpu/activity.js';
 import { type GpuSummary, mergeGpu, summariseGpu } from './gpu/summary.js';
 import { mergeLoops } from './loops/merge.js';
+import { summariseLoops } from './loops/summarise.js';
 import { type MpiCalls, mergeMpiCalls, sumMpiCalls } from './mpi-calls.js';
 import { describeRank, type RankFacts } from './rank-facts.js';
 import { measuredTotals, type RankTotals, statedTotals, timeInMpi } from './rank-totals.js';
@@ -64,7 +65,7 @@ export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank):
     ranks: facts ? [facts] : [],
     mpi: sumMpiCalls(profiles, rank),
     gpu: summariseRankGpu(profiles, rank, mpiNsOf),
-    loops: emptyLoopSummary(),
+    loops: summariseLoops(profiles, rank),
     coverage,
   };
 }

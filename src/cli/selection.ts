@@ -3,7 +3,7 @@ import type { Command } from 'commander';
 import { UsageError } from '../model/errors.js';
 import type { Ranges } from '../model/ranges.js';
 import type { AnalysisRequest } from '../pipeline/source.js';
-import { allMessages, numberList, secondsIntoRun, wholeNumber } from './options.js';
+import { allMessages, numberList, pathName, secondsIntoRun, wholeNumber } from './options.js';
 
 export interface SelectionOptions {
   rank?: Ranges;
@@ -12,6 +12,7 @@ export interface SelectionOptions {
   to?: number;
   run?: number;
   allMessages?: boolean;
+  binary?: string[];
 }
 
 /** Those that `reduce` must be given too, for its work to serve the report. */
@@ -30,13 +31,18 @@ export function addSelectionOptions(command: Command): Command {
     .option('--rank <list>', 'only these ranks, such as 0-3,7', numberList)
     .option('--thread <list>', 'only these threads of each rank; 0 is the main thread', numberList)
     .option('--from <seconds>', "only from this long after the run's start", secondsIntoRun)
-    .option('--to <seconds>', "only up to this long after the run's start", secondsIntoRun);
+    .option('--to <seconds>', "only up to this long after the run's start", secondsIntoRun)
+    .option(
+      '--binary <path>',
+      'a file or folder in which to find binaries that have moved; can be repeated',
+      (path: string, earlier: string[] = []) => [...earlier, pathName(path)],
+    );
   return addRunOptions(command);
 }
 
 export function chosenPart(
   options: SelectionOptions,
-): Required<Pick<AnalysisRequest, 'run' | 'selection' | 'allMessages'>> {
+): Required<Pick<AnalysisRequest, 'run' | 'selection' | 'allMessages' | 'binaries'>> {
   const { rank = null, thread = null, from = null, to = null } = options;
   if (to !== null && to <= (from ?? 0)) throw new UsageError('--to must be later than --from.');
   const run = options.run === undefined ? null : { number: options.run };
@@ -44,5 +50,6 @@ export function chosenPart(
     run,
     selection: { ranks: rank, threads: thread, from, to },
     allMessages: options.allMessages === true,
+    binaries: options.binary ?? [],
   };
 }

@@ -4,6 +4,7 @@ import type { Frame, FrameIndex } from './frames.js';
 import type { GpuProfile } from './gpu-profile.js';
 import type { IoProfile } from './io.js';
 import type { StatedProcess } from './job.js';
+import type { LoopSamples } from './loop-samples.js';
 import type { CounterValues, Machine, ThreadUsage } from './machine.js';
 import type { MemoryProfile } from './memory.js';
 import { type Metric, metricColumns } from './metrics.js';
@@ -150,6 +151,8 @@ export interface Profile {
   offload: OffloadProfile;
   io: IoProfile;
   memory: MemoryProfile;
+  /** Only a recording has them. */
+  loopSamples?: LoopSamples;
   /** As of its last stall in MPI, or of MPI_Finalize. */
   progress?: Progress;
   /**

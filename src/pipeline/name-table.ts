@@ -1,17 +1,18 @@
 /** The names that a recording needs, and those that were found, as plain data. */
 import { compareText, getOrCreate, memoised } from '../model/collections.js';
+import type { LoopPlan, NamesAndCode } from '../model/loop-plans.js';
 import {
   type ModuleAddress,
   type ModuleIdentity,
   type ModuleQuality,
   moduleKey,
-  type Names,
   type ResolvedAddress,
   type SourceLocation,
 } from '../model/names.js';
 import type { Frame } from '../model/profile.js';
 import type { StoredNames } from '../sources/recording/names-file.js';
 import { unnamedAddress } from '../system/names/resolve.js';
+import { type HotCode, mergeHotCode } from './hot-code.js';
 import { fingerprint } from './work/cache.js';
 
 export interface WantedModule {
@@ -24,6 +25,7 @@ export interface WantedNames {
   modules: Map<string, WantedModule>;
   /** Of kernels. */
   symbols: Set<string>;
+  hot: HotCode;
 }
 
 export interface NameTable {
@@ -44,7 +46,7 @@ const FULL_QUALITY: ModuleQuality = {
 };
 
 export function nothingWanted(): WantedNames {
-  return { modules: new Map(), symbols: new Set() };
+  return { modules: new Map(), symbols: new Set(), hot: new Map() };
 }
 
 function addressesIn({ modules }: WantedNames, module: ModuleIdentity): Set<ModuleAddress> {
@@ -68,15 +70,17 @@ export function mergeWanted(into: WantedNames, from: WantedNames): void {
     for (const address of addresses) known.add(address);
   }
   for (const symbol of from.symbols) into.symbols.add(symbol);
+  mergeHotCode(into.hot, from.hot);
 }
 
-export const namesIn = memoised(({ known, problems, demangledNames }: NameTable): Names => {
+export const namesIn = memoised(({ known, problems, demangledNames }: NameTable): NamesAndCode => {
   return {
     demangle: (symbol) => demangledNames.get(symbol) ?? symbol,
     resolve: (module, address) => {
       if (VDSO.test(module.path)) return VDSO_NAME;
       return known.get(moduleKey(module))?.addresses.get(address) ?? unnamedAddress(module.path, address);
     },
+    decoded: (module) => known.get(moduleKey(module))?.code,
     quality: (module) => {
       const key = moduleKey(module);
       return { ...(known.get(key)?.quality ?? FULL_QUALITY), problem: problems.get(key) ?? null };
@@ -97,11 +101,13 @@ export function fingerprintOfNames({ known, demangledNames }: NameTable, wanted:
       found.clue,
       found.inlined.map(place),
     ];
+  const describePlan = ({ name, ranges, producer }: LoopPlan): unknown[] => [name, ranges, producer];
   const modules = [...wanted.modules].map(([key, { addresses }]) =>
     fingerprint([...addresses].map((address) => whole(known.get(key)?.addresses.get(address)))),
   );
   return fingerprint(
     modules,
+    [...wanted.hot.keys()].map((key) => known.get(key)?.code?.map(({ loops }) => loops.map(describePlan))),
     [...demangledNames].sort(([a], [b]) => compareText(a, b)),
   );
 }

@@ -1,4 +1,4 @@
-/** Finds names for a recording's addresses: in its `names.json` first, then in the binaries. */
+/** Finds names for a recording's addresses, and decodes its hot loops: in its `names.json` first, then in the binaries. */
 import { statSync } from 'node:fs';
 import { groupBy } from '../model/collections.js';
 import {
@@ -15,9 +15,11 @@ import {
   type StoredNames,
   writeStoredNames,
 } from '../sources/recording/names-file.js';
+import { moduleFinder } from '../system/code/moved.js';
 import { orNull } from '../system/machine/host.js';
 import { demangleCxx, isCxxSymbol } from '../system/names/cxx.js';
 import { resolveAddresses } from '../system/names/resolve.js';
+import { leastHotNs, mergeDecoded } from './hot-code.js';
 import type { NameTable, WantedModule, WantedNames } from './name-table.js';
 
 const LONGEST_NAME = 4096;
@@ -57,7 +59,15 @@ export class NameResolver {
   private readonly problems = new Map<string, string>();
   private demangledNames: Map<string, string> | null = null;
 
-  constructor(private readonly wanted: WantedNames) {}
+  private readonly find: ReturnType<typeof moduleFinder>;
+
+  /** `binaries` are files and folders in which to look for those that have moved. */
+  constructor(
+    private readonly wanted: WantedNames,
+    binaries: readonly string[] = [],
+  ) {
+    this.find = moduleFinder(binaries);
+  }
 
   get table(): NameTable {
     return { known: this.known, problems: this.problems, demangledNames: this.demangledNames ?? new Map() };
@@ -69,7 +79,7 @@ export class NameResolver {
     for (const [key, stored] of folders.flatMap((folder) => [...readStoredNames(folder)]))
       this.remember(key, stored);
     const unsettled = [...this.wanted.modules].filter(
-      ([key, { addresses }]) => !isSettled(this.known.get(key), addresses),
+      ([key, { addresses }]) => !isSettled(this.known.get(key), addresses) || this.lacksCode(key),
     );
     const files = groupBy(unsettled, ([, { module }]) => fileKey(module)).values();
     const changes: boolean[] = [];
@@ -92,13 +102,27 @@ export class NameResolver {
     const added = { ...found, addresses: shortened };
     const [worse, better] = isBetter ? [known, added] : [added, known];
     const addresses = new Map([...(worse?.addresses ?? []), ...better.addresses]);
-    this.known.set(key, { quality: better.quality, addresses });
+    this.known.set(key, { quality: better.quality, addresses, code: better.code ?? worse?.code });
     return isBetter || addresses.size > known.addresses.size;
+  }
+
+  private lacksCode(key: string): boolean {
+    return this.wanted.hot.has(key) && this.known.get(key)?.code === undefined;
+  }
+
+  /** Says whether it could. */
+  private async decode(key: string, module: ModuleIdentity): Promise<boolean> {
+    const [stored, nsAt] = [this.known.get(key), this.wanted.hot.get(key)];
+    if (!stored || !nsAt) return false;
+    const { decodeHotLoops } = await import('../system/code/hot-loops.js');
+    const found = await decodeHotLoops(module, { nsAt, leastNs: leastHotNs(this.wanted.hot) });
+    if (found) stored.code = mergeDecoded(stored.code ?? [], found);
+    return found !== null;
   }
 
   /** `aliases` are the same file, by one path or several. Says whether any name is new. */
   private async loadFile(aliases: readonly [string, WantedModule][]): Promise<boolean> {
-    const [[, { module }]] = aliases as [[string, WantedModule]];
+    const module = this.find((aliases as [[string, WantedModule]])[0][1].module);
     const found = await resolveAddresses(
       module,
       aliases.flatMap(([, { addresses }]) => [...addresses]),
@@ -117,6 +141,8 @@ export class NameResolver {
         this.problems.set(key, found.reason);
       return false;
     });
+    for (const [at, [key]] of found.status === 'resolved' ? aliases.entries() : [])
+      if (changes[at] || this.lacksCode(key)) changes.push(await this.decode(key, module));
     return changes.includes(true);
   }
 }

@@ -117,8 +117,9 @@ export async function listRuns(
 /** `whyNotSaved` is null when the recording has them all. */
 export async function findNames(
   found: HeaderScan,
+  binaries?: readonly string[],
 ): Promise<{ table: NameTable; whyNotSaved: string | null }> {
-  const resolver = new NameResolver(found.wanted);
+  const resolver = new NameResolver(found.wanted, binaries);
   const whyNotSaved = await resolver.load(foldersOf(found));
   return { table: resolver.table, whyNotSaved };
 }
@@ -138,7 +139,7 @@ export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
   const runner = runnerFor(request);
   const found = await scanHeaders(files, runner);
   request.onProgress('finding function names');
-  const { table, whyNotSaved } = await findNames(found);
+  const { table, whyNotSaved } = await findNames(found, request.binaries);
   const opened = withNames(found, request.run, table, runner);
   // Whoever names files has chosen the run.
   if (request.paths.some((path) => found.files.has(path))) opened.run.laterLaunch = undefined;

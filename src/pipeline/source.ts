@@ -15,6 +15,8 @@ export interface AnalysisRequest {
   onProgress: (step: string) => void;
   /** Match every message of a long run, and not a sample. */
   allMessages?: boolean;
+  /** Files and folders in which to find binaries that have moved. */
+  binaries?: readonly string[];
 }
 
 /** What a source lacks or only estimates. */

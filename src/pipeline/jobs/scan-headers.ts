@@ -6,6 +6,7 @@ import type { ProcessInfo } from '../../model/process.js';
 import { NewerFormat } from '../../sources/recording/chunks.js';
 import { Damage } from '../../sources/recording/format.js';
 import { scanHeader } from '../../sources/recording/process-file.js';
+import { hotCodeOf, mergeHotCode } from '../hot-code.js';
 import { addWanted, nothingWanted, type WantedNames } from '../name-table.js';
 
 export interface Unreadable {
@@ -33,8 +34,9 @@ export function scanFiles(_: null, paths: readonly string[]): ScannedFiles {
   const wanted = nothingWanted();
   const files = paths.map((path) => {
     try {
-      const { info, frames, gpu } = scanHeader(path);
+      const { info, frames, gpu, loopSamples } = scanHeader(path);
       addWanted(wanted, frames, kernelSymbols(gpu));
+      mergeHotCode(wanted.hot, hotCodeOf(loopSamples));
       return info;
     } catch (error) {
       return unreadable(error);

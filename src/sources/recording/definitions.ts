@@ -100,6 +100,7 @@ function addTables(facts: Facts, { profile, clock, threadRows, ids }: Definition
     });
   }
   facts.cuda.define(intern, threadRows);
+  profile.loopSamples = facts.loopSamples.define({ modules: facts.modules, threadRows, clock, ...ids });
   for (const [id, { functionId, frame }] of facts.sites) {
     const mpiFunction = facts.functions.get(functionId);
     if (mpiFunction === undefined) continue;

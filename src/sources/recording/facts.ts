@@ -13,6 +13,7 @@ import { CudaReader } from './cuda.js';
 import { Fields, type RawFrame, readFrame } from './fields.js';
 import { atMost, ChunkKind, Damage, ENDING_KINDS, LIMITS, RecordCounter, RecordKind } from './format.js';
 import { IoReader } from './io.js';
+import { LoopSampleReader } from './loop-samples.js';
 import { readCountersRefusal, readCpuMask, readTopology } from './machine.js';
 import { MemoryReader } from './memory.js';
 import { OffloadReader } from './offload.js';
@@ -56,6 +57,7 @@ export class Facts {
   readonly openmp = new OpenMpReader();
   readonly offload = new OffloadReader();
   readonly memory = new MemoryReader();
+  readonly loopSamples = new LoopSampleReader();
 
   readonly records = new RecordCounter();
   readonly masks = { seen: new Set<string>(), cpuCount: 0 };
@@ -206,6 +208,7 @@ function addChunk(facts: Facts, chunk: Chunk): void {
     facts.cuda.readFact(kind, fields);
     facts.offload.readFact(kind, fields);
     facts.memory.readFact(kind, fields);
+    facts.loopSamples.readFact(kind, fields);
     const read = READERS[kind];
     if (read === undefined) facts.openmp.readFact(kind, fields);
     else read(fields, facts);

@@ -4,14 +4,18 @@ import { join } from 'node:path';
 import * as z from 'zod/mini';
 import { MAX_EXPONENT } from '../../model/clues.js';
 import { describeFileError } from '../../model/errors.js';
+import type { DecodedFunction } from '../../model/loop-plans.js';
 import type { ModuleAddress, ModuleQuality, ResolvedAddress } from '../../model/names.js';
 import { orNull } from '../../system/machine/host.js';
 import { ownPath, startsLike } from '../../system/own-files.js';
 import { replaceFileSync } from '../../system/replace-file.js';
+import { decodedFunctions } from './loop-plans.js';
 
 export interface StoredModule {
   quality: ModuleQuality;
   addresses: Map<ModuleAddress, ResolvedAddress>;
+  /** Its hot functions, once they have been decoded. */
+  code?: DecodedFunction[] | undefined;
 }
 
 /** By `moduleKey`. */
@@ -60,6 +64,7 @@ const namesFile = z.object({
       lines: z.enum(['present', 'no-debug-info', 'no-symbolizer']),
       demangled: z.boolean(),
       addresses: z.array(z.tuple([z.number(), resolvedAddress])),
+      code: z.optional(decodedFunctions),
     }),
   ),
 });
@@ -72,9 +77,9 @@ function readNames(path: string): StoredNames {
   try {
     const { modules } = namesFile.parse(JSON.parse(readFileSync(path, 'utf8')));
     return new Map(
-      modules.map(({ key, addresses, ...quality }) => [
+      modules.map(({ key, addresses, code, ...quality }) => [
         key,
-        { quality: { problem: null, ...quality }, addresses: new Map(addresses) },
+        { quality: { problem: null, ...quality }, addresses: new Map(addresses), code },
       ]),
     );
   } catch {
@@ -92,12 +97,13 @@ export function readStoredNames(folder: string): StoredNames {
 export function writeStoredNames(folder: string, names: StoredNames): string | null {
   const content: z.infer<typeof namesFile> = {
     version: 1,
-    modules: [...names].map(([key, { quality, addresses }]) => ({
+    modules: [...names].map(([key, { quality, addresses, code }]) => ({
       key,
       hasSymbolTable: quality.hasSymbolTable,
       lines: quality.lines,
       demangled: quality.demangled,
       addresses: [...addresses],
+      code,
     })),
   };
   try {

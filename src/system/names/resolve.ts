@@ -61,7 +61,7 @@ export async function resolveAddresses(
 }
 
 /** Why `elf` can't be taken for the file that the job ran, or null when it is that file. */
-function explainMismatch(recorded: ModuleIdentity, elf: ElfFile): string | null {
+export function explainMismatch(recorded: ModuleIdentity, elf: ElfFile): string | null {
   const changed = `${recorded.path} has changed since the job ran`;
   if (recorded.buildId)
     return readBuildId(elf) === recorded.buildId ? null : `${changed}: its build id differs`;
