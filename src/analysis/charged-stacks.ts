@@ -128,7 +128,7 @@ function isCallback(
   const { module, file } = role.place;
   if (outer.isLinkedIn && module === outer.place.module) {
     // Only line tables tell them apart. Without any, a solver's code must not hide the user's residual function.
-    if (file === null) return activity === 'library' && !caller?.file;
+    if (file === null) return outer.kind === 'library' && !caller?.file;
     if (outer.place.file === null) return true;
     return (
       sharedFolders(file, caller?.file ?? '') > sharedFolders(file, outer.place.file) || file === caller?.file

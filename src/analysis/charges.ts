@@ -85,20 +85,23 @@ interface SampledSite extends ThreadTimes {
   site: ChargeSite;
   key: string;
   workingNs: Nanoseconds;
+  hasLostCallers: boolean;
 }
 
 /**
- * A library's own threads have no frame of the user's. They work for the calls that the main thread makes meanwhile,
- * so their time is shared among those calls in proportion.
+ * A library's own threads have no frame of the user's, and nor have its kernels in assembler, which can't be unwound.
+ * They work for the main thread's calls whose stacks are whole, so their time is shared among those in proportion.
  */
 function chargePools(sites: SampledSite[]): SampledSite[] {
   const callsOf = (activity: Activity) =>
-    sites.filter(({ site, mainNs }) => site.activity === activity && mainNs > 0);
+    sites.filter(
+      ({ site, mainNs, hasLostCallers }) => site.activity === activity && mainNs > 0 && !hasLostCallers,
+    );
   const [blasCalls, fftCalls] = [callsOf('blas'), callsOf('fft')];
   return sites.flatMap((pool) => {
     const { activity, location, library } = pool.site;
     const calls = activity === 'fft' ? fftCalls : blasCalls;
-    const isPool = location === null && pool.mainNs === 0;
+    const isPool = location === null && (pool.mainNs === 0 || pool.hasLostCallers);
     if (!isPool || !['blas', 'fft', 'spinning'].includes(activity) || calls.length === 0) return pool;
     const allNs = sumOf(calls, ({ mainNs }) => mainNs);
     let beforeNs = 0;
@@ -107,16 +110,23 @@ function chargePools(sites: SampledSite[]): SampledSite[] {
       const [from, to] = [beforeNs / allNs, (beforeNs + call.mainNs) / allNs];
       beforeNs += call.mainNs;
       const share = (ns: Nanoseconds): Nanoseconds => Math.round(ns * to) - Math.round(ns * from);
-      const site = { ...call.site, activity, library };
+      const site = { ...call.site, activity, library: library ?? call.site.library };
       return {
         ...pool,
         site,
         key: chargeKey(site),
+        mainNs: share(pool.mainNs),
         otherNs: share(pool.otherNs),
         workingNs: share(pool.workingNs),
       };
     });
   });
+}
+
+function rootOf({ stacks }: NamedProfile, stack: StackIndex): StackIndex {
+  let root = stack;
+  while (stacks.parent.get(root) !== NO_STACK) root = stacks.parent.get(root);
+  return root;
 }
 
 const sampledSites = memoised((profile: NamedProfile): SampledSite[] => {
@@ -132,7 +142,16 @@ const sampledSites = memoised((profile: NamedProfile): SampledSite[] => {
     const sums = getOrCreate(siteOf, charges[stack] as StackCharge, () => {
       const site = siteOfStack(profile, stack);
       const key = chargeKey(site);
-      return getOrCreate(sites, key, () => ({ site, key, mainNs: 0, otherNs: 0, workingNs: 0 }));
+      const hasLostCallers =
+        site.location === null && placeOfStack(profile, rootOf(profile, stack)).kind === 'unknown';
+      return getOrCreate(sites, `${key}\n${hasLostCallers}`, () => ({
+        site,
+        key,
+        mainNs: 0,
+        otherNs: 0,
+        workingNs: 0,
+        hasLostCallers,
+      }));
     });
     if (thread?.number === 0) sums.mainNs += ns;
     else sums.otherNs += ns;

@@ -22,6 +22,13 @@ export const FORTRAN_RUNTIME = oneOf(String.raw`
   _Fortran(A|Aio)[A-Z]\w+  Fortran::(runtime|decimal)::.*  (pg|cr)?f90(io)?_(fmt[rw]|ldr|ldw|unf|usw|nml|sc_)\w*
   pg(f90|hpf)(io)?_\w+  __fort(io)?_\w+  __c_m(copy|zero|set)\d+\w*  _(F[RW][FUN]|FW?CD_\w+)`);
 
+/** The parts of the C++ runtime that are no mere templates. */
+export const CXX_RUNTIME = oneOf(String.raw`
+  std::(__cxx11::)?(basic_)?([io]?(f|string)?stream|filebuf|streambuf)\b.*  __cxxabiv1::.*  __cxa_\w+  __dynamic_cast
+  std::(num_(put|get)|__ostream_insert|__basic_file|ios_base|locale)\b.*`);
+
+export const PYTHON_FORMATTING = oneOf('PyOS_(double_to_string|string_to_double)');
+
 /** A READ or WRITE statement. Its entry does not say whether it is formatted; what it calls does. */
 export const FORTRAN_TRANSFER = oneOf(String.raw`
   _gfortran_(st_(read|write)(_done)?|transfer_\w+)  _FortranAio(Input|Output|End)\w+`);
@@ -38,7 +45,8 @@ export const FORMATTING = [
     Fortran::runtime::io::(\w*Editing|Edit\w+|FormatControl|descr::Formatted).*
     (pg|cr)?f90(io)?_(sc_(\w+_)?)?(fmt|ldr|ldw|nml|print)\w*  _F[RW][FN]
     std::(basic_)?[io]stream(<.*>)?::(_M_insert|_M_extract|operator(<<|>>)).*  std::operator(<<|>>).*
-    std::num_(put|get)\b.*  std::__ostream_insert.*  std::(to|from)_chars.*`),
+    std::num_(put|get)\b.*  std::__ostream_insert.*  std::(to|from)_chars.*
+    std::(__cxx11::)?(basic_)?[io]?stringstream\b.*  std::(ios_base|locale|basic_ios<.*>)::.*`),
 ];
 
 /** These enter the kernel at once, so their time is the file's and not the formatting's. */

@@ -10,7 +10,7 @@ import { TEMPLATE } from '../analysis/drawn-run.js';
 const FRAME = /^([^:]+):(.*?)(?:#([^>]+))?(?:>(\w+))?$/;
 
 export interface DrawnSample {
-  /** Frames from the root, separated by spaces. A function named `?` has no symbol. */
+  /** Frames from the root, separated by spaces. A function named `?` has no symbol, and `lost:` stands for lost callers. */
   stack: string;
   ns?: number;
   thread?: number;
@@ -33,7 +33,9 @@ export function drawnProfile(samples: readonly DrawnSample[], rank = 0) {
     for (const text of stack.split(' ')) {
       const [, path, name] = FRAME.exec(text);
       const module = { path, buildId: path, sizeBytes: 1, modifiedEpochSeconds: 1 };
-      frames.push(path === 'MPI' ? { kind: 'mpi', name } : { kind: 'code', module, address: texts.length });
+      if (path === 'lost') frames.push({ kind: 'lost-callers' });
+      else
+        frames.push(path === 'MPI' ? { kind: 'mpi', name } : { kind: 'code', module, address: texts.length });
       addRow(stacks, { parent, frame: texts.push(text) - 1 });
       parent = stacks.parent.length - 1;
     }

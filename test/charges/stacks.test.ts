@@ -106,6 +106,11 @@ describe('a stack is charged', () => {
     ],
     ['app:f#/u/sim/f.c app:SNESSolve#/u/petsc/snes/snes.c app:residual#/u/sim/ode/r.c', 'residual own-code'],
     ['app:f app:SNESSolve app:residual', 'residual own-code'],
+    [
+      'app:f app:std::ostream::_M_insert<double> app:helper',
+      'f formatted-io std::ostream::_M_insert<double>',
+    ],
+    ['app:f app:__dynamic_cast app:helper', 'f library __dynamic_cast'],
   ])('past a library that is linked in: %s', (stack, expected) => {
     expect(charged(stack)).toBe(expected);
   });
@@ -198,6 +203,7 @@ it('takes all of a Fortran statement for formatted if any of it is, but for its 
 
 it.each([
   [`${PYTHON} libpython3.11.so:PyFloat_FromDouble libc.so.6:malloc`, 'Python code', 'interpreter'],
+  [`${PYTHON} libpython3.11.so:PyOS_double_to_string libpython3.11.so:?1`, 'Python code', 'formatted-io'],
   [`${PYTHON} ${NUMPY}:array_add ${NUMPY}:npy_get_floatstatus_barrier`, 'array_add', 'library'],
   [
     `${PYTHON} ${NUMPY}:array_matmul libopenblas64_.so:cblas_dgemm64_ libopenblas64_.so:?1`,

@@ -10,7 +10,7 @@ const SEED = { seed: 15, numRuns: 100 };
 const FRAMES =
   `app:f#a.c app:g#a.c>memcpy app:std::sort libm.so.6:exp libc.so.6:?1 libc.so.6:printf libc.so.6:write
   libz.so.1:deflate libhdf5.so:H5Dwrite libopenblas.so:dgemm_ libopenblas.so:blas_thread_server libfftw3.so:fftw_execute
-  libgomp.so.1:?1 MPI:MPI_Send python3:main app:_gfortran_st_write`.split(/\s+/);
+  libgomp.so.1:?1 MPI:MPI_Send python3:main app:_gfortran_st_write lost:`.split(/\s+/);
 
 const sample = fc.record({
   stack: fc
@@ -71,6 +71,20 @@ describe('charges', () => {
       lines.map((line) => `${line.location.function} ${line.activity} ${line.mainNs} ${line.otherNs}`),
     ).toEqual(['large blas 300 150', 'small blas 100 50', 'large spinning 0 30', 'small spinning 0 10']);
   });
+
+  it("give a BLAS's kernels, whose callers can't be found, to the calls that were", () => {
+    const { lines } = chargeRank([
+      drawnProfile([
+        { stack: 'app:large libopenblas.so:dgemm_', ns: 30 },
+        { stack: 'app:small libopenblas.so:dgemm_', ns: 10 },
+        { stack: 'lost: libopenblas.so:dgemm_kernel_ZEN', ns: 400 },
+      ]).profile,
+    ]);
+    expect(lines.map(({ location, mainNs }) => `${location.function} ${mainNs}`)).toEqual([
+      'large 330',
+      'small 110',
+    ]);
+  });
 });
 
 describe("the budget's work", () => {
@@ -78,7 +92,10 @@ describe("the budget's work", () => {
 
   it('is divided whole, whatever the samples', () => {
     const sampled = fc.dictionary(fc.constantFrom(...Object.keys(ACTIVITIES)), fc.nat(100));
-    const corrections = fc.record({ gpuWaitNs: fc.nat(200), pageFaultShare: fc.nat(900) });
+    const corrections = fc.record({
+      gpuWaitNs: fc.nat(200),
+      pageFaultShare: fc.double({ min: 0, max: 1, noNaN: true }),
+    });
     const property = fc.property(fc.nat(1000), sampled, corrections, (workNs, sampledNs, each) => {
       const parts = Object.values(splitWork(workNs, sampledNs, each));
       expect(Math.min(...parts)).toBeGreaterThanOrEqual(0);

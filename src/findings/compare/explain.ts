@@ -1,10 +1,18 @@
 /** Says why one configuration is slower than another, with a finding for each cause. */
 import type { Match } from '../../analysis/compare/compare.js';
 import { type Change, rankedCauses } from '../../analysis/compare/difference.js';
-import { CAUSE_NAMES, type Cause, isWorkPart, WORK_PARTS } from '../../model/comparison.js';
+import {
+  CAUSE_NAMES,
+  type Cause,
+  isWorkPart,
+  type Part,
+  WORK_PART_NAMES,
+  WORK_PARTS,
+} from '../../model/comparison.js';
 import { type Finding, NOWHERE } from '../../model/finding.js';
 import type { Seconds } from '../../model/units.js';
 import { describeCode, describeSeconds, plural } from '../../model/wording.js';
+import { bandwidthFindingIn } from '../loops/comparison.js';
 import { type FindingId, isFindingId, rowOf } from '../table.js';
 
 /** The ids that only a comparison has. */
@@ -153,14 +161,40 @@ function newFindingIn(cause: Cause, { subject, reference, causes }: Match): Find
   });
 }
 
+/** The ways in which ranks and threads wait for one that is still at work. */
+const WAITS: readonly Part[] = ['loadImbalance', 'mpiWaits', 'serial', 'openmpImbalance'];
+
+/**
+ * Largest first. Where one rank formats its output while the others wait, the waits are the formatting's: they go to
+ * the finding in the function that they are for, as far as its gain reaches.
+ */
+function deepestCauses(match: Match): [Cause, Seconds][] {
+  const seconds = new Map(rankedCauses(match));
+  for (const cause of WORK_PART_NAMES) {
+    const finding = seconds.has(cause) ? newFindingIn(cause, match) : undefined;
+    if (!finding?.location.function) continue;
+    for (const wait of WAITS) {
+      if (match.subject.typical.places[wait]?.function !== finding.location.function) continue;
+      const [own, waited] = [seconds.get(cause) ?? 0, seconds.get(wait) ?? 0];
+      const moved = Math.min(waited, (finding.recoverableSeconds ?? 0) - own);
+      if (moved > 0) seconds.set(cause, own + moved).set(wait, waited - moved);
+    }
+  }
+  return [...seconds].sort(([, a], [, b]) => b - a);
+}
+
 function explainCause(cause: Cause, seconds: Seconds, match: Match): Finding {
   const { typical } = match.subject;
   const { ids, fix } = CAUSE_WORDING[cause];
   const own =
-    typical.findings.find(({ id }) => ids.some((each) => each === id)) ?? newFindingIn(cause, match);
+    typical.findings.find(({ id }) => ids.some((each) => each === id)) ??
+    bandwidthFindingIn(cause, match) ??
+    newFindingIn(cause, match);
   const gainers = gainersOf(cause, match);
   const place = cause === 'fewerCores' ? undefined : typical.places[cause];
+  const waited = isWorkPart(cause) ? seconds - match.causes[cause] : 0;
   const details = [
+    ...(waited > 0 ? [`Another ${describeSeconds(waited)} goes to waiting for it.`] : []),
     ...(gainers.length > 0
       ? [`Summed over ranks and threads, ${gainers.map(describeGain).join('; ')}.`]
       : []),
@@ -186,7 +220,7 @@ export function explain(match: Match): Finding[] {
     MIN_SHARE.ofDifference * match.seconds,
     MIN_SHARE.ofRun * match.subject.typical.seconds,
   );
-  const findings = rankedCauses(match)
+  const findings = deepestCauses(match)
     .filter(([, seconds], index) => index === 0 || seconds >= least)
     .map(([cause, seconds]) => explainCause(cause, seconds, match));
   // Two causes can lead to the same finding of the run's report.

@@ -9,6 +9,7 @@ import { describeCode, describeShare } from '../../model/wording.js';
 import { describeLoops } from '../loops/section.js';
 import type { Report } from '../schema.js';
 import type { OwnCode, OwnFunctionRow } from './schema.js';
+import { nameCall } from './wording.js';
 
 /** With less, a handful of samples would pick the function. */
 const MIN_SECONDS = 0.1;
@@ -89,9 +90,13 @@ function limitOf(
   if (call === undefined || call.seconds <= hottest.ownSeconds) return limitOfOwnCode(loops, hottest);
   const { kind, entry, library, seconds } = call;
   const what =
-    kind === 'library' ? library : `${ACTIVITIES[kind].words}${kind === 'blas' ? ` (${library})` : ''}`;
+    kind === 'library'
+      ? nameCall(call)
+      : `${ACTIVITIES[kind].words}${kind === 'blas' ? ` (${library})` : ''}`;
   const through =
-    entry === null || entry === hottest.name || kind === 'interpreter' ? '' : `, mostly through ${entry}`;
+    entry === null || entry === hottest.name || entry === what || kind === 'interpreter'
+      ? ''
+      : `, mostly through ${entry}`;
   const calls = functions.flatMap(({ elsewhere }) => elsewhere);
   const everywhere = sumOf(calls, (each) => (each.kind === kind && kind !== 'library' ? each.seconds : 0));
   const all = sumOf(functions, (row) => row.seconds);

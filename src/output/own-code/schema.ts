@@ -9,7 +9,7 @@ const entry = z.string().nullable().describe('The library function that was call
 const library = z.string().describe('The file that holds it, or whose BLAS it is');
 
 const ownFunction = z.object({
-  name: z.string().describe("Where a stack has none of the user's functions, the call into the library"),
+  name: z.string().describe("Where a stack has none of the user's functions, a stand-in such as Python code"),
   module: z.string(),
   location: location.describe('Its costliest line'),
   seconds: seconds.describe("With the libraries that it calls, but not the user's other functions"),

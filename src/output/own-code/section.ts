@@ -24,15 +24,19 @@ function rankedGroups(
 }
 
 /** What stands for the user's function in a stack that has none. */
-function standIn({ activity, entry }: JobCharge): string {
-  if (activity === 'interpreter') return 'Python code';
+function standIn({ activity, entry }: JobCharge, isPython: boolean): string {
   if (activity === 'start-and-end') return '[loading and exit]';
+  if (isPython) return 'Python code';
   if (activity === 'spinning') return '[thread pool]';
-  return entry?.name ?? entry?.module ?? '[callers not found]';
+  return (activity === 'library' && (entry?.name ?? entry?.module)) || '[callers not found]';
 }
 
-function placed(charge: JobCharge): PlacedCharge {
-  return { ...charge, location: charge.location ?? { function: standIn(charge), file: null, line: null } };
+function placed(charges: readonly JobCharge[]): PlacedCharge[] {
+  const isPython = charges.some(({ activity, location }) => activity === 'interpreter' && location === null);
+  return charges.map((charge) => ({
+    ...charge,
+    location: charge.location ?? { function: standIn(charge, isPython), file: null, line: null },
+  }));
 }
 
 /** One call can end in several files, as when it jumps on into libc, so its name tells it apart where it has one. */
@@ -67,9 +71,11 @@ function describeFunction(charges: [PlacedCharge, ...PlacedCharge[]]): OwnFuncti
 /** Empty for a source without callers, where a library's time can't be traced to a line. */
 export function describeOwnCode(result: Result): OwnCode {
   const { tree, charges } = result.summary;
-  const outside = [...(tree.totalNs > 0 ? charges.values() : [])]
-    .filter(({ activity }) => activity !== 'mpi' && activity !== 'openmp')
-    .map(placed);
+  const outside = placed(
+    [...(tree.totalNs > 0 ? charges.values() : [])].filter(
+      ({ activity }) => activity !== 'mpi' && activity !== 'openmp',
+    ),
+  );
   const functions = rankedGroups(outside, ({ module, location }) => `${module}\n${location.function}`).map(
     describeFunction,
   );

@@ -11,8 +11,12 @@ type Call = OwnFunctionRow['elsewhere'][number];
 
 /** In a word or two. A library's internals have no place here. */
 export function nameCall({ kind, entry, library }: Call): string {
-  if (kind === 'library') return library.replace(/\.(so|cpython)\b.*/, '') || ACTIVITIES.library.words;
   const { words } = ACTIVITIES[kind];
+  if (kind === 'library') {
+    if (library.startsWith('_multiarray_umath.')) return 'NumPy';
+    // A library that is linked in has the program's file name.
+    return /^(.+?)\.(so|cpython|abi3)\b/.exec(library)?.[1] ?? entry ?? words;
+  }
   if (entry === null || entry.startsWith('_')) return words;
   if (kind === 'libm') return `maths (${entry})`;
   return kind === 'kernel' ? `${words} (${entry})` : words;
