@@ -78,7 +78,13 @@ const CODE_KINDS = {
       /^(linux-vdso|lib(c|pthread|rt|dl|gcc_s|(std)?c\+\+(abi)?|gfortran|intlc|irc|ifcore\w*|ifport|nv[cf])[.-])/,
       /^lib(flang(rti|_rt)?|Fortran(Runtime|Decimal)|pgf90\w*|pgc|f|fi|u|csup)\.(so|runtime)/,
     ],
-    functions: [/@plt$/, names.THREAD_ROOTS, names.FORTRAN_RUNTIME, /^_+intel_\w*mem(cpy|move|set)/],
+    functions: [
+      /@plt$/,
+      names.THREAD_ROOTS,
+      names.FORTRAN_RUNTIME,
+      names.CXX_RUNTIME,
+      /^_+intel_\w*mem(cpy|move|set)/,
+    ],
     plainNames: [/^for_(open|close|inquire|rewind|flush|(de)?allocate\w*|array_copy_(in|out))$/],
     sources: /\/(libgfortran|flang(-rt)?\/(lib\/)?runtime)\//,
   },
@@ -207,6 +213,7 @@ export function activityOf(kind: CodeKind, name: string): Activity | null {
   const { activity }: KindRow = CODE_KINDS[kind];
   // MKL holds FFTs too, and the loader finds thread-local variables all through a run.
   if (kind === 'blas' && matchesAny(CODE_KINDS.fft.functions, name)) return 'fft';
+  if (kind === 'interpreter' && names.PYTHON_FORMATTING.test(name)) return 'formatted-io';
   if (kind === 'loader' && name.includes('tls_get_addr')) return 'library';
   return activity ?? RUNTIME_CALLS.find(([, patterns]) => matchesAny(patterns, name))?.[0] ?? null;
 }

@@ -40,6 +40,22 @@ describe('the causes of a difference', () => {
     ]);
   });
 
+  it("give the waits for one rank's output to the output, but not the waits for other work", () => {
+    const location = { function: 'dump', file: null, line: null };
+    const idsAndSeconds = (waitedFor) => {
+      const slow = drawn('2x1', { work: 2, io: 3, loadImbalance: 3.5 });
+      Object.assign(slow.trials[0], {
+        places: { loadImbalance: { ...location, function: waitedFor } },
+        findings: [{ id: 'formatted-io', recoverableSeconds: 6, location, culpritRanks: [0] }],
+      });
+      return findingsOf(compared([drawn('2x1', { work: 2 }), slow])).map(
+        ({ id, recoverableSeconds }) => `${id} ${recoverableSeconds}`,
+      );
+    };
+    expect(idsAndSeconds('dump')).toEqual(['formatted-io 6']);
+    expect(idsAndSeconds('solve')).toEqual(['load-imbalance 3.5', 'formatted-io 3']);
+  });
+
   it('of more cores are the cores, whatever the work is', () => {
     const [narrow, wide] = [
       drawn('1x1', { work: 2, mathLibrary: 6 }),
