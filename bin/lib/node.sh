@@ -4,6 +4,9 @@
 # Runs before each script: src/cli/prelude.ts.
 _rl_prelude=$_rl_root/dist/cli/prelude.cjs
 
+# Node is never given NODE_EXTRA_CA_CERTS. It would spend 50 ms on the certificates, or warn that they are missing,
+# and ranklens opens no connection.
+
 # _rl_try_node SECONDS ARGUMENT...: with a time limit, and no core dump where Node can't have its memory.
 _rl_try_node() {
   _rl_seconds=$1
@@ -13,6 +16,7 @@ _rl_try_node() {
     ulimit -c 0
     [ -z "$_rl_starter" ] || "$_rl_starter" room || { echo 'too few processes are allowed' >&2 && exit 1; }
     export RANKLENS_HIDDEN_LD_PRELOAD="$_rl_preload"
+    unset NODE_EXTRA_CA_CERTS
     command -p timeout --foreground -s KILL "$_rl_seconds" "$(command -v node)" -r "$_rl_prelude" "$@" </dev/null
     exit
   )
@@ -53,7 +57,7 @@ _rl_with_node() {
   _rl_action=$1
   shift
   # shellcheck disable=SC2086 # a list of options
-  $_rl_action /usr/bin/env $_rl_hidden ${_rl_preload:+"RANKLENS_HIDDEN_LD_PRELOAD=$_rl_preload"} \
+  $_rl_action /usr/bin/env -u NODE_EXTRA_CA_CERTS $_rl_hidden ${_rl_preload:+"RANKLENS_HIDDEN_LD_PRELOAD=$_rl_preload"} \
     ${_rl_hidden:+"RANKLENS_HIDDEN_LD_LIBRARY_PATH=${LD_LIBRARY_PATH-}"} node -r "$_rl_prelude" "$@"
 }
 

@@ -5,8 +5,14 @@ import { type Nanoseconds, type Seconds, toSeconds } from './units.js';
 
 const MAX_RUNS_IN_A_SENTENCE = 8;
 
+/** `12,345`. Whole numbers do without Intl, whose first use adds 10 ms or more to a command. */
+export function withCommas(count: number): string {
+  if (!Number.isSafeInteger(count)) return count.toLocaleString('en-US');
+  return String(count).replace(/\B(?=(\d{3})+$)/g, ',');
+}
+
 export function plural(count: number, noun: string, nouns = `${noun}s`): string {
-  return `${count.toLocaleString('en-US')} ${count === 1 ? noun : nouns}`;
+  return `${withCommas(count)} ${count === 1 ? noun : nouns}`;
 }
 
 /** `rank 3` or `ranks 0-3,7`. */

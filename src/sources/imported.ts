@@ -73,9 +73,11 @@ export interface ImportedFile {
   profile: ImportedProfile;
 }
 
-const NAME_ORDER = new Intl.Collator('en', { numeric: true });
+/** Made when first needed, which takes 10 ms. */
+let nameOrder: Intl.Collator | undefined;
 
 /** `out.2` comes before `out.10`. */
 export function byPath(a: ImportedFile, b: ImportedFile): number {
-  return NAME_ORDER.compare(a.path, b.path);
+  nameOrder ??= new Intl.Collator('en', { numeric: true });
+  return nameOrder.compare(a.path, b.path);
 }

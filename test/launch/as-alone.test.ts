@@ -59,7 +59,8 @@ describe.skipIf(!needs('cc', 'bash'))('a job runs as it would alone', () => {
     const line = `f() { echo "it's"; }; export -f f; umask 027; ulimit -Sn 200; seq 9 >deck
       exec 6<deck 7>>log 12< <(seq 30000); read -r first <&6
       seq 100000 | { "$BIN/caller" env -u PWD -u SHLVL --ignore-signal=HUP,PIPE,RTMIN+1 --block-signal=USR2,INT,RTMIN+3 \\
-        IFS=: OLDPWD=/gone _=mine a.b=$'\\xff\\n' LATIN=$'\\xe9' NODE_OPTIONS= JOB 2>&1 >told; } | cat >stderr; cat told`;
+        IFS=: OLDPWD=/gone _=mine a.b=$'\\xff\\n' LATIN=$'\\xe9' NODE_OPTIONS= NODE_EXTRA_CA_CERTS=/gone \\
+        JOB 2>&1 >told; } | cat >stderr; cat told`;
     const words = `state $'\\xff' $'\\xfe' é '' '$(x) *' --rate`;
     const [plain, started] = await Promise.all([plainly(line, words), start(way, line, words)]);
     expect(plain.lines).toEqual(expect.arrayContaining(['ignored 13', 'blocked 37', 'argument \\377']));
@@ -74,6 +75,7 @@ describe.skipIf(!needs('cc', 'bash'))('a job runs as it would alone', () => {
       way === 'sweep' ? ['out/1x1/2/stdout.txt', 'out/1x1/2/stderr.txt'] : ['stdout', 'stderr'];
     expect(started.read(stdout)).toBe(plain.read('stdout'));
     expect(started.read(stderr)).toContain(plain.read('stderr'));
+    expect(started.read('stderr')).not.toContain('/gone');
     expect(started.stderr).toBe('');
   });
 

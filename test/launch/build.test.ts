@@ -18,6 +18,10 @@ import { ONE_LINE, standInInstall, writeScript } from './support.js';
 /** An installation with its own HOME and TMPDIR, and a compiler that counts its builds of the library after doing `first`. */
 function setUp({ name = 'install', home = 'home', first = ':' } = {}) {
   const root = standInInstall(name);
+  // No test here runs the starter, which would take most of each build's time.
+  rmSync(join(root, 'collector/starter'), { recursive: true });
+  mkdirSync(join(root, 'collector/starter'));
+  writeFileSync(join(root, 'collector/starter/main.c'), 'int main(void) { return 0; }\n');
   const folder = tempDir();
   const runs = join(folder, 'runs');
   writeFileSync(runs, '');

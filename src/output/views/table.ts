@@ -1,7 +1,7 @@
 /** A view is a table. Text shows some of its columns rounded, and CSV shows all of them exactly. */
 
 import { formatRanges, rangesOf } from '../../model/ranges.js';
-import { describeBytes } from '../../model/wording.js';
+import { describeBytes, withCommas } from '../../model/wording.js';
 import type { Report, ReportSpread } from '../schema.js';
 
 export type Place = Report['lines'][number]['location'];
@@ -46,7 +46,7 @@ export function showCell({ value, format }: Column<number>, row: number): string
 }
 
 export const asSeconds = (seconds: number): string => seconds.toFixed(3);
-export const asCount = (count: number): string => count.toLocaleString('en-US');
+export const asCount = withCommas;
 export const asBytes = describeBytes;
 /** Ranks or CPUs, such as `0-3,7`. */
 export const asList = (numbers: Iterable<number>): string => formatRanges(rangesOf(numbers));
