@@ -1,12 +1,12 @@
 #include "memory/census.h"
 
 #include <signal.h>
-#include <sys/syscall.h>
-#include <unistd.h>
+#include <sys/resource.h>
 
 #include "core/clock.h"
 #include "core/futex.h"
 #include "memory/blocks.h"
+#include "memory/residency.h"
 #include "memory/sites.h"
 #include "signals/masks.h"
 
@@ -18,8 +18,9 @@ enum {
   // more debt than a small one, so that a loop over small blocks can't use up its turn.
   COST_RATIO = 500,
   LARGE_SHARE = 16,
-  PAGES_PER_CALL = 4096,
-  PAGES_PER_RUN = 256,
+  // The heap may seem to exceed resident memory by this much, as it is an estimate.
+  ERROR_SHARE = 8,
+  SMALLEST_ERROR = 8 * 1024 * 1024,
 };
 
 static const uint64_t small_allowance_ns = NS_PER_MS;
@@ -34,6 +35,8 @@ static struct { uint64_t resident, touched; } peak;
 static uint64_t other_bytes;
 // The moment until which the program's threads have paid for their censuses.
 static uint64_t paid_until_ns;
+// The program reads pages that it never wrote. From then on only the writer can tell what is resident.
+static bool has_zero_pages;
 
 bool census_lock(void) {
   uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + longest_wait_ns;
@@ -55,40 +58,12 @@ static uint64_t smaller(uint64_t first, uint64_t second) {
   return first < second ? first : second;
 }
 
-struct pages {
-  uintptr_t first, count, size;
-};
-
-static struct pages pages_of(uintptr_t address, size_t size) {
-  uintptr_t page_size = (uintptr_t)getpagesize();
-  uintptr_t first = address / page_size;
-  return (struct pages){first, (address + size - 1) / page_size - first + 1, page_size};
-}
-
-// mincore reads no memory, so it is safe on a block that has just been freed. There it may fail.
-static size_t count_resident(struct pages pages, size_t from, size_t count, uint8_t *flags) {
-  size_t resident = 0;
-  if (syscall(SYS_mincore, (pages.first + from) * pages.size, count * pages.size, flags) == 0)
-    for (size_t i = 0; i < count; i++)
-      resident += flags[i] & 1;
-  return resident;
-}
-
-uint64_t census_absent_bytes(const void *address, size_t size, uint64_t random) {
-  uint8_t flags[PAGES_PER_RUN];
-  struct pages pages = pages_of((uintptr_t)address, size);
-  size_t count = smaller(pages.count, PAGES_PER_RUN);
-  size_t resident = count_resident(pages, random % (pages.count - count + 1), count, flags);
-  return size - size * resident / count;
-}
-
 // Leading pages that were all resident are not asked about again, so a filled array costs nothing more.
 static void measure(struct block *block, struct pages pages) {
-  static uint8_t flags[PAGES_PER_CALL];
   block->touched_pages = block->leading_pages;
   for (size_t from = block->leading_pages; from < pages.count; from += PAGES_PER_CALL) {
     size_t count = smaller(pages.count - from, PAGES_PER_CALL);
-    size_t resident = count_resident(pages, from, count, flags);
+    size_t resident = residency_count(pages, from, count);
     block->touched_pages += (uint32_t)resident;
     if (resident == count && block->leading_pages == from)
       block->leading_pages += (uint32_t)count;
@@ -144,6 +119,36 @@ static bool is_peak(uint64_t resident, uint64_t touched) {
   return touched > LOAD(peak.touched) && step_above(resident) >= LOAD(peak.resident);
 }
 
+// Returns whether it has just been found, in which case every block must be measured afresh.
+static bool finds_zero_pages(uint64_t resident, uint64_t touched) {
+  if (has_zero_pages || touched <= resident + resident / ERROR_SHARE + SMALLEST_ERROR)
+    return false;
+  STORE(has_zero_pages, true);
+  STORE(peak.touched, 0);
+  for (size_t i = 0, count = blocks_count(); i < count; i++)
+    blocks_at(i)->measured_serial = 0;
+  return true;
+}
+
+// Memory may have grown since it was read, so the kernel is asked again.
+static uint64_t most_resident_bytes(void) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_THREAD, &usage);
+  return (uint64_t)usage.ru_maxrss * 1024;
+}
+
+static uint64_t count_live_as_writer(bool measures_again) {
+  if (!has_zero_pages) {
+    uint64_t touched = count_live(measures_again);
+    if (!finds_zero_pages(most_resident_bytes(), touched))
+      return touched;
+  }
+  residency_open_page_map();
+  uint64_t touched = count_live(measures_again);
+  residency_close_page_map();
+  return touched;
+}
+
 void census_take(uint64_t resident_bytes, uint64_t highest_bytes) {
   // Asking about a huge block that is hardly touched is slow, and needless while nothing grows or shrinks.
   static uint64_t resident_when_measured, measure_by_ns;
@@ -151,7 +156,7 @@ void census_take(uint64_t resident_bytes, uint64_t highest_bytes) {
   bool measures_again = began_ns >= measure_by_ns || resident_bytes > step_above(resident_when_measured) ||
                         resident_when_measured > step_above(resident_bytes);
   uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
-  uint64_t touched = count_live(measures_again);
+  uint64_t touched = count_live_as_writer(measures_again);
   if (measures_again) {
     resident_when_measured = resident_bytes;
     measure_by_ns = began_ns + (clock_ns(CLOCK_THREAD_CPUTIME_ID) - cpu_ns) * COST_RATIO;
@@ -163,7 +168,7 @@ void census_take(uint64_t resident_bytes, uint64_t highest_bytes) {
 }
 
 static bool may_be_peak(uint64_t asked_bytes) {
-  return asked_bytes > step_above(LOAD(peak.touched)) &&
+  return !LOAD(has_zero_pages) && asked_bytes > step_above(LOAD(peak.touched)) &&
          is_peak(LOAD(other_bytes) + asked_bytes, asked_bytes);
 }
 
@@ -172,6 +177,8 @@ static bool finds_peak(uint64_t asked_bytes) {
   if (!may_be_peak(asked_bytes)) // another thread has just found it
     return true;
   uint64_t touched = count_live(true);
+  if (finds_zero_pages(most_resident_bytes(), touched))
+    return false;
   bool is_clear_peak = may_be_peak(touched);
   if (is_peak(other_bytes + touched, touched))
     keep_as_peak(other_bytes + touched, touched);

@@ -19,6 +19,3 @@ void census_take(uint64_t resident_bytes, uint64_t highest_bytes);
 
 // `asked_bytes` is the whole live heap, touched or not, and `freed_bytes` the part that is about to go.
 void census_before_free(uint64_t asked_bytes, uint64_t freed_bytes);
-
-// An estimate of a block's bytes that are not resident, from one run of pages that `random` places.
-uint64_t census_absent_bytes(const void *address, size_t size, uint64_t random);

@@ -7,6 +7,7 @@
 #include "core/settings.h"
 #include "memory/allocator.h"
 #include "memory/census.h"
+#include "memory/residency.h"
 #include "writer/buffer.h"
 #include "writer/wake.h"
 
@@ -68,7 +69,7 @@ static void take_sample(struct heap_thread *own, const void *address, size_t siz
     FETCH_ADD(site->figures[SITE_ALLOCATIONS], count);
     if (size >= SMALLEST_MEASURED_BLOCK)
       FETCH_ADD(site->figures[SITE_FRESH_BYTES],
-                census_absent_bytes(address, size, strata_random(&own->strata)) * count);
+                residency_absent_bytes(address, size, strata_random(&own->strata)) * count);
     is_growth = raise_level(&asked_by_stratum[stratum], size * count);
     uint64_t alarm = LOAD(alarm_bytes);
     if (raise_level(&asked, size * count) && LOAD(asked.now) > alarm &&

@@ -5,7 +5,7 @@
 #include "memory/heap.h"
 #include "sampler/output.h"
 
-enum { FIRST_CREDIT = 32768, CREDIT_PER_READING = 64, LARGE_SHARE = 64 };
+enum { FIRST_CREDIT = 8192, CREDIT_PER_READING = 64, LARGE_SHARE = 64 };
 
 static const enum site_figure watched[] = {SITE_ALLOCATED_BYTES, SITE_ALLOCATIONS, SITE_LIVE_BYTES,
                                            SITE_PEAK_BYTES};

@@ -1,7 +1,7 @@
 /** `npm run soak [-- RUNS]`: some hangs take over a hundred runs to appear. */
 import { prepareStorm, stormOnce } from './storm.js';
 
-const runs = Number(process.argv[2] ?? 500);
+const runs = Number(process.argv[2] ?? 2000);
 const storm = await prepareStorm();
 let failures = 0;
 for (let round = 0; round < runs; round++) {

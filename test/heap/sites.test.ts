@@ -42,6 +42,14 @@ describe.skipIf(!needs('gcc', 'nm'))('Sampled allocations', () => {
     expectNear(recorded.profile.memory.peak.bytes, 182 * MB);
   });
 
+  it('leave out pages that were only read, which take no memory', async () => {
+    const recorded = await recordHeap([program, 'reads_what_it_never_wrote']);
+    for (const when of ['peakBytes', 'lastBytes'] as const) {
+      expectNear(recorded.live('later', when), 55 * MB);
+      expectNear(recorded.live('reads_what_it_never_wrote', when), 115 * MB);
+    }
+  });
+
   it('follow realloc, and keep a block that it fails to move', async () => {
     const recorded = await recordHeap([program, 'grows_by_realloc']);
     expectNear(recorded.live('grows_by_realloc', 'lastBytes'), 32.768 * MB);

@@ -83,6 +83,16 @@ static void has_a_brief_peak(void) {
   leak(10 * MB);
 }
 
+// As with a banded matrix that is stored whole.
+FRAME static void reads_what_it_never_wrote(void) {
+  volatile char *matrix = kept = calloc(400, MB);
+  memset(kept, 1, 60 * MB);
+  later(55 * MB);
+  for (size_t i = 0; i < 400 * MB; i += 1000)
+    (void)matrix[i];
+  free(earlier(MB));
+}
+
 FRAME static void grows_by_realloc(void) {
   char *block = NULL;
   for (size_t size = 1000; size <= 64 * MB; size *= 2)
@@ -165,4 +175,4 @@ FRAME static void only_churns(void) {
 SCENARIOS(SCENARIO(one_thread), SCENARIO(many_threads), SCENARIO(has_a_brief_peak),
           SCENARIO(grows_by_realloc), SCENARIO(reuses_and_refaults), SCENARIO(leaks_until_killed),
           SCENARIO(leaks_and_is_killed), SCENARIO(leaks_until_refused), SCENARIO(has_too_many_paths),
-          SCENARIO(builds_a_tree), SCENARIO(only_churns))
+          SCENARIO(builds_a_tree), SCENARIO(only_churns), SCENARIO(reads_what_it_never_wrote))
