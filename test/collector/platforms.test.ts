@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { ElfFile } from '../../src/system/elf/file.js';
 import { findStubTargets } from '../../src/system/elf/plt.js';
+import { expectNear, MB, RecordedHeap } from '../heap/support.js';
 import { CONDA_MPICH } from '../support/mpi.js';
 import { needs } from '../support/needs.js';
 import { build } from '../support/programs.js';
@@ -91,12 +92,14 @@ for (const platform of [AARCH64, OLD_GLIBC, OLD_GLIBC_FROM_NEW]) {
       collector = (await mustRun(['sh', join(ROOT, 'collector/build.sh')], { env: env ?? {} })).stdout.trim();
     });
 
-    async function reportOf(command, ...args) {
+    async function record(command) {
       const folder = tempDir('recording');
       const variables = [`LD_PRELOAD=${collector}`, `RANKLENS_DIR=${folder}`, 'OMP_WAIT_POLICY=passive'];
       expect((await mustRun([...runner(variables), ...command])).stderr).toBe('');
-      return jsonReport(folder, ...args);
+      return folder;
     }
+
+    const reportOf = async (command, ...args) => jsonReport(await record(command), ...args);
 
     it('needs no symbol version after 2.28', async () => {
       const { stdout } = await mustRun(['readelf', '-V', collector]);
@@ -140,6 +143,12 @@ for (const platform of [AARCH64, OLD_GLIBC, OLD_GLIBC_FROM_NEW]) {
       const report = await reportOf([await program('uneven_team.c', ['-fopenmp'])]);
       expect(report.openmp.regions).toMatchObject([{ instances: 1, threads: 2, tasks: 8 }]);
       expectSeconds(report, { share: 0.4 });
+    });
+
+    it('samples allocations, with their stacks', async () => {
+      const path = await program('../../hazards/programs/allocations.c', ['-w', '-lrt']);
+      const heap = new RecordedHeap(await record([path, 'allocates_before_main']), path, null);
+      expectNear(heap.live('main', 'lastBytes'), 60 * MB);
     });
 
     if (platform !== AARCH64) return;

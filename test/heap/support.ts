@@ -16,14 +16,15 @@ export class RecordedHeap {
   readonly profile: Profile;
   private readonly functions: { start: number; end: number; name: string }[];
 
+  /** `name` picks the process; null takes the first. */
   constructor(
     folder: string,
     private readonly program: string,
-    name = basename(program),
+    name: string | null = basename(program),
   ) {
     this.profile = findRecordingFiles([folder])
       .map(readProfile)
-      .find(({ info }) => info.program === name);
+      .find(({ info }) => name === null || info.program === name);
     const symbols = execFileSync('nm', ['-S', program], { encoding: 'utf8', stdio: 'pipe' });
     this.functions = [...symbols.matchAll(/^(\w+) (\w+) [tT] (\w+)/gm)].map(([, start, size, name]) => ({
       start: Number.parseInt(start, 16),
