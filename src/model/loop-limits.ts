@@ -13,6 +13,10 @@ export const LIMIT_WORDS = {
   denormals: { label: 'subnormals', clause: 'computes with subnormal numbers' },
   'false-sharing': { label: 'false sharing', clause: "stores to other threads' cache lines" },
   'contended-atomic': { label: 'atomic', clause: 'waits for an atomic variable that threads share' },
+  'narrow-vectors': {
+    label: 'narrow vectors',
+    clause: 'uses narrower vectors than this processor has: try -march=native',
+  },
   divider: { label: 'divider', clause: 'is limited by its divisions and square roots' },
   dependence: {
     label: 'dependence',

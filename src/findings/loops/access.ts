@@ -4,13 +4,15 @@ import { describeBytes } from '../../model/wording.js';
 import { againstTheCache, loopRule } from './claims.js';
 import { isFortran } from './compilers.js';
 import { type Modelled, type StrideCure, strideCure, wastefulStreams } from './faults.js';
+import { conflictsInCaches, outgrowsCaches } from './node.js';
 import { LINE_BYTES, longestStride, type Stream } from './traffic.js';
 
-function describeData(streams: readonly Stream[], { node }: Modelled): string {
-  return againstTheCache(
-    sumOf(streams, ({ workingSetBytes }) => workingSetBytes ?? 0),
-    node,
-  );
+function describeData(wasteful: readonly Stream[], { node, streams }: Modelled): string {
+  const bytes = sumOf(wasteful, ({ workingSetBytes }) => workingSetBytes ?? 0);
+  if (wasteful.some((stream) => outgrowsCaches(stream, streams, node))) return againstTheCache(bytes, node);
+  return wasteful.some((stream) => conflictsInCaches(stream, streams, node))
+    ? `${describeBytes(bytes)}, but this stride crowds its lines into a few of the cache's sets`
+    : `${describeBytes(bytes)}, and its pace shows that the cache does not keep that`;
 }
 
 function strideFix(cure: StrideCure, { loop }: Modelled): string {
@@ -32,7 +34,7 @@ function strideFix(cure: StrideCure, { loop }: Modelled): string {
 export const stridedAccess = loopRule('strided-access', (model) => {
   const streams = wastefulStreams(model, 'long');
   const stride = longestStride(streams.flatMap(({ accesses }) => accesses));
-  const used = maxOf(streams, ({ usedBytes, lineBytes }) => (LINE_BYTES * usedBytes) / lineBytes);
+  const used = maxOf(streams, ({ usedBytes }) => (LINE_BYTES * usedBytes) / Math.min(stride, LINE_BYTES));
   return {
     title: 'A loop strides across memory',
     symptom: ` that steps ${describeBytes(stride)} at a time, and so uses ${Math.round(used)} bytes of each ${LINE_BYTES}-byte cache line. It covers ${describeData(streams, model)}.`,

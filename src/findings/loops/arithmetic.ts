@@ -5,7 +5,7 @@ import { predicted } from '../waste.js';
 import { loopRule } from './claims.js';
 import { compilerOf, directive, isFortran, isVectoriserOff, vetoesOf } from './compilers.js';
 import { lanesOf } from './core.js';
-import { avoidableDivisions, type Modelled, subnormalPenaltyNs } from './faults.js';
+import { avoidableDivisions, errnoCalls, type Modelled, subnormalPenaltyNs } from './faults.js';
 
 const has = ({ loop }: Modelled, kind: DependenceKind): boolean =>
   loop.dependences.some((each) => each.kind === kind);
@@ -23,7 +23,11 @@ function vectorFix(worst: Modelled, all: readonly Modelled[]): string {
   const compiler = compilerOf(loop);
   const sums = all.filter((model) => has(model, 'reduction'));
   const others = all.filter((model) => !sums.includes(model) && !isVectoriserOff(model.loop));
-  const flags = [compiler?.vectorise, sums.length + others.length > 0 && compiler?.simd]
+  const flags = [
+    compiler?.vectorise,
+    all.some((model) => errnoCalls(model.loop) > 0) && '-fno-math-errno',
+    sums.length + others.length > 0 && compiler?.simd,
+  ]
     .filter(Boolean)
     .join(' ');
   const vetoes = vetoesOf(loop).map((option) => ` and without \`${option}\``);
@@ -48,7 +52,7 @@ function vectorFix(worst: Modelled, all: readonly Modelled[]): string {
 
 export const notVectorised = loopRule('not-vectorised', (worst, all) => ({
   title: all.length === 1 ? 'A hot loop is not vectorised' : 'Hot loops are not vectorised',
-  symptom: ` that computes one number at a time, where this processor's vectors hold ${lanesOf(worst.loop, worst.node.processor.vectorBits)}. ${
+  symptom: ` that ${worst.loop.vectorBits > 0 ? 'adds' : 'computes'} one number at a time, where this processor's vectors hold ${lanesOf(worst.loop, worst.node.processor.vectorBits)}. ${
     has(worst, 'reduction')
       ? 'Its iterations share only a running sum or extreme.'
       : 'Its iterations are independent.'

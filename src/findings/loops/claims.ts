@@ -1,4 +1,5 @@
 /** What the rules for loops share: which loops a user can change, and the step from their verdicts to a claim. */
+import { isInstalled } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
 import type { Limit } from '../../model/loop-limits.js';
 import type { HotLoop } from '../../model/loops.js';
@@ -18,14 +19,10 @@ import { judgeLoops, type LoopVerdict } from './verdict.js';
 
 export type ModelledVerdict = LoopVerdict & { model: Modelled };
 
-/** Where packages and a site's modules are installed. */
-const INSTALLED =
-  /^\/(usr\/(?!local\/|src\/)|lib(64)?\/|bin\/)|\/(site|dist)-packages\/|\/opt\/spack\/|\/easybuild\//;
-
 /** Not a library's, nor a packaged program's. */
 function canBeChanged({ kind, modulePath, module, location }: HotLoop): boolean {
   const isLibraryWithoutLines = /\.so(\.|$)/.test(module) && location.file === null;
-  return kind === 'own' && !INSTALLED.test(modulePath) && !isLibraryWithoutLines;
+  return kind === 'own' && !isInstalled(modulePath) && !isLibraryWithoutLines;
 }
 
 /** Unoptimised code has a finding of its own, and its loops will be different ones once that is mended. */

@@ -2,7 +2,6 @@
  * How long a core takes over an iteration when its data is at hand. It is a bottleneck model: the slowest of issuing
  * the instructions, the arithmetic, the loads and stores, the divider, and the chain that one iteration hands the next.
  */
-import { maxOf } from '../../model/collections.js';
 import type { HotLoop, InstructionMix } from '../../model/loops.js';
 import type { InstructionTimes, Processor } from '../../model/processor.js';
 import type { Nanoseconds } from '../../model/units.js';
@@ -30,7 +29,7 @@ const ZEN_5: Design = {
   cacheBytes: [40, 20],
   bandwidth: 35e9,
 };
-const ZEN: Design = { ...ZEN_5, instructions: 4, vectorBits: 256, dividerBits: 256, cacheBytes: [28, 18] };
+const ZEN: Design = { ...ZEN_5, instructions: 4, vectorBits: 256, dividerBits: 256, cacheBytes: [30, 14] };
 const XEON: Design = {
   instructions: 3.5,
   flops: 2.5,
@@ -57,6 +56,7 @@ export type DecodedLoop = HotLoop & { mix: InstructionMix };
 /** What a fix does to the code. */
 export interface Change {
   vectorBits?: number;
+  reordersSums?: boolean;
   /** Divisions that become multiplications. */
   fewerDivisions?: number;
   /** After a swap of two loops, the old inner one's dependences are no longer between neighbouring iterations. */
@@ -84,15 +84,29 @@ export function lanesOf({ elementBytes }: HotLoop, vectorBits: number): number {
   return Math.max(1, vectorBits / 8 / (elementBytes ?? 8));
 }
 
-function chainNs({ dependences }: DecodedLoop, { times }: Core, lanes: number): Nanoseconds {
-  const lengths = dependences.map(({ kind, chain }) => {
+/** GCC can vectorise all but a floating-point sum, which it then adds up in order, a lane at a time. */
+export function sumsInOrder(loop: DecodedLoop): boolean {
+  const lanes = lanesOf(loop, loop.vectorBits);
+  return (
+    lanes > 1 &&
+    loop.dependences.some(({ kind, chain }) => kind === 'reduction' && (chain?.adds ?? 0) >= lanes)
+  );
+}
+
+function chainNs(loop: DecodedLoop, { times }: Core, lanes: number, change: Change): Nanoseconds {
+  const freed = change.reordersSums && sumsInOrder(loop) ? lanesOf(loop, loop.vectorBits) : 1;
+  const lengths = loop.dependences.map(({ kind, chain }) => {
     const { adds = 0, multiplies = 0, divisions = 0 } = chain ?? {};
-    const ns = adds * times.addLatency + multiplies * times.multiplyLatency + divisions * times.divideLatency;
-    if (kind === 'reduction') return Math.max(ns, times.addLatency) / lanes;
-    if (kind === 'memory') return ns + FORWARDING_CYCLES * times.cycle;
+    const replaced = Math.min(divisions, change.fewerDivisions ?? 0, loop.mix.invariantDivisions);
+    const ns =
+      adds * times.addLatency +
+      (multiplies + replaced) * times.multiplyLatency +
+      (divisions - replaced) * times.divideLatency;
+    if (kind === 'reduction') return (ns || times.addLatency) / lanes / freed;
+    if (kind === 'memory') return chain ? ns + FORWARDING_CYCLES * times.cycle : 0;
     return kind === 'recurrence' ? ns : 0;
   });
-  return Math.max(0, maxOf(lengths, Number));
+  return Math.max(0, ...lengths);
 }
 
 export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): CoreCosts {
@@ -100,8 +114,11 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
   const { mix } = loop;
   const lanes = lanesOf(loop, Math.min(vectorBits, core.vectorBits));
   const straddling = vectorBits >= STRADDLING_BITS ? 2 : 1;
+  // A sum in order takes a shuffle and an addition for each lane.
+  const spared = change.reordersSums && sumsInOrder(loop) ? Math.min(1.5, mix.instructions / 2) : 0;
+  const instructions = (mix.instructions - spared) * lanesOf(loop, loop.vectorBits);
   const cycles = Math.max(
-    (mix.instructions * lanesOf(loop, loop.vectorBits)) / core.instructions,
+    instructions / core.instructions,
     mix.flops / core.flops,
     straddling * Math.max(mix.loads / LOADS_A_CYCLE, mix.stores / STORES_A_CYCLE),
   );
@@ -110,7 +127,7 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
   return {
     throughput: (cycles * core.times.cycle) / lanes,
     divider: (divisions * divisionNs) / lanesOf(loop, Math.min(vectorBits, core.dividerBits)),
-    chain: breaksChains ? 0 : chainNs(loop, core, lanes),
+    chain: breaksChains ? 0 : chainNs(loop, core, lanes, change),
   };
 }
 

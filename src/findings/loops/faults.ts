@@ -5,9 +5,25 @@
 import { maxOf, sumOf } from '../../model/collections.js';
 import type { Access, SharedLine } from '../../model/loops.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { type Change, coreCosts, coreNs, type DecodedLoop, lanesOf } from './core.js';
-import { outgrowsCaches, type Surroundings, type Traffic, trafficOf } from './node.js';
-import { LINE_BYTES, longestStride, STRUCTURE_BYTES, type Stream } from './traffic.js';
+import { type Change, coreCosts, coreNs, type DecodedLoop, lanesOf, sumsInOrder } from './core.js';
+import {
+  conflictsInCaches,
+  isWellBeyondSecondCache,
+  outgrowsCaches,
+  type Surroundings,
+  type Traffic,
+  togetherNs,
+  trafficOf,
+} from './node.js';
+import {
+  competingBytes,
+  isShort,
+  LINE_BYTES,
+  longestStride,
+  STRUCTURE_BYTES,
+  type Stream,
+  walksColumns,
+} from './traffic.js';
 
 /** A loop on its node. Times are of an iteration. */
 export interface Modelled {
@@ -28,24 +44,63 @@ function unlessSmall(share: number): number | null {
   return share >= LEAST_SAVED_SHARE ? share : null;
 }
 
-function savedBy(model: Modelled, change: Change, streams = model.streams, ns = model.ns): number | null {
-  const { loop, node } = model;
-  return unlessSmall(1 - Math.max(coreNs(loop, node.core, change), trafficOf(streams, node).ns) / ns);
+/** By a change to the instructions. What the model misses in them now, such as their latencies, it will miss then too. */
+export function savedInCore(
+  { loop, node, traffic, ns, coreNs: nowNs }: Modelled,
+  change: Change,
+): number | null {
+  const missed = Math.max(1, ns / togetherNs(nowNs, traffic));
+  return unlessSmall(
+    1 -
+      togetherNs(missed * coreNs(loop, node.core, change), traffic) /
+        Math.min(ns, missed * togetherNs(nowNs, traffic)),
+  );
 }
 
-/** Those that waste cache lines on data that no cache holds. */
-export function wastefulStreams({ streams, node }: Modelled, kind: 'long' | 'scattered'): Stream[] {
-  return streams.filter((stream) => stream.kind === kind && outgrowsCaches(stream, streams, node));
+/** A load that must wait for the last one's result, and misses every cache. */
+const MEMORY_LATENCY_NS = 80;
+/** Lines that no prefetcher foresees come at about half the bandwidth. */
+const UNFORESEEN_TIME = 2;
+
+/** By moving fewer bytes: `after` are the loop's streams then. */
+function savedInTraffic(model: Modelled, after: Stream[], change: Change = {}): number | null {
+  const { loop, node, streams, traffic } = model;
+  const isChase =
+    streams.every(({ kind }) => kind === 'scattered' || kind === 'fixed') &&
+    loop.dependences.some(({ kind, chain }) => kind === 'recurrence' && !chain?.adds && !chain?.multiplies);
+  const ns =
+    model.measuredNs ?? Math.max(model.ns, isChase ? MEMORY_LATENCY_NS : UNFORESEEN_TIME * traffic.ns);
+  return unlessSmall(1 - togetherNs(coreNs(loop, node.core, change), trafficOf(after, node)) / ns);
 }
 
-const isShort = (stride: number | null): boolean => stride !== null && Math.abs(stride) < LINE_BYTES / 2;
+/** A loop that takes this many times what it would with its data in the cache is not finding it there. */
+const MISSING = 4;
+
+/** Those that waste cache lines on data that no cache holds, going by its size or by the loop's pace. */
+export function wastefulStreams(model: Modelled, kind: 'long' | 'scattered'): Stream[] {
+  const { streams, node, measuredNs } = model;
+  const isSeenToMiss = (stream: Stream): boolean =>
+    (measuredNs ?? 0) >= MISSING * model.coreNs &&
+    isWellBeyondSecondCache(competingBytes(stream, streams), node) &&
+    sumOf(
+      streams.flatMap((each) => (each.kind === kind ? each.accesses : [])),
+      ({ sampleShare }) => sampleShare,
+    ) >= 0.5;
+  return streams.filter(
+    (stream) =>
+      stream.kind === kind &&
+      (outgrowsCaches(stream, streams, node) ||
+        conflictsInCaches(stream, streams, node) ||
+        isSeenToMiss(stream)),
+  );
+}
 
 export type StrideCure = 'swap' | 'tile' | 'split-structure' | 'reorder';
 
 /** A swap helps if the enclosing loop walks every array densely. If it would only move the fault, it is a transpose. */
 export function strideCure(model: Modelled): StrideCure {
   const long = wastefulStreams(model, 'long').flatMap(({ accesses }) => accesses);
-  if (long.every(({ outerStrideBytes }) => outerStrideBytes !== 0 && isShort(outerStrideBytes))) {
+  if (long.every(walksColumns)) {
     const isSpoilt = ({ accesses, kind }: Stream): boolean =>
       kind === 'dense' && accesses.some(({ outerStrideBytes: outer }) => outer !== null && !isShort(outer));
     return model.streams.some(isSpoilt) ? 'tile' : 'swap';
@@ -62,10 +117,11 @@ function stridedAccess(model: Modelled): number | null {
   const cure = strideCure(model);
   const after = model.streams.map((stream) => ({
     ...stream,
+    columnBytes: 0,
     lineBytes:
       (long.includes(stream) ? stream.usedBytes : stream.lineBytes) * (cure === 'tile' ? TILED_BYTES : 1),
   }));
-  return savedBy(model, { breaksChains: cure === 'swap' }, after);
+  return savedInTraffic(model, after, { breaksChains: cure === 'swap' });
 }
 
 /** In order, each line of the array is moved once for all the iterations that use it. */
@@ -80,7 +136,7 @@ function randomAccess(model: Modelled): number | null {
     const bytes = iterations > 0 ? (stream.workingSetBytes ?? 0) / iterations : 2 * stream.usedBytes;
     return { ...stream, lineBytes: Math.min(LINE_BYTES, bytes) };
   });
-  return savedBy(model, {}, after);
+  return savedInTraffic(model, after);
 }
 
 /** Of the access's samples. Threads also meet by chance, at the ends of their parts of an array. */
@@ -163,8 +219,14 @@ function slowDivision(model: Modelled): number | null {
     const share = (loop.integerDivisionShare * mix.invariantIntegerDivisions) / (mix.integerDivisions || 1);
     return unlessSmall(Math.min(share * (1 - INTEGER_DIVISION_LEFT), 1 - model.traffic.ns / model.ns));
   }
-  if (coreCosts(loop, node.core).divider < model.coreNs) return null;
-  return savedBy(model, { fewerDivisions }, model.streams, Math.max(model.coreNs, model.traffic.ns));
+  const { throughput } = coreCosts(loop, node.core);
+  return throughput < model.coreNs ? savedInCore(model, { fewerDivisions }) : null;
+}
+
+/** Calls that C makes only to set errno for a negative number, each behind a branch. They keep a loop scalar. */
+export function errnoCalls({ mix, callees }: DecodedLoop): number {
+  const areRoots = callees.length > 0 && callees.every((name) => /^sqrtf?(@|$)/.test(name));
+  return areRoots && mix.calls <= mix.squareRoots ? mix.calls : 0;
 }
 
 /** In vectors. A shorter loop spends its time in its start and its remainder. */
@@ -174,9 +236,9 @@ function isVectorisable({ loop, node }: Modelled): boolean {
   const { mix, accesses, dependences, tripCount } = loop;
   const isUnit = ({ strideBytes, bytes }: Access): boolean => Math.abs(strideBytes ?? 0) === bytes;
   return (
-    loop.vectorBits === 0 &&
+    (loop.vectorBits === 0 || sumsInOrder(loop)) &&
     mix.flops > 0 &&
-    mix.branches + mix.atomics + mix.integerDivisions === 0 &&
+    mix.branches + mix.atomics + mix.integerDivisions <= errnoCalls(loop) &&
     accesses.some(isUnit) &&
     accesses.every((access) => isUnit(access) || (access.pattern === 'fixed' && !access.isStore)) &&
     dependences.every(({ kind }) => kind === 'reduction' || kind === 'possible-alias') &&
@@ -186,7 +248,9 @@ function isVectorisable({ loop, node }: Modelled): boolean {
 }
 
 function notVectorised(model: Modelled): number | null {
-  return isVectorisable(model) ? savedBy(model, { vectorBits: model.node.core.vectorBits }) : null;
+  return isVectorisable(model)
+    ? savedInCore(model, { vectorBits: model.node.core.vectorBits, reordersSums: true })
+    : null;
 }
 
 /**

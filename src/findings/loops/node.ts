@@ -82,10 +82,29 @@ export function lastCacheBytes({ cacheBytes }: Surroundings): number {
   return cacheBytes.at(-1) ?? 0;
 }
 
+/** Data of this many times the second cache gets little from it. */
+const WELL_BEYOND = 6;
+
+export function isWellBeyondSecondCache(bytes: number, { cacheBytes }: Surroundings): boolean {
+  return bytes > WELL_BEYOND * (cacheBytes[1] ?? Number.POSITIVE_INFINITY);
+}
+
+/** Whether a stride of a power of two crowds the lines into so few sets that the caches lose them, however few. */
+export function conflictsInCaches(stream: Stream, streams: readonly Stream[], node: Surroundings): boolean {
+  const columnBytes = sumOf(streams, (each) => each.columnBytes);
+  return (
+    stream.columnBytes > 0 &&
+    isWellBeyondSecondCache(Math.min(columnBytes, competingBytes(stream, streams)), node)
+  );
+}
+
 /** Whether the loop's own data is more than the caches hold. */
 export function outgrowsCaches(stream: Stream, streams: readonly Stream[], node: Surroundings): boolean {
   return competingBytes(stream, streams) > lastCacheBytes(node);
 }
+
+/** Data that fills more of the last cache than this is partly lost to whatever else is in it. */
+const USABLE_SHARE = 2 / 3;
 
 export interface Traffic {
   /** Of an iteration, to and from memory. */
@@ -96,14 +115,21 @@ export interface Traffic {
 
 export function trafficOf(streams: readonly Stream[], node: Surroundings): Traffic {
   const { core, cacheBytes } = node;
-  const cached = node.isEvicted ? cacheBytes.slice(0, 2) : cacheBytes;
+  const cached = cacheBytes.map((bytes, level) =>
+    level < 2 ? bytes : node.isEvicted ? 0 : USABLE_SHARE * bytes,
+  );
   let [memoryBytes, cycles] = [0, 0];
   for (const stream of streams) {
     const needed = competingBytes(stream, streams);
     // An array of unknown size is taken to be in memory, which promises least.
     const level = stream.workingSetBytes === null ? -1 : cached.findIndex((bytes) => needed <= bytes);
-    if (level < 0) memoryBytes += movedBytes(stream);
+    if (level < 0 || conflictsInCaches(stream, streams, node)) memoryBytes += movedBytes(stream);
     else if (level > 0) cycles += movedBytes(stream) / core.cacheBytes[level === 1 ? 0 : 1];
   }
   return { memoryBytes, ns: Math.max((1e9 * memoryBytes) / node.bandwidth, cycles * core.times.cycle) };
+}
+
+/** An iteration's time. A core never quite hides its work behind memory, nor memory behind its work. */
+export function togetherNs(coreNs: Nanoseconds, { memoryBytes, ns }: Traffic): Nanoseconds {
+  return memoryBytes > 0 ? Math.hypot(coreNs, ns) : Math.max(coreNs, ns);
 }

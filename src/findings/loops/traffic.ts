@@ -13,6 +13,8 @@ export interface Stream {
   /** Of an iteration: the bytes that it uses, and those of the cache lines that it newly touches. */
   usedBytes: number;
   lineBytes: number;
+  /** The cache that the lines of one sweep take up, which the next sweep needs. 0 unless the stride is long. */
+  columnBytes: number;
   /** `long` wastes most of each line on a constant stride, and `scattered` on indices that are in no order. */
   kind: 'fixed' | 'dense' | 'long' | 'scattered';
 }
@@ -34,6 +36,27 @@ export function longestStride(accesses: readonly Access[]): number {
   );
 }
 
+const PAGE_BYTES = 4096;
+/** Rows that the prefetcher can follow side by side, and those whose lines and pages stay at hand for the next column. */
+const PREFETCHED_ROWS = 32;
+const KEPT_ROWS = 500;
+/** A column that stays in the cache fetches each line once, but unforeseen, at about a third of the bandwidth. */
+const UNFORESEEN = 3;
+
+export const isShort = (stride: number | null): boolean =>
+  stride !== null && Math.abs(stride) < LINE_BYTES / 2;
+
+/** The enclosing loop goes on to the next column, which is in the same cache lines. */
+export const walksColumns = ({ outerStrideBytes }: Access): boolean =>
+  outerStrideBytes !== 0 && isShort(outerStrideBytes);
+
+/** A stride with a large power of two in it reaches few of a cache's sets, so each line takes the place of many. */
+function spacingOf(stride: number): number {
+  let spacing = LINE_BYTES;
+  while (spacing < PAGE_BYTES && stride % (2 * spacing) === 0) spacing *= 2;
+  return spacing;
+}
+
 function streamOf(accesses: Access[], { tripCount }: HotLoop): Stream {
   const stride = longestStride(accesses);
   const elementBytes = maxOf(accesses, ({ bytes }) => bytes);
@@ -43,6 +66,7 @@ function streamOf(accesses: Access[], { tripCount }: HotLoop): Stream {
     tripCount !== null && stride > 0 && accesses.every(({ outerStrideBytes }) => outerStrideBytes === 0);
   const common = {
     accesses,
+    columnBytes: 0,
     isStored: accesses.some(({ isStore }) => isStore),
     workingSetBytes: isRow
       ? tripCount * Math.min(stride, LINE_BYTES)
@@ -61,7 +85,14 @@ function streamOf(accesses: Access[], { tripCount }: HotLoop): Stream {
   const isStructure = stride <= STRUCTURE_BYTES;
   const usedBytes = Math.min(stride, isStructure ? sumOf(accesses, ({ bytes }) => bytes) : elementBytes);
   const lineBytes = Math.min(stride, LINE_BYTES * Math.ceil(usedBytes / LINE_BYTES));
-  return { ...common, usedBytes, lineBytes, kind: usedBytes <= WASTEFUL_USE * lineBytes ? 'long' : 'dense' };
+  if (usedBytes > WASTEFUL_USE * lineBytes) return { ...common, usedBytes, lineBytes, kind: 'dense' };
+
+  const rows = tripCount !== null && accesses.every(walksColumns) ? tripCount : Number.POSITIVE_INFINITY;
+  if (rows <= PREFETCHED_ROWS) return { ...common, usedBytes, lineBytes: usedBytes, kind: 'dense' };
+  const columnBytes = (tripCount ?? 0) * spacingOf(stride);
+  const isKept = rows <= KEPT_ROWS && spacingOf(stride) < PAGE_BYTES;
+  const fetchedBytes = isKept ? Math.min(lineBytes, UNFORESEEN * usedBytes) : lineBytes;
+  return { ...common, usedBytes, lineBytes: fetchedBytes, columnBytes, kind: 'long' };
 }
 
 /** A stride up to this is taken for the size of a structure, or of a short first dimension. */

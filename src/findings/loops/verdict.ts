@@ -5,8 +5,8 @@ import type { Limit } from '../../model/loop-limits.js';
 import { type HotLoop, hottestLoops } from '../../model/loops.js';
 import { type Nanoseconds, NS_PER_SECOND } from '../../model/units.js';
 import { coreCosts, coreNs, type DecodedLoop } from './core.js';
-import { FAULTS, type Modelled } from './faults.js';
-import { outgrowsCaches, type Surroundings, surroundingsOf, trafficOf } from './node.js';
+import { errnoCalls, FAULTS, type Modelled, savedInCore } from './faults.js';
+import { outgrowsCaches, type Surroundings, surroundingsOf, togetherNs, trafficOf } from './node.js';
 import { streamsOf } from './traffic.js';
 
 export interface LoopVerdict {
@@ -38,7 +38,7 @@ function modelOf(loop: DecodedLoop, node: Surroundings): Modelled {
     traffic,
     coreNs: ownNs,
     measuredNs,
-    ns: measuredNs ?? Math.max(ownNs, traffic.ns),
+    ns: measuredNs ?? togetherNs(ownNs, traffic),
   };
 }
 
@@ -68,7 +68,8 @@ function withSeenBandwidth(model: Modelled, all: readonly Modelled[]): Modelled 
 }
 
 function isMemoryBound(model: Modelled): boolean {
-  const { traffic, node, coreNs, measuredNs } = model;
+  const { traffic, node, coreNs, measuredNs, streams } = model;
+  if (!node.isEvicted && !streams.some((stream) => outgrowsCaches(stream, streams, node))) return false;
   const memoryNs = (NS_PER_SECOND * traffic.memoryBytes) / node.bandwidth;
   if (measuredNs === null) return memoryNs >= WAITING * coreNs;
   const use = memoryNs / measuredNs;
@@ -82,14 +83,18 @@ function coreLimit({ loop, node, coreNs, ns, traffic }: Modelled): Limit | null 
 }
 
 function judge(model: Modelled): Pick<LoopVerdict, 'limit' | 'savedShare'> {
-  const isKnown = model.loop.unclassified === null && model.loop.mix.calls === 0;
+  const isKnown = model.loop.unclassified === null && model.loop.mix.calls === errnoCalls(model.loop);
   const isBound = isKnown && isMemoryBound(model);
   for (const { id, needs, savedShare } of FAULTS) {
     if ((needs !== 'addresses' && !isKnown) || (needs === 'spare-bandwidth' && isBound)) continue;
     const share = savedShare(model);
     if (share !== null) return { limit: id, savedShare: share };
   }
-  return { limit: isBound ? 'memory-bound' : isKnown ? coreLimit(model) : null, savedShare: 0 };
+  if (isBound || !isKnown) return { limit: isBound ? 'memory-bound' : null, savedShare: 0 };
+  const { vectorBits } = model.node.core;
+  const isNarrow = model.loop.vectorBits > 0 && model.loop.vectorBits < vectorBits;
+  const share = isNarrow ? savedInCore(model, { vectorBits }) : null;
+  return { limit: share === null ? coreLimit(model) : 'narrow-vectors', savedShare: share ?? 0 };
 }
 
 /** Hottest first. */
