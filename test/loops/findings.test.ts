@@ -123,12 +123,12 @@ describe('not-vectorised', () => {
       ...scalar,
       vectorBits: 256,
       mix: { instructions: 3 },
-      dependences: [dependence('reduction', { adds: 4 })],
+      dependences: [dependence('reduction', { adds: 1 })],
     };
     for (const loop of [scalar, inOrder])
       expect(judged(loop).first.fix).toMatch(/`#pragma omp simd reduction.*changes the order of the sum/);
     expect(judged({ ...scalar, ...FORTRAN }).first.fix).toContain('`!$omp simd reduction');
-    expect(judged({ ...scalar, vectorBits: 256, mix: { instructions: 1 } }).ids).toEqual([]);
+    expect(judged({ ...inOrder, dependences: [dependence('reduction', { adds: 0.25 })] }).ids).toEqual([]);
   });
 
   it.each([

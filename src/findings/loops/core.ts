@@ -89,12 +89,14 @@ export function sumsInOrder(loop: DecodedLoop): boolean {
   const lanes = lanesOf(loop, loop.vectorBits);
   return (
     lanes > 1 &&
-    loop.dependences.some(({ kind, chain }) => kind === 'reduction' && (chain?.adds ?? 0) >= lanes)
+    loop.dependences.some(({ kind, chain }) => kind === 'reduction' && (chain?.adds ?? 0) >= 1)
   );
 }
 
-function chainNs(loop: DecodedLoop, { times }: Core, lanes: number, change: Change): Nanoseconds {
-  const freed = change.reordersSums && sumsInOrder(loop) ? lanesOf(loop, loop.vectorBits) : 1;
+function chainNs(loop: DecodedLoop, core: Core, lanes: number, change: Change): Nanoseconds {
+  const lanesNow = lanesOf(loop, Math.min(loop.vectorBits, core.vectorBits));
+  const sharedBy = sumsInOrder(loop) ? (change.reordersSums ? lanes : 1) : lanes / lanesNow;
+  const { times } = core;
   const lengths = loop.dependences.map(({ kind, chain }) => {
     const { adds = 0, multiplies = 0, divisions = 0 } = chain ?? {};
     const replaced = Math.min(divisions, change.fewerDivisions ?? 0, loop.mix.invariantDivisions);
@@ -102,7 +104,7 @@ function chainNs(loop: DecodedLoop, { times }: Core, lanes: number, change: Chan
       adds * times.addLatency +
       (multiplies + replaced) * times.multiplyLatency +
       (divisions - replaced) * times.divideLatency;
-    if (kind === 'reduction') return (ns || times.addLatency) / lanes / freed;
+    if (kind === 'reduction') return (ns || times.addLatency / lanesNow) / sharedBy;
     if (kind === 'memory') return chain ? ns + FORWARDING_CYCLES * times.cycle : 0;
     return kind === 'recurrence' ? ns : 0;
   });

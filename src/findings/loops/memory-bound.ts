@@ -53,7 +53,7 @@ function savedByFusing(nest: readonly ModelledVerdict[]): number {
   const streams = nest.flatMap(({ model }) => model.streams);
   const arrays = groupBy(
     streams,
-    ({ accesses }) => (accesses[0] as { region?: number | null }).region ?? accesses,
+    ({ accesses }) => accesses[0]?.region ?? accesses,
   );
   const bytesLeft = sumOf(arrays.values(), (uses) => maxOf(uses, movedBytes)) / sumOf(streams, movedBytes);
   const coreLeft = sumOf(nest, ({ model }) => model.coreNs) / sumOf(nest, ({ model }) => model.ns);
