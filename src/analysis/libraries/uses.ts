@@ -1,5 +1,5 @@
 /** Tells, for a sampled stack, whether it is a use of a library that a change could avoid. */
-import type { StatementKind } from '../../model/clues.js';
+import type { MathClue, StatementKind } from '../../model/clues.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import { BLAS_ROUTINE } from '../../model/library-names.js';
 import { chargeStacks, type StackCharge } from '../charged-stacks.js';
@@ -9,10 +9,9 @@ import { type NamedProfile, placeOfStack } from '../named-profile.js';
 export type Direction = 'writing' | 'reading' | null;
 
 export type LibraryUse =
-  | { kind: 'formatted-io'; direction: Direction }
-  | { kind: 'compression'; direction: Direction; through: string; compressor: string }
-  /** Without an exponent, the call does not depend on its loop. */
-  | { kind: 'math-calls'; name: string; exponent: number | null }
+  | { kind: 'formatted-io'; direction: Direction; inPython: boolean }
+  | { kind: 'compression'; direction: Direction; through: string; compressor: string; inPython: boolean }
+  | { kind: 'math-calls'; clue: MathClue }
   | { kind: 'reference-blas'; routine: string; module: string; isShared: boolean }
   /** `intrinsic` is one such as CSHIFT, whose result is the temporary. */
   | {
@@ -23,8 +22,9 @@ export type LibraryUse =
     };
 
 const PARSING =
-  /scanf|strto[a-z]|^ato[fil]|_M_extract|num_get|operator>>|from_chars|st_read|for_read|read_|Input/;
-const PRINTING = /printf|_M_insert|num_put|operator<<|to_chars|_write|write_|Output|[efg]cvt/;
+  /scanf|strto[a-z]|^ato[fil]|_M_extract|num_get|operator>>|from_chars|st_read|for_read|read_|Input|string_to_double/;
+const PRINTING =
+  /printf|_M_insert|num_put|operator<<|to_chars|_write|write_|Output|[efg]cvt|double_to_string/;
 const EXPANDING = /inflate|uncompress|decompress|decode|gz(read|gets)|Decompress/;
 const COMPRESSING = /deflate|compress|encode|gz(write|puts|printf)|longest_match|Compress/;
 
@@ -37,6 +37,13 @@ const INTRINSIC = /(cshift|eoshift|reshape|spread|transpose|unpack|pack)/i;
 function* namesInLibrary(profile: NamedProfile, leaf: StackIndex, { line }: StackCharge): Generator<string> {
   for (let at = leaf; at !== line && at !== NO_STACK; at = profile.stacks.parent.get(at))
     yield placeOfStack(profile, at).function;
+}
+
+/** Whether an interpreter is between the user's compiled code, if any, and the library. */
+function isInPython(profile: NamedProfile, { entry, line }: StackCharge): boolean {
+  for (let at = entry; at !== line && at !== NO_STACK; at = profile.stacks.parent.get(at))
+    if (placeOfStack(profile, at).kind === 'interpreter') return true;
+  return false;
 }
 
 /** The outermost name that tells decides: printf itself parses its format with strtol. */
@@ -67,22 +74,22 @@ export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse 
   const place = placeOfStack(profile, leaf);
   switch (charge.activity) {
     case 'formatted-io':
-      return { kind: 'formatted-io', direction: directionOf(names(), PARSING, PRINTING) };
+      return {
+        kind: 'formatted-io',
+        direction: directionOf(names(), PARSING, PRINTING),
+        inPython: isInPython(profile, charge),
+      };
     case 'compression':
       return {
         kind: 'compression',
         direction: directionOf(names(), EXPANDING, COMPRESSING),
         through: placeOfStack(profile, charge.entry).module,
         compressor: place.kind === 'compressor' ? place.module : '',
+        inPython: isInPython(profile, charge),
       };
     case 'libm': {
       const clue = charge.isDirect ? placeOfStack(profile, charge.line).clue : undefined;
-      if (clue === undefined || clue.kind === 'temporary') return null;
-      return {
-        kind: 'math-calls',
-        name: clue.name,
-        exponent: clue.kind === 'constant-exponent' ? clue.exponent : null,
-      };
+      return clue === undefined || clue.kind === 'temporary' ? null : { kind: 'math-calls', clue };
     }
     case 'blas': {
       if (charge.library !== 'reference BLAS' || !BLAS_ROUTINE.test(place.function)) return null;

@@ -1,20 +1,23 @@
 /** Data is compressed, or expanded, while the computation waits. */
+import { baseName } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { weighWaste } from '../waste.js';
 import {
   claimOf,
   describeWaste,
   directionAt,
-  fileAt,
   type Language,
   languageOf,
+  pathAt,
   wastesOf,
 } from './shared.js';
 
 const AFTERWARDS = 'If the files must be small, compress them after the job';
 
 /** `through` is the module that the user's line called. */
-function adviseWriting(through: string, language: Language | null): string {
+function adviseWriting(through: string, language: Language | 'Python' | null): string {
+  if (language === 'Python')
+    return `Write the data as it is: with \`savez\` for \`savez_compressed\`, \`open\` for \`gzip.open\`, and no \`compression=\` or \`zlib=\`. ${AFTERWARDS}.`;
   if (language === null)
     return `Turn compression off in the program's settings, or choose its lowest level. ${AFTERWARDS}.`;
   if (/netcdf/.test(through)) {
@@ -46,8 +49,9 @@ export const compression: Rule<'compression'> = (facts) => {
   if (waste === null) return [];
   const [site] = waste.sites;
   const isReading = directionAt(site) === 'reading';
-  const { through, compressor } = site.rows[0].use;
-  const data = fileAt(facts, waste.rank, site.location) || 'data';
+  const { through, compressor, inPython } = site.rows[0].use;
+  const path = pathAt(facts, waste);
+  const data = path?.startsWith('/') ? baseName(path) : 'data';
   const doing = `${isReading ? 'expanding' : 'compressing'} ${data}${compressor && ` with ${compressor}`}`;
   return [
     {
@@ -57,7 +61,9 @@ export const compression: Rule<'compression'> = (facts) => {
         ...describeWaste(waste, () => doing),
         'The gain is a ceiling: larger files take longer on a slow file system.',
       ].join('\n'),
-      fix: isReading ? adviseReading(through) : adviseWriting(through, languageOf(site.location)),
+      fix: isReading
+        ? adviseReading(through)
+        : adviseWriting(through, inPython ? 'Python' : languageOf(site.location)),
       ...claimOf(waste),
     },
   ];

@@ -1,32 +1,35 @@
 /** Numbers are turned into text, or text into numbers. That takes a hundred times as long as copying their bytes. */
 import type { Direction } from '../../analysis/libraries/uses.js';
+import { baseName } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted, weighWaste } from '../waste.js';
 import {
   claimOf,
   describeWaste,
   directionAt,
-  fileAt,
   type Language,
   languageOf,
+  pathAt,
   wastesOf,
 } from './shared.js';
 
-const WRITE: Record<Language, string> = {
+const WRITE: Record<Language | 'Python', string> = {
+  Python: 'Write each array with `numpy.save`, in place of `savetxt`, CSV or JSON.',
   Fortran:
     "Open the file with `form='unformatted', access='stream'`, and write each array in one statement: `write (unit) a`.",
   C: 'Write each array as bytes, with one `fwrite`.',
   'C++': 'Open the file with `std::ios::binary`, and write each array with one `write` in place of `<<`.',
 };
 
-const READ: Record<Language, string> = {
+const READ: Record<Language | 'Python', string> = {
+  Python: 'Convert the input once with `numpy.save`, and read it with `numpy.load`.',
   Fortran:
     "Convert the input once to a file with `form='unformatted', access='stream'`, and read each array in one statement: `read (unit) a`.",
   C: 'Convert the input to binary once, and read each array with one `fread`.',
   'C++': 'Convert the input to binary once, and read each array with one `read` in place of `>>`.',
 };
 
-function advise(direction: Direction, language: Language | null): string {
+function advise(direction: Direction, language: Language | 'Python' | null): string {
   if (direction === 'reading')
     return `${language ? READ[language] : 'Give the program its input in a binary format, if it reads one.'} If the same text is read again and again, keep its values.`;
   return language
@@ -42,7 +45,8 @@ export const formattedIo: Rule<'formatted-io'> = (facts) => {
   if (waste === null) return [];
   const [site] = waste.sites;
   const direction = directionAt(site);
-  const file = fileAt(facts, waste.rank, site.location);
+  const path = pathAt(facts, waste);
+  const file = path?.startsWith('/') ? baseName(path) : '';
   const doing = {
     writing: `turning numbers into text${file && ` for ${file}`}`,
     reading: `turning text${file && ` from ${file}`} into numbers`,
@@ -56,7 +60,7 @@ export const formattedIo: Rule<'formatted-io'> = (facts) => {
         ...describeWaste(waste, () => doing),
         predicted('binary data needs no conversion, and its system calls take no longer'),
       ].join('\n'),
-      fix: advise(direction, languageOf(site.location)),
+      fix: advise(direction, site.rows[0].use.inPython ? 'Python' : languageOf(site.location)),
       ...claimOf(waste),
     },
   ];

@@ -1,14 +1,18 @@
 /** Calls of the maths library that the code itself shows to be needless. All others are taken to be needed. */
+import type { MathClue } from '../../model/clues.js';
 import type { Rule } from '../rule.js';
 import { predicted, weighWaste } from '../waste.js';
-import { claimOf, describeWaste, type Language, languageOf, type UseOf, wastesOf } from './shared.js';
+import { claimOf, describeWaste, type Language, languageOf, wastesOf } from './shared.js';
 
 /** Of the time of one pow. The processor does either in one instruction, and multiplications cost next to nothing. */
 const SQUARE_ROOT_SHARE = 0.1;
 const DIVISION_SHARE = 0.05;
 
-function savedShare({ exponent }: UseOf<'math-calls'>): number {
-  if (exponent === null) return 1;
+const DIGITS = 'The last digits of the result may change.';
+
+function savedShare(clue: MathClue): number {
+  if (clue.kind !== 'constant-exponent') return 1;
+  const { exponent } = clue;
   return 1 - (Number.isInteger(exponent) ? 0 : SQUARE_ROOT_SHARE) - (exponent < 0 ? DIVISION_SHARE : 0);
 }
 
@@ -22,37 +26,67 @@ export function spellPower(exponent: number, language: Language | null): string 
   return factors.length > 1 ? `1 / (${product})` : `1 / ${product}`;
 }
 
+function wordingOf(
+  clue: MathClue,
+  language: Language | null,
+): Record<'title' | 'doing' | 'fix' | 'gain', string> {
+  const { name } = clue;
+  const isFortran = language === 'Fortran';
+  if (clue.kind === 'invariant-call')
+    return {
+      title: `A loop repeats the same call of ${name}`,
+      doing: 'whose arguments are the same in every iteration',
+      fix: `Call ${name} once before the loop, and keep its result in a variable.`,
+      gain: 'The gain is a ceiling: a loop of few iterations gains less.',
+    };
+  if (clue.kind === 'constant-exponent') {
+    const { exponent } = clue;
+    const now = isFortran ? `the real exponent ${exponent.toFixed(1)}` : `\`${name}(x, ${exponent})\``;
+    return {
+      title: `${name} is called for a simple power`,
+      doing: `raising to the constant power ${exponent}`,
+      fix: `Write \`${spellPower(exponent, language)}\` in place of ${now}. ${DIGITS}`,
+      gain: predicted(
+        Number.isInteger(exponent)
+          ? 'multiplying takes next to no time'
+          : `a square root takes a tenth of the time of ${name}`,
+      ),
+    };
+  }
+  if (clue.isSign)
+    return {
+      title: `${name} is called for a sign`,
+      doing: 'raising -1 to an integer power',
+      fix: `Write \`${isFortran ? '1 - 2*modulo(n, 2)' : 'n % 2 ? -1 : 1'}\`, or flip a variable's sign in each iteration.`,
+      gain: predicted('choosing a sign takes next to no time'),
+    };
+  const multiply = isFortran
+    ? 'Leave the exponent an integer, `x**n`'
+    : 'Multiply, as `__builtin_powi(x, n)` does';
+  return {
+    title: `${name} is called for an integer power`,
+    doing: 'whose exponent is an integer variable',
+    fix: `${multiply}. If the exponent counts up in a loop, keep a running product. ${DIGITS}`,
+    gain: 'The gain is a ceiling: large exponents gain less.',
+  };
+}
+
 export const mathCalls: Rule<'math-calls'> = (facts) => {
-  const waste = weighWaste(facts, wastesOf(facts, 'math-calls', savedShare));
+  const waste = weighWaste(
+    facts,
+    wastesOf(facts, 'math-calls', ({ clue }) => savedShare(clue)),
+  );
   if (waste === null) return [];
   const [{ location, rows }] = waste.sites;
-  const { name, exponent } = rows[0].use;
+  const { clue } = rows[0].use;
   const language = languageOf(location);
-  const wording =
-    exponent === null
-      ? {
-          title: `A loop repeats the same call of ${name}`,
-          doing: `in ${name}, whose arguments are the same in every iteration`,
-          fix: `Call ${name} once before the loop, and keep its result in a variable.`,
-          gain: 'The gain is a ceiling: a loop of few iterations gains less.',
-        }
-      : {
-          title: `${name} is called for a simple power`,
-          doing: `in ${name}, raising to the constant power ${exponent}`,
-          fix: `Write \`${spellPower(exponent, language)}\` in place of ${language === 'Fortran' ? `the real exponent ${exponent.toFixed(1)}` : `\`${name}(x, ${exponent})\``}. The last digits of the result may change.`,
-          gain: predicted(
-            Number.isInteger(exponent)
-              ? 'multiplying takes next to no time'
-              : `a square root takes a tenth of the time of ${name}`,
-          ),
-        };
-  const change = language ? wording.fix : `This needs a change to the program's source. ${wording.fix}`;
+  const { title, doing, fix, gain } = wordingOf(clue, language);
   return [
     {
       id: 'math-calls',
-      title: wording.title,
-      evidence: [...describeWaste(waste, () => wording.doing), wording.gain].join('\n'),
-      fix: change,
+      title,
+      evidence: [...describeWaste(waste, () => `in ${clue.name}, ${doing}`), gain].join('\n'),
+      fix: language ? fix : `This needs a change to the program's source. ${fix}`,
       ...claimOf(waste),
     },
   ];

@@ -1,4 +1,5 @@
 /** What the rules about libraries share. */
+import { fileUsedAt } from '../../analysis/io/rank.js';
 import type { Direction, LibraryUse } from '../../analysis/libraries/uses.js';
 import { NO_LINE } from '../../analysis/libraries.js';
 import { NOWHERE } from '../../model/finding.js';
@@ -77,7 +78,8 @@ export function directionAt({ rows }: WasteSite<Waste & { use: { direction: Dire
   return rows.find(({ use }) => use.direction !== null)?.use.direction ?? null;
 }
 
-/** The name of the file that a line reads or writes, or an empty string. */
-export function fileAt(_facts: RunFacts, _rank: number, _location: SourceLocation): string {
-  return '';
+/** The path of the file that the first line reads or writes. Null when no sample shows one. */
+export function pathAt({ summary }: RunFacts, { rank, sites }: WeighedWaste<Waste>): string | null {
+  const io = summary.ranks.find((each) => each.rank === rank)?.io ?? null;
+  return fileUsedAt(io, sites[0].location)?.path ?? null;
 }

@@ -1,5 +1,5 @@
 /** What a call site's machine code shows of a maths function's arguments. Where in doubt, it shows nothing. */
-import { type Clue, MAX_EXPONENT } from '../../model/clues.js';
+import { MAX_EXPONENT, type MathClue } from '../../model/clues.js';
 import type { ModuleAddress } from '../../model/names.js';
 import type { NaturalLoop } from '../code/control-flow.js';
 import { type Instruction, type MemoryOperand, memoryOperand, type Step } from '../code/instruction.js';
@@ -8,6 +8,8 @@ import { copiedBy, type Definition, type FunctionCode, holds, overlaps, type Pla
 /** With one or two arguments, in xmm0 and xmm1. */
 const UNARY = /^(a?(sin|cos|tan)h?|sincos|exp(2|10|m1)?|log(2|10|1p)?|cbrt|erfc?|[lt]gamma|[jy][01])f?$/;
 const BINARY = /^(pow|atan2|hypot|fmod|remainder)f?$/;
+
+const FROM_INTEGER = /^cvtu?si2s[sd]$/;
 
 const MAX_DEPTH = 40;
 
@@ -24,6 +26,8 @@ export interface Surroundings {
 }
 
 function constantOf(origin: Definition, bytes: 4 | 8, { readConstant }: Surroundings): number | null {
+  if (typeof origin !== 'string' && /^(pxor|xorp[sd])$/.test(origin.mnemonic) && origin.reads.length === 0)
+    return 0;
   const source = typeof origin === 'string' ? undefined : copiedBy(origin);
   let bits: Buffer | null = null;
   if (source?.kind === 'memory' && source.base === null && source.index === null)
@@ -36,11 +40,23 @@ function constantOf(origin: Definition, bytes: 4 | 8, { readConstant }: Surround
   return bytes === 4 ? bits.readFloatLE() : bits.readDoubleLE();
 }
 
-function simpleExponent(code: FunctionCode, call: Step, bytes: 4 | 8, module: Surroundings): number | null {
-  const values = new Set(code.origins(call, 'v1')?.map((origin) => constantOf(origin, bytes, module)));
-  const [exponent] = values;
-  if (values.size !== 1 || !exponent) return null;
-  return Number.isInteger(2 * exponent) && Math.abs(exponent) <= MAX_EXPONENT ? exponent : null;
+function examinePower(code: FunctionCode, call: Step, name: string, module: Surroundings): MathClue | null {
+  const bytes = name === 'pow' ? 8 : 4;
+  const constantIn = (register: string): number | null => {
+    const values = new Set(code.origins(call, register)?.map((origin) => constantOf(origin, bytes, module)));
+    return values.size === 1 ? ([...values][0] ?? null) : null;
+  };
+  const exponent = constantIn('v1');
+  if (exponent && Number.isInteger(2 * exponent) && Math.abs(exponent) <= MAX_EXPONENT)
+    return { kind: 'constant-exponent', name, exponent };
+  const origins = code.origins(call, 'v1') ?? [];
+  const isConverted = (origin: Definition) =>
+    typeof origin !== 'string' && FROM_INTEGER.test(origin.mnemonic);
+  // A compiler loads the first value of a loop's counter as a constant.
+  const isWhole = (origin: Definition) => Number.isInteger(constantOf(origin, bytes, module));
+  return origins.some(isConverted) && origins.every((origin) => isConverted(origin) || isWhole(origin))
+    ? { kind: 'integer-exponent', name, isSign: constantIn('v0') === -1 }
+    : null;
 }
 
 /** A call under a condition may run once in the whole loop, and then moving it gains nothing. */
@@ -101,9 +117,11 @@ class Invariance {
     const definitions = this.code.definitions(user, place);
     if (definitions === null) return false;
     const inside = definitions.filter((each) => typeof each !== 'string' && holds(this.loop, each.address));
-    return (
-      inside.length === 0 || (definitions.length === 1 && this.ofResult(inside[0] as Instruction, depth))
-    );
+    if (inside.length === 0) return true;
+    if (definitions.length === 1) return this.ofResult(inside[0] as Instruction, depth);
+    // A compiler loads a constant again after each call, in preference to keeping it on the stack.
+    const constants = new Set(definitions.map((each) => constantOf(each, 8, this.module)));
+    return constants.size === 1 && !constants.has(null);
   }
 
   /**
@@ -146,12 +164,11 @@ export function examineMathCall(
   address: ModuleAddress,
   name: string,
   module: Surroundings,
-): Clue | null {
+): MathClue | null {
   const call = code.at(address);
   if (call?.flow !== 'call') return null;
   const loop = code.loopAt(address);
   if (loop && runsInEveryIteration(loop, call) && new Invariance(code, loop, module).ofResult(call))
     return { kind: 'invariant-call', name };
-  const exponent = /^powf?$/.test(name) ? simpleExponent(code, call, name === 'pow' ? 8 : 4, module) : null;
-  return exponent === null ? null : { kind: 'constant-exponent', name, exponent };
+  return /^powf?$/.test(name) ? examinePower(code, call, name, module) : null;
 }
