@@ -2,7 +2,7 @@
 program row_sums
   use mpi_f08
   implicit none
-  integer, parameter :: cells = 3000, steps = 30000, ranks_a_row = 2
+  integer, parameter :: cells = 10000, steps = 10000, ranks_a_row = 2
   real(8) :: field(cells), total
   type(MPI_Comm) :: row
   integer :: rank, step, i

@@ -2,7 +2,7 @@
 #include <mpi.h>
 #include <stdio.h>
 
-enum { CELLS = 3000, STEPS = 30000 };
+enum { CELLS = 10000, STEPS = 10000 };
 
 static double field[CELLS];
 

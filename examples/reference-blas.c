@@ -1,12 +1,11 @@
 // Each rank multiplies matrices with whichever BLAS it finds. Link with -l:libblas.so.3. On Debian, with B
 // for /usr/lib/x86_64-linux-gnu:
-//   the reference BLAS    LD_LIBRARY_PATH=$B/blas mpirun -np 2 ./a.out
-//   too many threads      LD_LIBRARY_PATH=$B/openblas-pthread mpirun -np 2 --bind-to none ./a.out
-//   fixed                 the same, with OMP_NUM_THREADS=1
+//   faulty    LD_LIBRARY_PATH=$B/blas mpirun -np 2 ./a.out
+//   fixed     LD_LIBRARY_PATH=$B/openblas-pthread OMP_NUM_THREADS=1 mpirun -np 2 ./a.out
 #include <mpi.h>
 #include <stdio.h>
 
-enum { N = 400, STEPS = 60 };
+enum { N = 400, STEPS = 30 };
 
 void dgemm_(const char *, const char *, const int *, const int *, const int *, const double *, const double *,
             const int *, const double *, const int *, const double *, double *, const int *);

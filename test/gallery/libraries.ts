@@ -6,7 +6,7 @@ const OPENBLAS = `${LIBRARIES}/openblas-pthread`;
 const REFERENCE = `${LIBRARIES}/lapack:${LIBRARIES}/blas`;
 
 const TWO_RANKS = launch(DEBIAN_OPEN_MPI, 2, []);
-const UNBOUND = [DEBIAN_OPEN_MPI.launcher, '-np', '2', '--bind-to', 'none'];
+const UNBOUND = ['taskset', '-c', '0,1', DEBIAN_OPEN_MPI.launcher, '-np', '2', '--bind-to', 'none'];
 
 function withLibraries(path: string, ...rest: string[]): string[] {
   return ['env', '-u', 'OMP_NUM_THREADS', `LD_LIBRARY_PATH=${path}`, ...rest];
@@ -48,11 +48,10 @@ export const LIBRARY_EXAMPLES: Example[] = [
     fixed: { flags: BLAS, prefix: withLibraries(OPENBLAS, 'OMP_NUM_THREADS=1', ...TWO_RANKS) },
     culpritRanks: [0, 1],
   }),
-  example('reference-blas.c', [], {
+  example('blas-threads.c', [], {
     ...tuned,
-    label: 'too many threads',
-    faulty: { flags: BLAS, prefix: withLibraries(OPENBLAS, ...UNBOUND) },
-    fixed: { flags: BLAS, prefix: withLibraries(OPENBLAS, 'OMP_NUM_THREADS=1', ...UNBOUND) },
+    faulty: { flags: LAPACK, prefix: withLibraries(OPENBLAS, ...UNBOUND) },
+    fixed: { flags: LAPACK, prefix: withLibraries(OPENBLAS, 'OMP_NUM_THREADS=1', ...UNBOUND) },
     finding: 'oversubscribed',
     culpritRanks: [0, 1],
     hasLine: false,

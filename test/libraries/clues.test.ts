@@ -9,7 +9,7 @@ import { needs } from '../support/needs.js';
 import { build } from '../support/programs.js';
 import { mustRun, tempDir } from '../support/ranklens.js';
 
-const [MATHS, COPIES] = ['maths.c', 'copies.f90'].map((name) => join(import.meta.dirname, 'programs', name));
+const [MATHS, POWERS, COPIES] = ['maths.c', 'powers.f90', 'copies.f90'].map((name) => join(import.meta.dirname, 'programs', name));
 
 /** `12: invariant-call` for each line whose comment names a clue. */
 function marked(source: string): string[] {
@@ -46,6 +46,13 @@ describe.skipIf(process.arch !== 'x64' || !needs('gcc', 'clang', 'gfortran', 'ob
   ])('shows the needless maths calls and no others, from %s %s', async (compiler, flags) => {
     expect(await cluesOf(await asLibrary(MATHS, compiler, flags))).toEqual(marked(MATHS));
   });
+
+  it.each(['-O0', '-O2', '-O3 -march=haswell', '-O3 -march=skylake-avx512 -mprefer-vector-width=512'])(
+    "shows Fortran's simple powers, also in glibc's vector forms, at %s",
+    async (flags) => {
+      expect(await cluesOf(await asLibrary(POWERS, 'gfortran', flags))).toEqual(marked(POWERS));
+    },
+  );
 
   it.each(['-O2', '-O3 -march=haswell'])('shows hidden copies and no wanted ones, at %s', async (flags) => {
     expect(await cluesOf(await asLibrary(COPIES, 'gfortran', flags))).toEqual(marked(COPIES));

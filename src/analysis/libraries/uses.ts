@@ -27,6 +27,8 @@ const PRINTING =
   /printf|_M_insert|num_put|operator<<|to_chars|_write|write_|Output|[efg]cvt|double_to_string/;
 const EXPANDING = /inflate|uncompress|decompress|decode|gz(read|gets)|Decompress/;
 const COMPRESSING = /deflate|compress|encode|gz(write|puts|printf)|longest_match|Compress/;
+/** Compressors' libraries have these too, and programs call them for data that is not compressed. */
+const CHECKSUM = /crc(32|64)|adler32|XXH/;
 
 /** What Fortran runtimes call only to pass a section to a procedure that needs it in one piece. */
 const ARGUMENT_PACKING =
@@ -80,6 +82,7 @@ export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse 
         inPython: isInPython(profile, charge),
       };
     case 'compression':
+      if (CHECKSUM.test(charge.entryName ?? '')) return null;
       return {
         kind: 'compression',
         direction: directionOf(names(), EXPANDING, COMPRESSING),

@@ -22,7 +22,7 @@ export type Definition = Instruction | RegisterName;
 
 /** rbx, rsp, rbp and r12 to r15. A call may change any other register. */
 const KEPT_BY_CALLS = new Set(['r3', 'r4', 'r5', 'r12', 'r13', 'r14', 'r15']);
-const COPIES = /^mov([dq]|s[sd]|[au]p[sd]|dq[au]\d*)?$/;
+const COPIES = /^(mov([dq]|s[sd]|[au]p[sd]|dq[au]\d*|ddup)?|broadcasts[sd])$/;
 /** For one function. Past it, every answer is "unknown". */
 const MAX_VISITS = 200_000;
 const PROLOGUE_LENGTH = 4;
@@ -163,9 +163,15 @@ export class FunctionCode {
   }
 }
 
+const isZero = (operand?: Operand): boolean => operand?.kind === 'immediate' && operand.value === 0;
+
 /** What a plain move puts in the low bytes of `place`. Undefined for any other instruction. */
-export function copiedBy({ mnemonic, operands }: Instruction, place?: Place): Operand | undefined {
+export function copiedBy({ mnemonic, encoding, operands, reads }: Instruction, place?: Place): Operand | undefined {
   const [target] = operands;
+  // With one register for both sources, these spread its lowest lane.
+  const isSpread = mnemonic === 'unpcklpd' || (mnemonic === 'shufps' && isZero(operands.at(-1)));
+  const sources = operands.slice(encoding === 'sse' ? 0 : 1).filter(({ kind }) => kind !== 'immediate');
+  if (isSpread && sources.every((each) => each.kind === 'register' && each.name === reads[0])) return sources[0];
   const isElsewhere =
     typeof place === 'object' &&
     !(target?.kind === 'memory' && target.base === place.base && target.displacement === place.displacement);

@@ -9,12 +9,17 @@ import { copiedBy, type Definition, type FunctionCode, holds, overlaps, type Pla
 const UNARY = /^(a?(sin|cos|tan)h?|sincos|exp(2|10|m1)?|log(2|10|1p)?|cbrt|erfc?|[lt]gamma|[jy][01])f?$/;
 const BINARY = /^(pow|atan2|hypot|fmod|remainder)f?$/;
 
-const FROM_INTEGER = /^cvtu?si2s[sd]$/;
+const FROM_INTEGER = /^cvt(u?si2s|dq2p)[sd]$/;
 
 const MAX_DEPTH = 40;
 
-export function isMathFunction(name: string): boolean {
-  return UNARY.test(name) || BINARY.test(name);
+/** glibc's vector forms, which gfortran calls from -O2, and its forms for finite arguments take the same registers. */
+function plainName(symbol: string): string {
+  return symbol.replace(/^_ZGV[b-e]N\d+v{1,2}_/, '').replace(/^__(\w+)_finite$/, '$1');
+}
+
+export function isMathFunction(symbol: string): boolean {
+  return UNARY.test(plainName(symbol)) || BINARY.test(plainName(symbol));
 }
 
 /** What is known of the module round a function. */
@@ -31,12 +36,14 @@ function constantOf(origin: Definition, bytes: 4 | 8, { readConstant }: Surround
   const source = typeof origin === 'string' ? undefined : copiedBy(origin);
   let bits: Buffer | null = null;
   if (source?.kind === 'memory' && source.base === null && source.index === null)
-    bits = readConstant(source.displacement, bytes);
+    bits = readConstant(source.displacement, source.bytes);
   if (source?.kind === 'immediate') {
     bits = Buffer.alloc(8);
     bits.writeBigUInt64LE(BigInt.asUintN(64, BigInt(source.value)));
   }
   if (bits === null || bits.length < bytes) return null;
+  // Every lane of a vector must have the value.
+  if (source?.kind === 'memory' && !bits.subarray(bytes).equals(bits.subarray(0, -bytes))) return null;
   return bytes === 4 ? bits.readFloatLE() : bits.readDoubleLE();
 }
 
@@ -99,7 +106,7 @@ class Invariance {
       places.every((place) => this.ofPlace(instruction, place, depth));
     if (instruction.flow === 'call') {
       const name = this.module.calleeOf(instruction) ?? '';
-      return isMathFunction(name) && all(BINARY.test(name) ? ['v0', 'v1'] : ['v0']);
+      return isMathFunction(name) && all(BINARY.test(plainName(name)) ? ['v0', 'v1'] : ['v0']);
     }
     const { mnemonic, operands, reads, readsFlags } = instruction;
     // Such as a read of the clock, or of the x87's own stack.
@@ -158,14 +165,14 @@ function addressRegisters({ base, index }: MemoryOperand): Place[] {
   return [base, index].flatMap((name) => name ?? []);
 }
 
-/** `address` is inside a call of the maths function `name`. */
+/** `address` is inside a call of the maths function `symbol`. */
 export function examineMathCall(
   code: FunctionCode,
   address: ModuleAddress,
-  name: string,
+  symbol: string,
   module: Surroundings,
 ): MathClue | null {
-  const call = code.at(address);
+  const [name, call] = [plainName(symbol), code.at(address)];
   if (call?.flow !== 'call') return null;
   const loop = code.loopAt(address);
   if (loop && runsInEveryIteration(loop, call) && new Invariance(code, loop, module).ofResult(call))
