@@ -1,4 +1,5 @@
 import { IO_EXAMPLES } from './io.js';
+import { LIBRARY_EXAMPLES } from './libraries.js';
 import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
@@ -10,4 +11,5 @@ export const EXAMPLES = [
   ...PLACEMENT_EXAMPLES,
   ...OFFLOAD_EXAMPLES,
   ...IO_EXAMPLES,
+  ...LIBRARY_EXAMPLES,
 ];

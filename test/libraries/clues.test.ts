@@ -9,7 +9,9 @@ import { needs } from '../support/needs.js';
 import { build } from '../support/programs.js';
 import { mustRun, tempDir } from '../support/ranklens.js';
 
-const [MATHS, POWERS, COPIES] = ['maths.c', 'powers.f90', 'copies.f90'].map((name) => join(import.meta.dirname, 'programs', name));
+const [MATHS, POWERS, COPIES] = ['maths.c', 'powers.f90', 'copies.f90'].map((name) =>
+  join(import.meta.dirname, 'programs', name),
+);
 
 /** `12: invariant-call` for each line whose comment names a clue. */
 function marked(source: string): string[] {

@@ -104,8 +104,8 @@ function estimateWork(split: TimeSplit, outsideMpiNs: Nanoseconds, shares: Sampl
 
 /**
  * A pool's worker does its share as soon as it gets a CPU, and spins for the rest of its turn, so on a crowded CPU
- * its samples can miss all of its work, and it has no calls whose clocks would show it. The library gives each thread
- * as much as the caller keeps. So for the share of its time in which it was crowded, that is taken as its work.
+ * its samples can miss all of its work, and it has no calls whose clocks would show it. So for the share of its
+ * time in which it was crowded, its work is taken to be at least half of the caller's, who also does the serial parts.
  */
 function withPoolWork(threads: ThreadPlacement[], mainShares: SampleShares): ThreadPlacement[] {
   const main = threads.find(({ number }) => number === 0);
@@ -113,7 +113,7 @@ function withPoolWork(threads: ThreadPlacement[], mainShares: SampleShares): Thr
   const callersNs = main.workNs - main.runningNs * mainShares.outsidePool;
   return threads.map((thread) => {
     const { isPoolWorker, runningNs, likelyRunQueueNs, workNs } = thread;
-    const missedNs = Math.min(runningNs, callersNs) - workNs;
+    const missedNs = Math.min(runningNs, callersNs / 2) - workNs;
     if (!isPoolWorker || missedNs <= 0) return thread;
     return { ...thread, workNs: Math.round(workNs + missedNs * Math.min(1, likelyRunQueueNs / runningNs)) };
   });

@@ -1,8 +1,10 @@
 /** Numbers are turned into text, or text into numbers. That takes a hundred times as long as copying their bytes. */
 import type { Direction } from '../../analysis/libraries/uses.js';
+import { isStored } from '../../model/io.js';
+import { toSeconds } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
-import type { Rule } from '../rule.js';
-import { predicted, weighWaste } from '../waste.js';
+import type { Rule, RunFacts } from '../rule.js';
+import { predicted, type Waste, type WeighedWaste, weighWaste } from '../waste.js';
 import {
   claimOf,
   describeWaste,
@@ -37,6 +39,27 @@ function advise(direction: Direction, language: Language | 'Python' | null): str
     : 'Choose a binary format for this output, if the program has one; or write less, or less often.';
 }
 
+/** Text is converted at several megabytes a second. A rank whose files take far fewer bytes keeps its text in memory. */
+const MIN_BYTES_A_SECOND = 100_000;
+
+function isInMemory(
+  { summary }: RunFacts,
+  { rank, sites }: WeighedWaste<Waste>,
+  direction: Direction,
+): boolean {
+  const counted = summary.ranks.find((each) => each.rank === rank)?.io?.counted;
+  if (!counted) return false;
+  const bytes =
+    (direction === 'writing' ? 0 : counted.read.bytes) + (direction === 'reading' ? 0 : counted.write.bytes);
+  return bytes < MIN_BYTES_A_SECOND * toSeconds(sites[0].ns);
+}
+
+const IN_MEMORY = {
+  title: 'Numbers are converted to or from strings',
+  fix: 'This text goes to no file and comes from none. Keep and compare the values as numbers, and convert each only once, outside the loop.',
+  leaves: 'numbers that stay numbers need no conversion',
+};
+
 export const formattedIo: Rule<'formatted-io'> = (facts) => {
   const waste = weighWaste(
     facts,
@@ -46,21 +69,30 @@ export const formattedIo: Rule<'formatted-io'> = (facts) => {
   const [site] = waste.sites;
   const direction = directionAt(site);
   const path = pathAt(facts, waste);
-  const file = path?.startsWith('/') ? baseName(path) : '';
+  const isPrinted = direction === 'writing' && path !== null && !isStored(path);
+  const file = path !== null && isStored(path) ? baseName(path) : isPrinted ? 'printing' : '';
   const doing = {
     writing: `turning numbers into text${file && ` for ${file}`}`,
     reading: `turning text${file && ` from ${file}`} into numbers`,
     unknown: `converting between numbers and text${file && ` for ${file}`}`,
   }[direction ?? 'unknown'];
+  const advice = advise(direction, site.rows[0].use.inPython ? 'Python' : languageOf(site.location));
+  const { title, fix, leaves } =
+    path === null && isInMemory(facts, waste, direction)
+      ? IN_MEMORY
+      : {
+          title: direction === 'reading' ? 'Input is read as text' : 'Output is formatted as text',
+          fix: isPrinted
+            ? `Print less, or less often. If the data is needed, put it in a file. ${advice}`
+            : advice,
+          leaves: 'binary data needs no conversion, and its system calls take no longer',
+        };
   return [
     {
       id: 'formatted-io',
-      title: direction === 'reading' ? 'Input is read as text' : 'Output is formatted as text',
-      evidence: [
-        ...describeWaste(waste, () => doing),
-        predicted('binary data needs no conversion, and its system calls take no longer'),
-      ].join('\n'),
-      fix: advise(direction, site.rows[0].use.inPython ? 'Python' : languageOf(site.location)),
+      title,
+      evidence: [...describeWaste(waste, () => doing), predicted(leaves)].join('\n'),
+      fix,
       ...claimOf(waste),
     },
   ];

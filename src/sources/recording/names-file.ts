@@ -44,6 +44,7 @@ const clue = z.union([
     exponent: z.number().check(z.gte(-MAX_EXPONENT), z.lte(MAX_EXPONENT)),
   }),
   z.object({ kind: z.literal('invariant-call'), name: mathFunction }),
+  z.object({ kind: z.literal('integer-exponent'), name: mathFunction, isSign: z.boolean() }),
   z.object({ kind: z.literal('temporary'), statement: z.enum(['call', 'expression']) }),
 ]);
 const resolvedAddress = z.object({

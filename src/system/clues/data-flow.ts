@@ -166,12 +166,16 @@ export class FunctionCode {
 const isZero = (operand?: Operand): boolean => operand?.kind === 'immediate' && operand.value === 0;
 
 /** What a plain move puts in the low bytes of `place`. Undefined for any other instruction. */
-export function copiedBy({ mnemonic, encoding, operands, reads }: Instruction, place?: Place): Operand | undefined {
+export function copiedBy(
+  { mnemonic, encoding, operands, reads }: Instruction,
+  place?: Place,
+): Operand | undefined {
   const [target] = operands;
   // With one register for both sources, these spread its lowest lane.
   const isSpread = mnemonic === 'unpcklpd' || (mnemonic === 'shufps' && isZero(operands.at(-1)));
   const sources = operands.slice(encoding === 'sse' ? 0 : 1).filter(({ kind }) => kind !== 'immediate');
-  if (isSpread && sources.every((each) => each.kind === 'register' && each.name === reads[0])) return sources[0];
+  if (isSpread && sources.every((each) => each.kind === 'register' && each.name === reads[0]))
+    return sources[0];
   const isElsewhere =
     typeof place === 'object' &&
     !(target?.kind === 'memory' && target.base === place.base && target.displacement === place.displacement);
