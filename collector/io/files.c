@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include "core/hash.h"
 #include "core/map.h"
@@ -11,13 +13,23 @@
 // Past the first limit, new paths have * for each number, so that a series of files takes one id.
 enum { MAX_EXACT_FILES = 1024, MAX_FILES = 2048 };
 
-// Each size may be a request to a server that all ranks share.
-enum { MAX_SIZES = 64 };
+// A name that no file has may be any text, such as an argument that the program tried as a path. It is kept
+// only if samples find it so often that the program must be waiting for that file.
+enum { MIN_FAILURES = 3, MAX_FAILED_NAMES = 4096 };
+
+// A size that is not in the kernel's cache is a request to a server that all ranks share, and that may have
+// stopped answering. So few are asked for, and only of files that have just been used.
+enum { MAX_UNCACHED_SIZES = 16 };
+static const uint64_t recent_use_ns = NS_PER_SECOND;
 static const uint64_t sizes_limit_ns = 20 * NS_PER_MS;
+
+// From Linux 5.12, and the same on every processor. Older headers lack them.
+enum { OPENAT2 = 437, ONLY_CACHED = 0x20 };
 
 struct file {
   const char *path;
   uint64_t read_offset, write_offset;
+  uint64_t used_ns; // when a read or write was last seen to end
 };
 
 static struct file files[MAX_FILES];
@@ -70,26 +82,62 @@ uint32_t files_find(struct buffer *facts, char *path, size_t length) {
   return file_count++;
 }
 
+uint32_t files_find_missing(struct buffer *facts, char *path, size_t length) {
+  static struct map failures;
+  uint64_t hash = hash_of(path, length);
+  uint64_t count = map_get(&failures, hash, length) + 1;
+  if (count >= MIN_FAILURES || map_get(&ids, hash, length))
+    return files_find(facts, path, length);
+  if (failures.count >= MAX_FAILED_NAMES)
+    map_free(&failures);
+  map_put(&failures, hash, length, count);
+  return FILE_UNKNOWN;
+}
+
 bool files_advance(uint32_t file, enum file_operation operation, uint64_t offset) {
   uint64_t *last = operation == FILE_READ ? &files[file].read_offset : &files[file].write_offset;
   bool is_further = offset > *last;
   *last = offset;
+  if (files[file].path)
+    files[file].used_ns = clock_ns(CLOCK_MONOTONIC);
   return is_further;
 }
 
+static bool read_size(int folder, const char *path, uint64_t *size) {
+  struct statx status;
+  int flags = AT_EMPTY_PATH | AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT;
+  if (statx(folder, path, flags, STATX_TYPE | STATX_SIZE, &status) != 0 || !S_ISREG(status.stx_mode))
+    return false;
+  *size = status.stx_size;
+  return true;
+}
+
+// Fails where it would have to ask a disk or a server. O_PATH does not open the file itself, so closing it
+// drops none of the program's locks.
+static bool read_cached_size(const char *path, uint64_t *size) {
+  struct {
+    uint64_t flags, mode, resolve;
+  } how = {.flags = O_PATH | O_CLOEXEC, .resolve = ONLY_CACHED};
+  int descriptor = (int)syscall(OPENAT2, AT_FDCWD, path, &how, sizeof how);
+  if (descriptor < 0)
+    return false;
+  bool is_read = read_size(descriptor, "", size);
+  close(descriptor);
+  return is_read;
+}
+
 void files_write_sizes(struct buffer *facts) {
-  uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + sizes_limit_ns;
-  for (uint32_t id = FIRST_FILE, asked = 0; id < file_count && asked < MAX_SIZES; id++) {
-    if (files[id].path[0] != '/' || !(files[id].read_offset || files[id].write_offset))
+  uint64_t start_ns = clock_ns(CLOCK_MONOTONIC);
+  unsigned uncached = 0;
+  for (uint32_t id = FIRST_FILE; id < file_count && clock_ns(CLOCK_MONOTONIC) < start_ns + sizes_limit_ns;
+       id++) {
+    const struct file *file = &files[id];
+    if (!file->used_ns)
       continue;
-    if (clock_ns(CLOCK_MONOTONIC) > deadline_ns)
-      return;
-    asked++;
-    // This node has just used the file, so a network file system may answer from its cache.
-    struct statx status;
-    if (statx(AT_FDCWD, files[id].path, AT_STATX_DONT_SYNC | AT_NO_AUTOMOUNT, STATX_TYPE | STATX_SIZE,
-              &status) == 0 &&
-        S_ISREG(status.stx_mode))
-      RECORD(facts, RECORD_FILE_SIZE, id, status.stx_size);
+    uint64_t size = 0;
+    bool is_recent = file->used_ns + recent_use_ns > start_ns;
+    if (read_cached_size(file->path, &size) ||
+        (is_recent && uncached++ < MAX_UNCACHED_SIZES && read_size(AT_FDCWD, file->path, &size)))
+      RECORD(facts, RECORD_FILE_SIZE, id, size);
   }
 }

@@ -25,6 +25,7 @@ struct call_header {
   uint32_t periods;
   int descriptor;
   uint16_t operation, depth, path_length;
+  bool is_missing; // the call was given a name, and failed
 };
 
 // Only a thread that is sampled in a file call gets one.
@@ -77,6 +78,7 @@ static uint64_t offset_after(struct file_call call, const struct arch_system_cal
 // The path is found now, before the thread can close the descriptor and open another file under its number.
 static void describe_call(pid_t tid, struct file_call call, const struct arch_system_call *made,
                           struct call_header *header, char *path) {
+  header->is_missing = call.takes_path && made->result < 0;
   if (moves_data(call.operation) && made->result > 0)
     header->bytes = (uint64_t)made->result;
   if (call.operation == FILE_OPEN && made->result >= 0) {
@@ -152,7 +154,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
     stack.header.depth = call.depth;
     ring_pop(&queue->ring, stack.frames, call.depth * sizeof(frame_t));
     ring_pop(&queue->ring, path, call.path_length);
-    uint32_t file = files_find(turn->facts, path, call.path_length);
+    uint32_t file = (call.is_missing ? files_find_missing : files_find)(turn->facts, path, call.path_length);
     file = track_descriptor(io, call.descriptor, call.operation, file);
     struct row *row = find_row(io, samples_find_node(turn->facts, &stack), file, call.operation, call.bytes);
     if (!row)

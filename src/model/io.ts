@@ -1,6 +1,7 @@
 /** A process's system calls on files, as samples found them. */
 import { createTable, type Table } from './table.js';
 import type { ProcessTime } from './units.js';
+import { baseName } from './wording.js';
 
 /** `other` renames, removes, truncates, locks or lists. */
 export const FILE_OPERATIONS = ['read', 'write', 'open', 'close', 'seek', 'stat', 'sync', 'other'] as const;
@@ -76,4 +77,11 @@ export function isDirection(operation: string): operation is Direction {
 /** Whether it is, or may be, a file in a file system, and no pipe, terminal or socket. */
 export function isStored(path: string): boolean {
   return path.startsWith('/') || path === UNKNOWN_FILE || path === OTHER_FILES;
+}
+
+/** Its short name, for a sentence. */
+export function describeFile(path: string | null): string {
+  if (path === null || path === UNKNOWN_FILE) return 'a file';
+  if (path === OTHER_FILES) return 'many files';
+  return path.startsWith('/') ? baseName(path) : path.slice(1, -1);
 }

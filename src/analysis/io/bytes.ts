@@ -16,8 +16,8 @@ export interface Traffic {
   nearestOffset: number;
   furthestOffset: number;
   sizeBytes: number | null;
-  /** It is one of a series, of which samples may have missed others. */
-  isInSeries: boolean;
+  /** In a series, of which samples may have missed some: how many files this one stands for. Null if none can tell. */
+  standsFor: number | null;
 }
 
 export interface Share {
@@ -64,12 +64,13 @@ function byOffsets(file: Traffic, estimate: number): Evidence {
   // It has gone, or was emptied, so the stretch after the last sample is unknown.
   if (!hasSize) return { bytes: length, openWeight: weight / samples, isSize: false };
   // The Good-Turing estimate: the members of a series that were seen once weigh as much as those that were missed.
-  return { bytes: length, openWeight: file.isInSeries && samples === 1 ? weight : 0, isSize: true };
+  const openWeight = file.standsFor === null && samples === 1 ? weight : 0;
+  return { bytes: length, openWeight, isSize: true };
 }
 
 /**
  * Offsets mislead where a program skips forward, or ranks share a file. So they count only as far as they fit the
- * kernel's count, the most likely first.
+ * kernel's count. The smallest come first, as a file that is refused gets what is left, which is nearly right for a large one.
  */
 function weighEvidence(files: readonly Traffic[], counted: Counted): Map<Traffic, Evidence> {
   const evidence = new Map(files.map((file) => [file, bySamples(file)]));
@@ -77,7 +78,7 @@ function weighEvidence(files: readonly Traffic[], counted: Counted): Map<Traffic
   const candidates = files
     .filter(({ furthestOffset }) => furthestOffset > 0)
     .map((file) => ({ file, found: byOffsets(file, file.weight * bytesAWeight) }))
-    .sort((a, b) => a.found.bytes / a.file.weight - b.found.bytes / b.file.weight);
+    .sort((a, b) => a.found.bytes - b.found.bytes);
   let leftBytes = counted.bytes - sumOf(files, ({ sampledBytes }) => sampledBytes);
   for (const { file, found } of candidates) {
     const unsampledBytes = found.bytes - file.sampledBytes;
@@ -89,11 +90,24 @@ function weighEvidence(files: readonly Traffic[], counted: Counted): Map<Traffic
   return evidence;
 }
 
+/** The members of a series that no sample saw are as large as those that one did, as far as the count allows. */
+function addUnseenMembers(evidence: Map<Traffic, Evidence>, leftBytes: number): void {
+  const unseenBytes = ([{ standsFor }, { bytes, isSize }]: [Traffic, Evidence]): number =>
+    isSize ? bytes * ((standsFor ?? 1) - 1) : 0;
+  const fitting = Math.min(1, leftBytes / sumOf(evidence, unseenBytes));
+  for (const [file, found] of evidence) {
+    const bytes = unseenBytes([file, found]) * fitting;
+    if (bytes > 0) evidence.set(file, { ...found, bytes: found.bytes + bytes, isSize: false });
+  }
+}
+
 /** In the order of `files`. The shares never add up to more than the count, unless the sampled calls alone do. */
 export function shareBytes(files: readonly Traffic[], counted: Counted): Share[] {
   const evidence = weighEvidence(files, counted);
-  const knownBytes = sumOf(evidence.values(), ({ bytes }) => bytes);
-  const restBytes = Math.max(0, counted.bytes - counted.unrelatedBytes - knownBytes);
+  const leftBytes = (): number =>
+    Math.max(0, counted.bytes - counted.unrelatedBytes - sumOf(evidence.values(), ({ bytes }) => bytes));
+  addUnseenMembers(evidence, leftBytes());
+  const restBytes = leftBytes();
   const restWeight = sumOf(evidence.values(), ({ openWeight }) => openWeight);
   return [...evidence].map(([file, { bytes, openWeight, isSize }]) => {
     if (openWeight === 0) return { bytes, isExact: isSize };

@@ -18,7 +18,7 @@ import { blockedScales } from '../placement/stalls.js';
 import { measuredSpan } from '../placement/threads.js';
 import { type SelectedProfile, selectedPart } from '../selection.js';
 import { type Counted, shareBytes, type Traffic } from './bytes.js';
-import { findSeries } from './series.js';
+import { estimateMembers, findSeries } from './series.js';
 
 /** The request whose bytes take as long as the system call itself: about a microsecond, on a local file system. */
 export const BREAK_EVEN_BYTES = 2000;
@@ -64,6 +64,12 @@ const PYTHON_MODULE = /\.pyc?$|\/(site|dist)-packages(\/|$)|\/lib\/python[\d.*]+
 
 export function isMpiIo(entry: string | null): boolean {
   return entry?.startsWith('MPI_File_') === true;
+}
+
+export function fileLibraryOf(entry: string | null): 'HDF5' | 'NetCDF' | 'MPI-IO' | null {
+  if (isMpiIo(entry)) return 'MPI-IO';
+  if (/^(__)?h5/i.test(entry ?? '')) return 'HDF5';
+  return /^(nc(mpi)?_|nf(90)?(mpi)?_|(__)?p?netcdf)/i.test(entry ?? '') ? 'NetCDF' : null;
 }
 
 function isUsersFile({ activity, entry }: ChargeSite, path: string): boolean {
@@ -159,6 +165,17 @@ function countOf(
   return { ...counts, unrelatedBytes: isUnrelated ? atInitEnd[whose][direction].bytes : 0 };
 }
 
+/** For each path that is in a series, the number of the series' files to each one that was seen. */
+function weighMembers(paths: readonly string[]): Map<string, number | null> {
+  const weights = new Map<string, number | null>();
+  for (const series of groupBy(findSeries(paths), ([, name]) => name).values()) {
+    const members = series.map(([path]) => path);
+    const count = estimateMembers(members);
+    for (const path of members) weights.set(path, count && count / members.length);
+  }
+  return weights;
+}
+
 function addBytes(profile: SelectedProfile, direction: Direction, all: readonly SampledCalls[]): void {
   const moving = all.filter(({ operation, requestBytes }) => operation === direction && requestBytes > 0);
   // The main thread's counts hold nothing of MPI's threads or of children, so they are used where they are enough.
@@ -167,7 +184,7 @@ function addBytes(profile: SelectedProfile, direction: Direction, all: readonly 
   const counted = countOf(profile, direction, isAllMain ? 'mainThread' : 'process', rows);
   if (counted === null) return;
   const groups = [...groupBy(rows, ({ file }) => file)];
-  const series = findSeries(groups.map(([{ path }]) => path));
+  const standsFor = weighMembers(groups.map(([{ path }]) => path));
   const traffic = groups.map(
     ([{ path, sizeBytes }, same]): Traffic => ({
       weight: sumOf(same, weightOf),
@@ -177,7 +194,7 @@ function addBytes(profile: SelectedProfile, direction: Direction, all: readonly 
       nearestOffset: minOf(same, ({ nearestOffset }) => nearestOffset || Number.POSITIVE_INFINITY),
       furthestOffset: same.some(({ returns }) => returns > 0) ? 0 : maxOf(same, (row) => row.furthestOffset),
       sizeBytes,
-      isInSeries: series.has(path),
+      standsFor: standsFor.has(path) ? (standsFor.get(path) ?? null) : 1,
     }),
   );
   for (const [at, { bytes, isExact }] of shareBytes(traffic, counted).entries())

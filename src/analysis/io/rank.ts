@@ -93,13 +93,18 @@ export interface UsedFile {
   bytes: number | null;
 }
 
-/** The file that a line reads or writes most, or failing that its function. Null when no sample shows one. */
+/** The file that has most of a line's reads and writes, or failing that of its function's. Null if there is none. */
 export function fileUsedAt(io: RankIo | null, at: SourceLocation): UsedFile | null {
   const moving = (io?.uses ?? []).filter(({ operation }) => isDirection(operation));
-  const use =
-    moving.find((each) => lineOf(each) === locationKey(at)) ??
-    moving.find(({ location }) => location?.function === at.function && location.file === at.file);
+  const atLine = moving.filter((each) => lineOf(each) === locationKey(at));
+  const near =
+    atLine.length > 0
+      ? atLine
+      : moving.filter(({ location }) => location?.function === at.function && location.file === at.file);
+  const [use] = near;
   if (!use?.path || use.path === UNKNOWN_FILE || use.path === OTHER_FILES) return null;
+  if (sumOf(near, (each) => (each.path === use.path ? timeOf(each) : 0)) <= sumOf(near, timeOf) / 2)
+    return null;
   const same = moving.filter(({ path, operation }) => path === use.path && operation === use.operation);
   return { path: use.path, direction: use.operation as Direction, bytes: sumUses(same).moved?.bytes ?? null };
 }

@@ -1,5 +1,5 @@
 /** Finds series of numbered files, such as one for each step or each rank, so that they can be listed as one. */
-import { groupBy } from '../../model/collections.js';
+import { groupBy, maxOf, minOf } from '../../model/collections.js';
 
 /** Fewer are listed one by one. */
 const MIN_MEMBERS = 9;
@@ -23,4 +23,23 @@ export function findSeries(paths: Iterable<string>): Map<string, string> {
     for (const path of members) names.set(path, name);
   }
   return names;
+}
+
+function greatestCommonDivisor(a: number, b: number): number {
+  return b === 0 ? a : greatestCommonDivisor(b, a % b);
+}
+
+/**
+ * How many files a series has, from the numbers of the members that samples saw: the estimate of the German tank
+ * problem, for numbers that rise in equal steps from an unknown start. Null unless just one number differs.
+ */
+export function estimateMembers(paths: readonly string[]): number | null {
+  const [first = [], ...others] = paths.map((path) => path.split(NUMBER));
+  const varying = [...first.keys()].filter((at) => others.some((parts) => parts[at] !== first[at]));
+  const numbers = [first, ...others].map((parts) => Number(parts[varying[0] ?? 0]));
+  if (varying.length !== 1 || !numbers.every(Number.isSafeInteger)) return null;
+  const lowest = minOf(numbers, Number);
+  const step = numbers.reduce((divisor, number) => greatestCommonDivisor(number - lowest, divisor), 0);
+  const steps = (maxOf(numbers, Number) - lowest) / step;
+  return step === 0 ? null : Math.max(paths.length, (steps * (paths.length + 1)) / (paths.length - 1) - 1);
 }

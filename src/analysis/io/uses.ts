@@ -1,16 +1,19 @@
 /** What one process spent on each file at each of the user's lines: in the kernel, blocked, and in libraries. */
-import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
-import type { FileOperation } from '../../model/io.js';
+import { addTo, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
+import { NO_STACK, type StackIndex } from '../../model/frames.js';
+import { type FileOperation, OTHER_FILES, UNKNOWN_FILE } from '../../model/io.js';
+import { COPYING } from '../../model/library-names.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { chargeStacks, type StackCharge } from '../charged-stacks.js';
 import { type ChargeSite, siteOfStack } from '../charges.js';
 import { locationKey } from '../code-places.js';
+import { placeOfStack } from '../named-profile.js';
 import type { SelectedProfile } from '../selection.js';
-import { type Caller, isMpiIo, type SampledCalls, sampledCalls } from './calls.js';
+import { type Caller, fileLibraryOf, isMpiIo, type SampledCalls, sampledCalls } from './calls.js';
 import { findSeries } from './series.js';
 
-/** What a library does with a file's data outside system calls. `buffering` is all but the other two. */
-export const LIBRARY_WORK = ['buffering', 'formatting', 'compression'] as const;
+/** What a library does with a file's data outside system calls. `buffering` is all but the others. */
+export const LIBRARY_WORK = ['buffering', 'converting', 'formatting', 'compression'] as const;
 export type LibraryWork = (typeof LIBRARY_WORK)[number];
 
 export interface FileUse extends Caller {
@@ -21,7 +24,7 @@ export interface FileUse extends Caller {
   operation: FileOperation | LibraryWork;
   cpuNs: Nanoseconds;
   blockedNs: Nanoseconds;
-  /** The calls that samples found, and those of them that went back in the file. */
+  /** The system calls that samples found, and those of them that went back in the file. */
   seen: number;
   returns: number;
   /** The mean of its system calls; 0 for those that move nothing. */
@@ -30,6 +33,17 @@ export interface FileUse extends Caller {
   moved: { bytes: number; isExact: boolean } | null;
   sizeBytes: number | null;
 }
+
+const NO_USE = {
+  path: null,
+  cpuNs: 0,
+  blockedNs: 0,
+  seen: 0,
+  returns: 0,
+  requestBytes: 0,
+  moved: null,
+  sizeBytes: null,
+};
 
 export function timeOf({ cpuNs, blockedNs }: Pick<FileUse, 'cpuNs' | 'blockedNs'>): Nanoseconds {
   return cpuNs + blockedNs;
@@ -42,11 +56,28 @@ export function isLibraryWork(operation: FileUse['operation']): operation is Lib
 /** These convert text in memory, so their time is no file's. */
 const ON_A_STRING = /sn?printf|sscanf|strto|ato[fil]|_chars|stringstream/;
 
-function workOf({ activity, entry }: ChargeSite): LibraryWork | null {
+/** Where HDF5 and NetCDF convert, filter, fill and copy values. That takes as long in few calls as in many. */
+const ON_VALUES =
+  /^(H5T_+conv|H5Z_|H5VM_|H5D__(gather|scatter|fill)|ncx_(pad_)?(put|get)n_|nc4_convert_type|fill_NC_var|swapn)/;
+
+function isOnValues(profile: SelectedProfile, stack: StackIndex): boolean {
+  if (COPYING.test(placeOfStack(profile, stack).function)) return true;
+  for (let at = stack; at !== NO_STACK; at = profile.stacks.parent.get(at))
+    if (ON_VALUES.test(placeOfStack(profile, at).function)) return true;
+  return false;
+}
+
+function workOf(
+  profile: SelectedProfile,
+  stack: StackIndex,
+  { activity, entry }: ChargeSite,
+): LibraryWork | null {
   const name = entry?.name ?? null;
   if (activity === 'formatted-io') return ON_A_STRING.test(name ?? '') ? null : 'formatting';
   if (activity === 'compression') return activity;
-  return activity === 'io' || isMpiIo(name) ? 'buffering' : null;
+  if (isMpiIo(name)) return 'buffering';
+  if (activity !== 'io') return null;
+  return fileLibraryOf(name) !== null && isOnValues(profile, stack) ? 'converting' : 'buffering';
 }
 
 function useOf(profile: SelectedProfile, row: SampledCalls): FileUse {
@@ -76,24 +107,15 @@ function libraryWork(profile: SelectedProfile, calls: readonly SampledCalls[]): 
   const sites = new Map<StackCharge, ChargeSite>();
   const uses = new Map<string, FileUse>();
   const { samples } = profile.totals;
-  const add = (thread: number, stack: number, ns: Nanoseconds): void => {
+  const add = (threadRow: number, stack: StackIndex, ns: Nanoseconds): void => {
+    const { number: thread = 0, isHelper = true } = profile.threads[threadRow] ?? {};
+    if (stack === NO_STACK || isHelper) return;
     const site = getOrCreate(sites, charges[stack] as StackCharge, () => siteOfStack(profile, stack));
-    const operation = workOf(site);
-    const { number = 0, isHelper = true } = profile.threads[thread] ?? {};
-    if (operation === null || isHelper) return;
+    const operation = workOf(profile, stack, site);
+    if (operation === null) return;
     const [location, entry] = [site.location, site.entry?.name ?? null];
-    const key = [number, operation, entry, location && locationKey(location)].join('\n');
-    const nothing = {
-      path: null,
-      cpuNs: 0,
-      blockedNs: 0,
-      seen: 0,
-      returns: 0,
-      requestBytes: 0,
-      moved: null,
-      sizeBytes: null,
-    };
-    getOrCreate(uses, key, () => ({ ...nothing, thread: number, operation, location, entry })).cpuNs += ns;
+    const key = [thread, operation, entry, location && locationKey(location)].join('\n');
+    getOrCreate(uses, key, () => ({ ...NO_USE, thread, operation, location, entry })).cpuNs += ns;
   };
   for (let row = 0; row < samples.stack.length; row++)
     add(samples.thread.get(row), samples.stack.get(row), samples.cpuNs.get(row));
@@ -103,28 +125,39 @@ function libraryWork(profile: SelectedProfile, calls: readonly SampledCalls[]): 
 }
 
 /**
+ * The time of some system calls, by file. Among several files, one that was seen only once stands for others that were
+ * missed, as in the Good-Turing estimate.
+ */
+function weighFiles(calls: readonly FileUse[]): Map<string | null, Nanoseconds> {
+  const files = groupBy(calls, ({ path }) => path);
+  const weights = new Map<string | null, Nanoseconds>();
+  for (const [path, same] of files) {
+    const isChance = files.size > 2 && sumOf(same, ({ seen }) => seen) <= 1;
+    addTo(weights, isChance ? OTHER_FILES : path, sumOf(same, timeOf));
+  }
+  return weights;
+}
+
+/**
  * A library's work goes to the files of its line's system calls, in proportion. A buffer can be filled at one line and
- * emptied at another, so a line with no such calls takes its function's file, if there is only one.
+ * emptied at another, so a line with no such calls takes its function's file, if there is only one. HDF5, NetCDF and
+ * MPI-IO work on nothing but files, so failing that, their work goes to all the files that they used.
  */
 function placeWork(work: readonly FileUse[], inKernel: readonly FileUse[]): FileUse[] {
-  const lineOf = ({ location, entry }: FileUse) => (location ? locationKey(location) : entry);
-  const functionOf = ({ location }: FileUse) => location && `${location.function}\n${location.file}`;
   const filesBy = (keyOf: (use: FileUse) => string | null) => {
-    const files = new Map<string | null, Map<string | null, Nanoseconds>>();
-    for (const use of inKernel)
-      addTo(
-        getOrCreate(files, keyOf(use), () => new Map()),
-        use.path,
-        timeOf(use),
-      );
+    const files = new Map([...groupBy(inKernel, keyOf)].map(([key, calls]) => [key, weighFiles(calls)]));
     files.delete(null);
     return (use: FileUse) => files.get(keyOf(use));
   };
-  const [filesOfLine, filesOfFunction] = [filesBy(lineOf), filesBy(functionOf)];
+  const filesOfLine = filesBy(({ location, entry }) => (location ? locationKey(location) : entry));
+  const filesOfFunction = filesBy(({ location }) => location && `${location.function}\n${location.file}`);
+  const filesOfLibrary = filesBy(({ entry }) => fileLibraryOf(entry));
   return work.flatMap((use) => {
-    const files = filesOfLine(use) ?? (filesOfFunction(use)?.size === 1 ? filesOfFunction(use) : undefined);
+    const files =
+      filesOfLine(use) ?? (filesOfFunction(use)?.size === 1 ? filesOfFunction(use) : filesOfLibrary(use));
     const totalNs = sumOf(files?.values() ?? [], Number);
-    if (files === undefined || totalNs === 0) return [use];
+    if (files === undefined || totalNs === 0)
+      return [{ ...use, path: fileLibraryOf(use.entry) && UNKNOWN_FILE }];
     return [...files].map(([path, ns]) => ({ ...use, path, cpuNs: (use.cpuNs * ns) / totalNs }));
   });
 }

@@ -1,6 +1,6 @@
 /** Sorts a rank's file I/O by what makes it slow, so that no second is claimed by two rules. */
 import { BREAK_EVEN_BYTES, isMpiIo } from '../../analysis/io/calls.js';
-import { lineOf, sumUses } from '../../analysis/io/rank.js';
+import { lineOf, type RankIo, sumUses } from '../../analysis/io/rank.js';
 import { type FileUse, timeOf } from '../../analysis/io/uses.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { groupBy, memoised, sumOf } from '../../model/collections.js';
@@ -20,6 +20,8 @@ export interface IoWaste extends Waste {
 
 /** Fewer calls may be one slow one, such as the opening of a named pipe or a wait for a lock. */
 const MIN_CALLS_SEEN = 8;
+/** Less may be HDF5 or NetCDF starting up. */
+const MIN_LIBRARY_NS = 50e6;
 
 /**
  * Opening, closing, removing and syncing a file also drop or flush its data, which no tidier use of it would save.
@@ -30,10 +32,23 @@ const BLOCKED_NS_A_BYTE = 20;
 
 /** Calls that copy the user's items to or from a buffer, and would copy a whole array as well. */
 const ITEM_CALL =
-  /^_*(IO_)?(fwrite|fread|f?putc|f?getc|(put|get)char)(_|$)|^_gfortran_(st_(read|write)|transfer_)|^_FortranAio|^for_(read|write)_|stream(<.*>)?::(write|read|put|get)\b/;
-/** A library's copying takes about this share of the kernel's time for the same bytes. From twice it, the calls dominate. */
-const COPY_SHARE = 0.3;
-const ITEM_RATIO = 2;
+  /^_*(IO_)?(fwrite|fread|f?putc|f?getc|(put|get)char)(_|$)|^_gfortran_(st_(read|write)|transfer_)|^_FortranAio|^for_(read|write)_/;
+/** These may be on a string stream, so they count only where a sample shows their file. */
+const STREAM_CALL = /stream(<.*>)?::(write|read|put|get)\b/;
+/** Those of HDF5 and NetCDF, with what HDF5 needs round each transfer. */
+const SLAB_CALL = /^(__)?h5[ds]|_(put|get)_var/i;
+export const READ_CALL = /read|get|Input/;
+const LIBRARY_OPEN = /h5f(create|open|close)|(nc|nf|nf90)(mpi)?_+(create|open|close)/i;
+const LIBRARY_SYNC = /h5[fd]flush|(nc|nf|nf90)(mpi)?_sync/i;
+
+/**
+ * Copying takes a fraction of a nanosecond for each byte, even with a swap of their order. A call of stdio or of a
+ * Fortran runtime takes 10 to 100 ns, and one of HDF5 or NetCDF 1 to 10 µs. So above these rates, a call moves no more
+ * than some tens or hundreds of bytes.
+ */
+const COPY_NS_A_BYTE = 0.15;
+const ITEM_NS_A_BYTE = 0.8;
+const SLAB_NS_A_BYTE = 20;
 
 /** A runtime's buffer is at most this large, and is filled again after each seek. */
 const MAX_BUFFER_BYTES = 2 ** 17;
@@ -70,10 +85,19 @@ class FileJudge {
     return this.of('buffering').filter((use) => lines.has(lineOf(use)));
   }
 
+  private calling(entries: RegExp): FileUse[] {
+    return this.of('buffering').filter(({ entry }) => entries.test(entry ?? ''));
+  }
+
   /** Each close or sync empties the buffer, so the small requests between them go with them. */
-  judgeRepeated(cause: 'opens' | 'syncs', ...operations: FileUse['operation'][]): void {
-    const calls = this.of(...operations);
-    if (sumOf(calls, ({ seen }) => seen) < MIN_CALLS_SEEN) return;
+  judgeRepeated(cause: 'opens' | 'syncs', entries: RegExp, ...operations: FileUse['operation'][]): void {
+    const [inKernel, inLibrary] = [this.of(...operations), this.calling(entries)];
+    // One opening of a file with many variables is slow too, but no sample would fall in its few system calls.
+    const isRepeatedInLibrary =
+      sumOf(inLibrary, timeOf) >= MIN_LIBRARY_NS &&
+      (cause === 'syncs' || inKernel.some(({ cpuNs }) => cpuNs > 0));
+    if (!isRepeatedInLibrary && sumOf(inKernel, ({ seen }) => seen) < MIN_CALLS_SEEN) return;
+    const calls = [...inKernel, ...inLibrary];
     const { cpuNs, blockedNs } = sumUses(calls);
     const needlessNs =
       Math.max(0, cpuNs - this.writtenBytes * CPU_NS_A_BYTE) +
@@ -102,8 +126,8 @@ class FileJudge {
 
   /** Small reads at scattered places each fill a whole buffer, so the kernel sees large ones, and far too many bytes. */
   judgeRereads(): void {
-    const reads = this.of('read').filter(
-      ({ entry }) => ITEM_CALL.test(entry ?? '') || /seek/.test(entry ?? ''),
+    const reads = this.of('read').filter(({ entry }) =>
+      [ITEM_CALL, STREAM_CALL, /seek/].some((calls) => calls.test(entry ?? '')),
     );
     if (reads.length === 0) return;
     const { moved, sizeBytes, seen, returns, requestBytes } = sumUses(reads);
@@ -120,16 +144,24 @@ class FileJudge {
       this.blame(cause, [...calls, ...this.around(calls)]);
   }
 
-  judgeItems(): void {
-    const items = this.of('buffering').filter(({ entry }) => ITEM_CALL.test(entry ?? ''));
+  /** `mostBytes` stands in for the file's where no sample shows them. An array would also bypass the library's buffer. */
+  judgeItems(entries: RegExp, minNsAByte: number, mostBytes: number): void {
+    const items = this.calling(entries);
+    const isReading = ({ entry }: FileUse): boolean => READ_CALL.test(entry ?? '');
+    const directions = items.map((use) => (isReading(use) ? 'read' : 'write'));
+    const data = this.uses.filter(({ operation }) => directions.some((each) => each === operation));
+    const bytes = sumOf(data, ({ moved }) => moved?.bytes ?? 0) || mostBytes;
     const libraryNs = sumOf(items, timeOf);
-    const kernelNs = sumOf(this.of('read', 'write'), ({ cpuNs }) => cpuNs);
-    if (libraryNs >= ITEM_RATIO * kernelNs)
-      this.blame('small-items', items, () => 1 - (COPY_SHARE * kernelNs) / libraryNs);
+    if (libraryNs < minNsAByte * bytes) return;
+    this.blame('small-items', items, () => 1 - (COPY_NS_A_BYTE * bytes) / libraryNs);
+    const lines = new Set(items.map(lineOf));
+    const buffered = this.of('read', 'write').filter((use) => lines.has(lineOf(use)));
+    this.blame('small-items', buffered, overheadShare);
   }
 
   judgeBulk(): void {
-    if (this.of('read', 'write').length > 0) this.blame('bulk', this.of('read', 'write', 'buffering'));
+    if (this.of('read', 'write').length > 0)
+      this.blame('bulk', this.of('read', 'write', 'buffering', 'converting'));
   }
 }
 
@@ -142,17 +174,21 @@ function judgeOutput(uses: readonly FileUse[]): FileJudge {
   return judge;
 }
 
-function judgeFile(path: string | null, uses: readonly FileUse[]): FileJudge | null {
+function judgeFile(path: string | null, uses: readonly FileUse[], io: RankIo): FileJudge | null {
   if (path === '(stdout)' || path === '(stderr)' || path === '(terminal)') return judgeOutput(uses);
   if (path !== null && !isStored(path)) return null;
   const judge = new FileJudge(uses);
-  judge.judgeRepeated('syncs', 'sync');
-  judge.judgeRepeated('opens', 'open', 'close', 'other');
+  judge.judgeRepeated('syncs', LIBRARY_SYNC, 'sync');
+  judge.judgeRepeated('opens', LIBRARY_OPEN, 'open', 'close', 'other');
   judge.judgeRequests();
   judge.judgeRereads();
   judge.judgeRest('look-ups', 'stat');
   judge.judgeRest('seeks', 'seek');
-  judge.judgeItems();
+  const mostBytes = io.counted ? io.counted.read.bytes + io.counted.write.bytes : Number.POSITIVE_INFINITY;
+  judge.judgeItems(ITEM_CALL, ITEM_NS_A_BYTE, mostBytes);
+  if (path !== null) judge.judgeItems(STREAM_CALL, ITEM_NS_A_BYTE, mostBytes);
+  // Through MPI-IO, another rank may write this one's bytes.
+  if (!io.uses.some(({ entry }) => isMpiIo(entry))) judge.judgeItems(SLAB_CALL, SLAB_NS_A_BYTE, mostBytes);
   judge.judgeBulk();
   return judge;
 }
@@ -161,9 +197,10 @@ const NO_LINE = { function: 'an unknown function', file: null, line: null };
 
 /** MPI-IO is left to `mpi-file-io`, and formatting and compression to their own rules. */
 const wastesOf = memoised(({ rank, io }: RankFacts): IoWaste[] => {
-  const uses = (io?.uses ?? []).filter(({ entry }) => !isMpiIo(entry));
+  if (io === null) return [];
+  const uses = io.uses.filter(({ entry }) => !isMpiIo(entry));
   return [...groupBy(uses, ({ path }) => path)].flatMap(([path, same]) =>
-    [...(judgeFile(path, same)?.verdicts ?? [])].map(([use, verdict]) => ({
+    [...(judgeFile(path, same, io)?.verdicts ?? [])].map(([use, verdict]) => ({
       rank,
       thread: use.thread,
       location: use.location ?? NO_LINE,

@@ -1,4 +1,5 @@
 /** Time goes to opening, closing, looking up, seeking in and syncing files, and not to their data. */
+import { fileLibraryOf } from '../../analysis/io/calls.js';
 import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted } from '../waste.js';
@@ -11,8 +12,15 @@ interface Wording {
   fix: string;
 }
 
-function wordingOf({ cause, path, files: file, language, data }: IoLoss<MetadataCause>): Wording {
+function wordingOf({ cause, path, files: file, language, data, entry }: IoLoss<MetadataCause>): Wording {
   const isFortran = language === 'Fortran';
+  const library = fileLibraryOf(entry);
+  if (cause === 'syncs' && library !== null)
+    return {
+      title: 'A file is flushed too often',
+      doing: `flushing ${file}, again and again`,
+      fix: `Call ${library === 'HDF5' ? 'H5Fflush' : 'nc_sync or nf90_sync'} only where the file must be readable, such as every few minutes.`,
+    };
   if (cause === 'syncs')
     return {
       title: 'Data is forced to the disk too often',

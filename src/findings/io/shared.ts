@@ -3,9 +3,9 @@ import { sumUses } from '../../analysis/io/rank.js';
 import type { FileUse } from '../../analysis/io/uses.js';
 import { groupBy, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
-import { isDirection, OTHER_FILES, UNKNOWN_FILE } from '../../model/io.js';
+import { describeFile, isDirection, OTHER_FILES } from '../../model/io.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { baseName, describeList, inCode } from '../../model/wording.js';
+import { describeList, inCode } from '../../model/wording.js';
 import { type Language, languageOf } from '../libraries/shared.js';
 import type { Claim, RunFacts } from '../rule.js';
 import { type WeighedWaste, weighWaste } from '../waste.js';
@@ -86,10 +86,4 @@ export function weighIo<Found extends Cause>(
 
 export function isManyFiles(path: string | null): boolean {
   return path === OTHER_FILES || path?.includes('*') === true;
-}
-
-export function describeFile(path: string | null): string {
-  if (path === null || path === UNKNOWN_FILE) return 'a file';
-  if (path === OTHER_FILES) return 'many files';
-  return path.startsWith('/') ? baseName(path) : path.slice(1, -1);
 }

@@ -1,8 +1,9 @@
 /** Data is read or written a few bytes at a time, so the calls cost more than the bytes. */
+import { fileLibraryOf } from '../../analysis/io/calls.js';
 import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted } from '../waste.js';
-import { findWastes, type SmallCause } from './causes.js';
+import { findWastes, READ_CALL, type SmallCause } from './causes.js';
 import { type IoLoss, weighIo } from './shared.js';
 
 type Loss = IoLoss<SmallCause>;
@@ -12,15 +13,16 @@ function describeCalls(count: number): string {
   return Number(count.toPrecision(2)).toLocaleString('en-US', { maximumFractionDigits: 0 });
 }
 
-function isReading({ data, entry }: Loss): boolean {
-  return data === null ? /read|get|Input/.test(entry ?? '') : data.operation === 'read';
+/** A library may read a block to write one value in it, so its entry says more than its system calls. */
+function isReading({ cause, data, entry }: Loss): boolean {
+  return data === null || cause === 'small-items' ? READ_CALL.test(entry ?? '') : data.operation === 'read';
 }
 
 function describeLoss(loss: Loss): string {
   const { who, ns, where, cause, data, files } = loss;
   const doing = `${who} spends ${describeNs(ns)}${where} ${isReading(loss) ? 'reading' : 'writing'} ${files}`;
   if (cause === 'small-items' || data === null)
-    return `${doing} a few values at a time. That time is in the I/O library, outside system calls.`;
+    return `${doing} a few values at a time. Most of that is in the I/O library, which is called for each.`;
   const { moved, requestBytes, sizeBytes } = data;
   if (cause === 'rereads')
     return `${doing} at scattered places. Each read fills a whole buffer, so ${describeBytes(moved?.bytes ?? 0)} are read from a file of ${describeBytes(sizeBytes ?? 0)}.`;
@@ -36,9 +38,9 @@ function adviseOnWrites({ language, entry, path }: Loss): string {
     return 'Write whole arrays in one WRITE, with no FLUSH after each. For direct access, use long records or access="stream".';
   if (/^_*(libc_)?p?write/.test(entry ?? ''))
     return 'Gather the values in an array and write it in one call, or use fwrite, which has a buffer.';
-  if (language === 'C++')
+  if (language === 'C++' && /^std::/.test(entry ?? ''))
     return "Write '\\n' in place of std::endl, and flush only when the file must be up to date.";
-  if (language === 'C')
+  if (language === 'C' || language === 'C++')
     return 'Let stdio fill its buffer: no fflush or fseek after each item, and no _IONBF or _IOLBF.';
   return 'Gather the data in memory and write it in large pieces, with no flush after each item.';
 }
@@ -46,7 +48,7 @@ function adviseOnWrites({ language, entry, path }: Loss): string {
 function advise(loss: Loss): string {
   const { cause, entry, language } = loss;
   const verb = isReading(loss) ? 'read' : 'write';
-  if (/^(H5|h5|nc_|nf(90)?_|netcdf)/.test(entry ?? ''))
+  if (fileLibraryOf(entry) !== null)
     return `Gather the values in memory and ${verb} large slabs in each call, use chunks of about 1 MB, and don't flush the file after each.`;
   if (cause === 'rereads') return 'Read the file into an array once, and take the values from there.';
   if (cause === 'small-items' || verb === 'read')

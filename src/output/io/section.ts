@@ -1,9 +1,10 @@
+import { isMpiIo } from '../../analysis/io/calls.js';
 import { lineOf, sumUses } from '../../analysis/io/rank.js';
 import { findSeries } from '../../analysis/io/series.js';
 import { type FileUse, isLibraryWork, timeOf } from '../../analysis/io/uses.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import type { Result } from '../../analysis/result.js';
-import { addTo, compareText, groupBy, sumOf } from '../../model/collections.js';
+import { addTo, compareText, groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { type Direction, FILE_OPERATIONS, UNKNOWN_FILE } from '../../model/io.js';
 import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
@@ -53,6 +54,17 @@ function rankedBy(uses: readonly RankUse[], keyOf: (use: RankUse) => string): Ra
     .map(({ same }) => same);
 }
 
+/** Each rank may take the whole size of a file that they wrote together for its own. */
+function countSharedFilesOnce(uses: readonly RankUse[]): void {
+  const writes = uses.filter(({ operation, entry }) => operation === 'write' && isMpiIo(entry));
+  for (const same of groupBy(writes, ({ path }) => path).values()) {
+    const sizeBytes = maxOf(same, (use) => (use.moved?.isExact ? (use.sizeBytes ?? 0) : 0));
+    const share = sizeBytes / sumOf(same, ({ moved }) => moved?.bytes ?? 0);
+    if (share > 0 && share < 1)
+      for (const use of same) use.moved &&= { ...use.moved, bytes: use.moved.bytes * share };
+  }
+}
+
 function explainGaps(ranks: readonly RankFacts[]): string | null {
   if (ranks.length === 0) return "file I/O is not read from other profilers' files";
   if (ranks.every(({ io }) => io === null)) return 'the recording was made by an older ranklens';
@@ -68,6 +80,7 @@ export function describeIo({ summary }: Result): Section {
       path === null ? [] : [{ ...use, rank, path }],
     ),
   );
+  countSharedFilesOnce(placed);
   const series = findSeries(placed.map(({ path }) => path));
   for (const use of placed) use.path = series.get(use.path) ?? use.path;
   const counts = ranks.flatMap(({ io }) => io?.counted ?? []);
