@@ -4,6 +4,7 @@ import { availableParallelism, cpus, loadavg } from 'node:os';
 import { needs } from '../test/support/needs.js';
 import { allocation } from './allocation.js';
 import { doctorScale } from './doctor-scale.js';
+import { fileTime } from './file-time.js';
 import { importScale } from './import-scale.js';
 import { meltCost } from './melt-cost.js';
 import { message } from './message.js';
@@ -33,6 +34,7 @@ const BENCHMARKS: Benchmark[] = [
   mostRanks,
   page,
   predictions,
+  fileTime,
   importScale,
   doctorScale,
 ];

@@ -22,4 +22,5 @@ export const IO_EXAMPLES: Example[] = [
   example('file-metadata.c', 'file-metadata', 'gcc'),
   example('file-metadata.F90', 'file-metadata', 'gfortran'),
   example('serial-io.c', 'serial-io'),
+  example('serial-io.F90', 'serial-io'),
 ];

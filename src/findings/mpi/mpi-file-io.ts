@@ -2,9 +2,9 @@
 import { BREAK_EVEN_BYTES } from '../../analysis/io/calls.js';
 import { isFileCall } from '../../analysis/waits/summary.js';
 import { sumOf } from '../../model/collections.js';
+import { describeFile } from '../../model/io.js';
 import { toSeconds } from '../../model/units.js';
 import { describeBytes, describeNs, plural } from '../../model/wording.js';
-import { describeFile } from '../io/shared.js';
 import type { Rule } from '../rule.js';
 import { describePlace } from './shared.js';
 

@@ -98,11 +98,11 @@ static void threads(void) {
 static void synced(void) {
   double seconds = 0;
   int file = open("synced.dat", O_CREAT | O_WRONLY, 0644);
-  for (long i = 0; i < blocks / 2; i++) {
+  for (long i = 0; i < blocks / 4; i++) {
     compute();
     TIMED(seconds, check(write(file, block, BLOCK_BYTES) > 0, "write"); fsync(file));
   }
-  print_file("synced.dat", seconds, 0, blocks / 2 * BLOCK_BYTES);
+  print_file("synced.dat", seconds, 0, blocks / 4 * BLOCK_BYTES);
 }
 
 int main(int argc, char **argv) {
