@@ -175,7 +175,7 @@ describe('a rank that stops', () => {
   it('while it rushed towards its limit is told that it may have been memory', () => {
     const other = (time: number): number => 2000 * MB * Math.max(0, time - 9.7);
     expect(notes({ other, limits: [{ bytes: 1000 * MB }], ...KILLED })).toMatch(
-      /outside the heap.* Memory may be the cause/,
+      /in no sampled allocation.* Memory may be the cause/,
     );
   });
 });

@@ -75,7 +75,7 @@ export function findChurn(profile: SelectedProfile, faultShare: number): Churnin
     const turnover = turnoverAt.get(key);
     const isChurn = turnover
       ? turnover.bytes >= MIN_TURNOVER * turnover.mostLiveBytes
-      : profile.memory.heap === null && freeingNs >= MIN_FREEING_SHARE * allNs;
+      : (profile.memory.heap?.missesNew ?? true) && freeingNs >= MIN_FREEING_SHARE * allNs;
     if (!isChurn || !place.isOwnCode) return [];
     const times = [...byThread].map(([thread, ns]) => ({ thread, ns: Math.round(ns) }));
     return [

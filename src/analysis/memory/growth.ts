@@ -2,7 +2,7 @@
  * Finds steady growth, which tells a leak from set-up and from a cache that fills. Both of those stop or slow down, and
  * a leak goes on at its rate until the end.
  */
-import { countAtOrBelow, sumOf } from '../../model/collections.js';
+import { countAtOrBelow, maxOf, sumOf } from '../../model/collections.js';
 import { wasCutOff } from '../../model/process.js';
 import { type Nanoseconds, type TimeSpan, toSeconds } from '../../model/units.js';
 import { type NamedProfile, workingSpan } from '../named-profile.js';
@@ -19,6 +19,8 @@ const MIN_RISES = 6;
 const MIN_LINE_BYTES = 4e6;
 const MIN_LEAK_BYTES = 16e6;
 const MIN_SHARE_OF_PEAK = 0.02;
+/** Of the run, at most, for freeing everything at its end. */
+const TEAR_DOWN_SHARE = 0.15;
 const MAX_LINES = 3;
 const LAST_MOMENTS_NS = 200e6;
 
@@ -29,7 +31,7 @@ export interface Growth {
 }
 
 export interface LeakingLine extends AllocationPlace, Growth {
-  /** What it held at the end. */
+  /** What it came to hold. */
   bytes: number;
 }
 
@@ -83,7 +85,7 @@ export function steadyGrowth(series: Series, span: TimeSpan, windows: readonly n
   return null;
 }
 
-function grownBytes({ bytesPerSecond, ns }: Growth): number {
+export function grownBytes({ bytesPerSecond, ns }: Growth): number {
   return bytesPerSecond * toSeconds(ns);
 }
 
@@ -98,10 +100,22 @@ function watched(profile: NamedProfile): { span: TimeSpan; windows: number[]; le
   };
 }
 
+/**
+ * A list that grows at every step is freed when the program ends, by its destructor or by Python. So a series that ends
+ * with much less than it held is judged up to its last high point, if that is near the end.
+ */
+function spanOfGrowth({ times, bytes }: Series, span: TimeSpan): TimeSpan {
+  const most = maxOf(bytes, Number);
+  if (bytesAt({ times, bytes }, span.end) >= most / 2) return span;
+  const end = times[bytes.lastIndexOf(most)] as number;
+  return end >= span.end - TEAR_DOWN_SHARE * (span.end - span.start) ? { start: span.start, end } : span;
+}
+
 /** Of resident memory, which also grows while a program first touches its arrays. */
 export function findResidentGrowth(profile: NamedProfile): Growth | null {
   const { span, windows, leastBytes } = watched(profile);
-  const growth = steadyGrowth(privateSeries(profile.memory), span, windows);
+  const series = privateSeries(profile.memory);
+  const growth = steadyGrowth(series, spanOfGrowth(series, span), windows);
   return growth !== null && grownBytes(growth) >= leastBytes ? growth : null;
 }
 
@@ -121,15 +135,14 @@ export function findLeak(profile: NamedProfile): Leak | null {
   const { span, windows, leastBytes } = watched(profile);
   if (heap === null || (peak?.bytes ?? 0) < leastBytes) return null;
   const { lineOfSite } = heapLines(profile);
-  const series = liveSeries(heap, lineOfSite);
-  const resident = floorOf(privateSeries(profile.memory), span.end);
+  const resident = privateSeries(profile.memory);
 
-  const lines = sumByLine(profile, (site) => heap.sites[site]?.lastBytes ?? 0).flatMap(({ line, amount }) => {
-    const live = series.get(line);
-    const growth = live && amount >= MIN_LINE_BYTES ? steadyGrowth(live, span, windows) : null;
-    // What is freed before the end was kept on purpose.
-    if (growth === null || amount < grownBytes(growth) / 2) return [];
-    const window = { start: span.end - growth.ns, end: span.end };
+  const lines = [...liveSeries(heap, lineOfSite)].flatMap(([line, live]): LeakingLine[] => {
+    const { start, end } = spanOfGrowth(live, span);
+    const bytes = Math.round(bytesAt(live, end));
+    const growth = bytes >= MIN_LINE_BYTES ? steadyGrowth(live, { start, end }, windows) : null;
+    if (growth === null) return [];
+    const window = { start: end - growth.ns, end };
     const [allocated, freed] = [
       sumBySite(heap, 'allocatedBytes', window),
       sumBySite(heap, 'freedBytes', window),
@@ -139,9 +152,10 @@ export function findLeak(profile: NamedProfile): Leak | null {
     )[0];
     // An array that was allocated before, and is being filled, has a bound. Data that move from one line's blocks to
     // another's take no more memory.
-    const residentBytes = bytesAt(resident, window.end) - bytesAt(resident, window.start);
+    const floor = floorOf(resident, end);
+    const residentBytes = bytesAt(floor, end) - bytesAt(floor, window.start);
     if (added === undefined || Math.min(added.amount, residentBytes) < grownBytes(growth) / 3) return [];
-    return [{ ...placeOnly(added), ...growth, bytes: Math.round(amount) }];
+    return [{ ...placeOnly(added), ...growth, bytes }];
   });
 
   const [fastest, ...others] = lines.sort((a, b) => b.bytesPerSecond - a.bytesPerSecond);

@@ -13,7 +13,7 @@ export interface SharedLimit {
   usedBytes: number;
   /** The part of that which these ranks held when their records end. */
   heldBytes: number;
-  /** Of those of its ranks that leak, or else grow steadily. */
+  /** Of those of its ranks that leak or grow steadily. */
   bytesPerSecond: number;
   /** Of its ranks' resident memory, between their last readings. */
   lastBytesPerSecond: number;
@@ -50,7 +50,7 @@ export function limitsByRank(ranks: readonly RankFacts[]): Map<Rank, SharedLimit
       limit.ranks.push(rank);
       limit.heldBytes += held.bytes - sharedBytes + Math.max(0, sharedBytes - counted);
       limit.usedBytes = Math.max(limit.usedBytes, limit.heldBytes, usedBytes ?? 0);
-      limit.bytesPerSecond += (leak ?? residentGrowth)?.bytesPerSecond ?? 0;
+      limit.bytesPerSecond += Math.max(leak?.bytesPerSecond ?? 0, residentGrowth?.bytesPerSecond ?? 0);
       limit.oomKills = Math.max(limit.oomKills, oomKills ?? 0);
       limit.lastBytesPerSecond += lastBytesPerSecond;
       limit.hasWitness ||= oomKills !== null && process.ending !== null;

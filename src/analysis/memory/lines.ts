@@ -3,11 +3,24 @@ import { compareText, getOrCreate, memoised } from '../../model/collections.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import type { SourceLocation } from '../../model/names.js';
 import { chargeStacks } from '../charged-stacks.js';
-import { locationKey, ownLocation } from '../code-places.js';
+import { type CodePlace, locationKey, ownLocation } from '../code-places.js';
 import { type NamedProfile, placeOfStack } from '../named-profile.js';
 
 /** Large codes allocate everything through one such function, as xmalloc or PetscMallocAlign. Its caller says more. */
-const MALLOC_WRAPPER = /(?:[mc]|re)alloc(?!at)\w*$/i;
+const MALLOC_WRAPPER = /(?:[mc]|re)alloc(?!at)\w*$|\balloc(?:ate)?$|(?:\bMemory|Allocator)::\w+$/i;
+
+/** All of NumPy's arrays come from this one module, whose inner functions mean nothing to its user. */
+const NUMPY_MODULE = '_multiarray_umath.';
+export const NUMPY: SourceLocation = { function: 'NumPy', file: null, line: null };
+
+function isWrapper({ function: name }: SourceLocation): boolean {
+  return MALLOC_WRAPPER.test(name.replace(/<.*>/, ''));
+}
+
+const withoutWrappers = memoised(
+  (place: CodePlace): SourceLocation =>
+    ownLocation({ ...place, inlined: place.inlined.filter((each) => !isWrapper(each)) }),
+);
 
 /** Where memory was asked for. */
 export interface AllocationPlace {
@@ -34,17 +47,13 @@ export function placeOfAllocation(profile: NamedProfile, stack: StackIndex): All
     return { location, module: '', isOwnCode: false, through: null, calledFrom: null };
   }
   let { line } = charge;
-  while (
-    line !== NO_STACK &&
-    callerOf(line) !== NO_STACK &&
-    MALLOC_WRAPPER.test(placeOfStack(profile, line).function)
-  )
+  while (line !== NO_STACK && callerOf(line) !== NO_STACK && isWrapper(placeOfStack(profile, line)))
     line = callerOf(line);
   const isOwnCode = line !== NO_STACK;
   const place = placeOfStack(profile, [line, charge.entry].find((at) => at !== NO_STACK) ?? stack);
   const caller = isOwnCode ? callerOf(line) : NO_STACK;
   return {
-    location: ownLocation(place),
+    location: place.module.startsWith(NUMPY_MODULE) ? NUMPY : withoutWrappers(place),
     module: place.module,
     isOwnCode,
     through: isOwnCode && charge.activity !== 'allocation' ? charge.entryName : null,

@@ -5,8 +5,26 @@ import { rangesOf } from '../../model/ranges.js';
 import { describeBytes, describeNs, describeRanks } from '../../model/wording.js';
 import type { RankFacts } from '../rank-facts.js';
 import { findMemoryEnding, isMemoryLikely } from './ending.js';
+import { grownBytes } from './growth.js';
 import { limitsByRank } from './limits.js';
-import { describeCause, describeHolding, describeStop, UNSAMPLED_WORDS } from './wording.js';
+import { describeCause, describeHolding, describeStop, NEW_IS_MISSED, UNSAMPLED_WORDS } from './wording.js';
+
+/** It is no finding, since a static array that is being filled grows in the same way. */
+function unplacedGrowth(ranks: readonly RankFacts[]): Note[] {
+  const [fastest] = ranks
+    .flatMap(({ rank, memory: { atEnd, peak, missesNew } }) => {
+      const growth = atEnd?.residentGrowth;
+      if (!growth || atEnd.leak !== null) return [];
+      const heapBytes = Math.max(atEnd.held.heapBytes ?? 0, peak.heapBytes ?? 0);
+      return heapBytes < grownBytes(growth) / 2 ? { rank, missesNew, ...growth } : [];
+    })
+    .sort((a, b) => b.bytesPerSecond - a.bytesPerSecond || a.rank - b.rank);
+  if (fastest === undefined) return [];
+  const { rank, bytesPerSecond, ns, missesNew } = fastest;
+  const growth = `Rank ${rank} grew by ${describeBytes(bytesPerSecond)} a second for its last ${describeNs(ns)}`;
+  const message = `${growth}, in no sampled allocation. That may be a leak, or a static array that is being filled.`;
+  return [{ id: 'memory-grows', message: missesNew ? `${message} ${NEW_IS_MISSED}` : message }];
+}
 
 export function* memoryNotes(ranks: readonly RankFacts[]): Generator<Note> {
   const ending = findMemoryEnding(ranks, limitsByRank(ranks));
@@ -18,15 +36,10 @@ export function* memoryNotes(ranks: readonly RankFacts[]): Generator<Note> {
     if (reason === null || reason === 'not-recorded') continue;
     const who =
       group.length === ranks.length ? '' : ` on ${describeRanks(rangesOf(group.map(({ rank }) => rank)))}`;
-    const [grower] = group.flatMap(({ rank, memory }) =>
-      memory.atEnd?.residentGrowth ? { rank, ...memory.atEnd.residentGrowth } : [],
-    );
-    const growth = grower
-      ? ` Rank ${grower.rank} grew by ${describeBytes(grower.bytesPerSecond)} a second for its last ${describeNs(grower.ns)}, which may be a leak.`
-      : '';
     yield {
       id: 'allocations-not-sampled',
-      message: `Allocations were not sampled${who}: ${UNSAMPLED_WORDS[reason]}. So memory has no lines.${growth}`,
+      message: `Allocations were not sampled${who}: ${UNSAMPLED_WORDS[reason]}. So memory has no lines.`,
     };
   }
+  yield* unplacedGrowth(ranks);
 }

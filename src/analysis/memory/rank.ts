@@ -22,11 +22,12 @@ export interface MemoryAtEnd {
 }
 
 export interface RankMemory {
-  /** These five are of the rank's largest process. */
+  /** These six are of the rank's largest process. */
   peak: Holding;
   curve: MemoryCurve;
   allocator: Allocator | null;
   unsampled: UnsampledReason | null;
+  missesNew: boolean;
   droppedSamples: number;
   /** Null in a recording that has only the peak. */
   atEnd: MemoryAtEnd | null;
@@ -73,6 +74,7 @@ export function analyseMemory(profiles: readonly SelectedProfile[]): RankMemory 
     curve: curveOf(largest),
     allocator,
     unsampled,
+    missesNew: heap?.missesNew ?? false,
     droppedSamples: heap?.droppedSamples ?? 0,
     atEnd: describeEnd(profiles),
     faults: largestBy(faults, (each) => (each ? each.repeatedNs || each.share : -1)) ?? null,

@@ -20,8 +20,10 @@ const systemCallOf = memoised(({ kind, function: name }: CodePlace): 'mapping' |
 });
 
 export interface ThreadSamples {
-  /** In system calls of any kind, MPI's included. This system time is no page fault. */
+  /** In system calls of any kind. This system time is no page fault. */
   systemCallNs: Nanoseconds;
+  /** Samples stop at an MPI call, so any of this time may be in system calls too. */
+  mpiNs: Nanoseconds;
   /** In the program and its libraries, where a fault is the program's own. */
   computingNs: Nanoseconds;
   /** By stack: in the system calls that map and release memory, and in the rest of the allocator. */
@@ -39,6 +41,7 @@ export const sortSamples = memoised((profile: NamedProfile): Map<number, ThreadS
     if (ns === 0 || profile.threads[thread]?.isHelper !== false) continue;
     const sums = getOrCreate(threads, thread, () => ({
       systemCallNs: 0,
+      mpiNs: 0,
       computingNs: 0,
       mapping: new Map(),
       allocator: new Map(),
@@ -47,6 +50,7 @@ export const sortSamples = memoised((profile: NamedProfile): Map<number, ThreadS
     const isProgram = ACTIVITIES[activity].part !== null && activity !== 'start-and-end';
     const call = systemCallOf(placeOfStack(profile, stack));
     if (call !== null) sums.systemCallNs += ns;
+    else if (activity === 'mpi') sums.mpiNs += ns;
     else if (isProgram) sums.computingNs += ns;
     if (isProgram && call === 'mapping') addTo(sums.mapping, stack, ns);
     else if (activity === 'allocation') addTo(sums.allocator, stack, ns);

@@ -30,6 +30,9 @@ export const UNSAMPLED_WORDS: Record<UnsampledReason, string> = {
   'no-memory': 'ranklens could not get memory for its tables',
 };
 
+export const NEW_IS_MISSED =
+  'The allocator has its own operator new, so what C++ allocates by it has no lines.';
+
 /** `save (io.c:9)`, and the library call that allocated for it. */
 export function describePlace({ location, through }: Pick<AllocationPlace, 'location' | 'through'>): string {
   return `${describeCode(location)}${through === null ? '' : `, through ${through}`}`;
@@ -52,7 +55,9 @@ export function describeHolding({ bytes, lines, heapBytes }: Holding): string {
     (line) => `${describeBytes(Math.min(bytes, line.bytes))} from ${describePlace(line)}`,
   );
   if (heapBytes !== null && heapBytes < bytes / 2 && bytes - heapBytes > 100e6)
-    parts.push(`${describeBytes(bytes - heapBytes)} outside the heap (static arrays, stacks or mmap)`);
+    parts.push(
+      `${describeBytes(bytes - heapBytes)} in no sampled allocation (such as static arrays, stacks or mmap)`,
+    );
   return parts.length === 0 ? describeBytes(bytes) : `${describeBytes(bytes)}: ${parts.join('; ')}`;
 }
 

@@ -6,6 +6,7 @@ import { describeBytes, describeCode, describeNs } from '../../model/wording.js'
 import { wastesOf } from '../libraries/shared.js';
 import type { Rule } from '../rule.js';
 import { predicted, type Waste, type WasteSite, weighWaste } from '../waste.js';
+import { isCpp, isFortran } from './languages.js';
 
 /** Of the worst line's time, for a further line to be named. */
 const MIN_NAMED_SHARE = 0.2;
@@ -19,10 +20,10 @@ function describeSite({ location, ns, rows: [{ blocks }] }: WasteSite<Row>): str
   return `${describeNs(ns)} in ${describeCode(location)}${what}`;
 }
 
-function adviceFor({ file }: SourceLocation): string {
-  if (/\.f(or|\d\d)?$/i.test(file ?? ''))
+function adviceFor(location: SourceLocation): string {
+  if (isFortran(location))
     return 'Allocate the work arrays once, outside the loop, and pass them in or save them. Automatic arrays and temporaries go on the stack with -fstack-arrays (gfortran), or without -heap-arrays (Intel).';
-  if (/\.(cc|cpp|cxx|C|cu|hh|hpp|hxx)$/.test(file ?? ''))
+  if (isCpp(location))
     return 'Declare the container or object outside the loop and reuse it: clear() keeps its memory. Call reserve() before filling it, pass it by reference, and use std::array for a small fixed size.';
   return 'Allocate the block once, outside the loop, and reuse it. A small one can be a local array.';
 }
@@ -52,7 +53,9 @@ export const allocationChurn: Rule<'allocation-churn'> = (facts) => {
         `${weighed.who} is in the allocator for ${describeSite(worst)}.`,
         ...others.map((site) => `So it is for ${describeSite(site)}.`),
         ...weighed.others,
-        predicted('reusing the blocks leaves no time in the allocator'),
+        predicted(
+          'no time in the allocator remains. It errs low, as the code around each call also gets faster',
+        ),
       ].join('\n'),
       fix: adviceFor(worst.location),
     },

@@ -23,6 +23,7 @@ import {
 } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
 import type { Claim, RunFacts } from '../rule.js';
+import { isCpp, isFortran } from './languages.js';
 
 /** A job that is still running may last this much longer. */
 const LONG_JOB_SECONDS = 24 * 3600;
@@ -37,9 +38,9 @@ interface Leaker {
 
 function leakersOf(ranks: readonly RankFacts[]): Leaker[] {
   return ranks
-    .flatMap(({ rank, memory: { atEnd, faults } }) => {
+    .flatMap(({ rank, memory: { atEnd, faults, peak } }) => {
       if (!atEnd?.leak) return [];
-      const share = Math.min(1, atEnd.leak.bytes / atEnd.held.bytes);
+      const share = Math.min(1, atEnd.leak.bytes / peak.bytes);
       const faultSeconds = faults === null ? 0 : toSeconds(share * (faults.ns - faults.repeatedNs));
       return [{ rank, atEnd, leak: atEnd.leak, faultSeconds }];
     })
@@ -77,8 +78,10 @@ function adviceFor({ location, through, isOwnCode }: LeakingLine): string {
   if (!isOwnCode) return `Look for a list or cache that gains an entry at every step. ${bound}`;
   if (through?.startsWith('MPI_'))
     return `Release what ${through} makes at that line: complete each request with MPI_Wait, and free each communicator, group, datatype and window.`;
-  if (/\.f(or|\d\d)?$/i.test(location.file ?? ''))
+  if (isFortran(location))
     return `Deallocate what that line allocates, or make the array allocatable: a pointer's target is not freed on return. ${bound}`;
+  if (isCpp(location))
+    return `Erase the entries that are no longer needed, and let a std::unique_ptr own what comes from new. ${bound}`;
   return `Free what that line allocates once it has been used, or allocate it once and reuse it. ${bound}`;
 }
 
@@ -103,7 +106,7 @@ export function memoryLeak({
   const others = rangesOf(leakers.flatMap((each) => (each.rank === rank ? [] : each.rank)));
 
   const evidence = [
-    `${who} keeps ${describeLine(line)}. That went on for its last ${describeNs(line.ns)}, and the line came to hold ${describeBytes(Math.min(line.bytes, atEnd.held.bytes) || line.bytes)}.`,
+    `${who} keeps ${describeLine(line)}. That went on for its last ${describeNs(line.ns)}, and the line came to hold ${describeBytes(line.bytes)}.`,
     ...otherLines.map((other) => `It also keeps ${describeLine(other)}.`),
     ...(others.length > 0 ? [`Memory leaks on ${describeRanks(others)} too.`] : []),
   ];

@@ -1,5 +1,6 @@
 /** Memory that goes back to the kernel when it is freed, and is faulted in again when it is next allocated. */
 import type { RefaultedLine } from '../../analysis/memory/faults.js';
+import { NUMPY } from '../../analysis/memory/lines.js';
 import { describePlace } from '../../analysis/memory/wording.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
 import { maxOf, sumOf } from '../../model/collections.js';
@@ -14,26 +15,28 @@ const MIN_NAMED_SHARE = 0.1;
 const UNKNOWN = { function: '', file: null, line: null };
 
 function describeBlocks(line: RefaultedLine): string {
-  const { blocks } = line;
-  return blocks === null
-    ? `${describePlace(line)} maps or releases it`
-    : `${describePlace(line)} allocates about ${plural(Math.round(blocks.count), 'block')} of ${describeBytes(blocks.bytes)}`;
+  const { blocks, otherLines } = line;
+  if (blocks === null) return `${describePlace(line)} maps or releases it`;
+  const count = plural(Number(Math.ceil(blocks.count).toPrecision(2)), 'block');
+  const where = otherLines > 0 && line.isOwnCode ? `, on ${otherLines + 1} lines` : '';
+  return `${describePlace(line)} allocates about ${count} of ${describeBytes(blocks.bytes)}${where}`;
 }
 
 function describeLines([first, ...rest]: readonly RefaultedLine[]): string[] {
   if (first === undefined) return [];
   if (first.share > 1 - MIN_NAMED_SHARE) return [`That is because ${describeBlocks(first)}.`];
   const named = [first, ...rest.filter(({ share }) => share >= MIN_NAMED_SHARE)];
-  return [
-    `Of the freed memory, ${named.map((line) => `${describeShare(line.share)}: ${describeBlocks(line)}`).join('; ')}.`,
-  ];
+  return named.map((line) => `For ${describeShare(line.share)} of that memory, ${describeBlocks(line)}.`);
 }
 
 function adviceFor({ memory }: RankFacts, lines: readonly RefaultedLine[], hasSeveralRanks: boolean): string {
-  const { allocator, peak, faults, unsampled } = memory;
-  const reuse = 'allocate these arrays once, outside the loop, and reuse them.';
+  const { allocator, peak, faults, unsampled, missesNew } = memory;
+  const isNumPy = lines.some(({ location }) => location.function === NUMPY.function);
+  const reuse = isNumPy
+    ? 'work in place (a += b, or out=), since each NumPy operator makes a new array.'
+    : 'allocate these arrays once, outside the loop, and reuse them.';
   // The allocator was watched and freed too little, so the program maps this memory itself.
-  if (unsampled === null && lines.every(({ blocks }) => blocks === null))
+  if (unsampled === null && !missesNew && lines.every(({ blocks }) => blocks === null))
     return 'Map this memory once, and reuse it. No setting of the allocator changes it.';
   const wasted = faults?.wasted ?? [];
   const threadBytes = Math.max(
@@ -65,18 +68,17 @@ export const pageFaults: Rule<'page-faults'> = (facts) => {
   const { count, lines, wasted } = worst.memory.faults;
   const time = describeNs(sumOf(wasted, ({ ns }) => ns));
   const threads = wasted.length > 1 ? ` over ${plural(wasted.length, 'thread')}` : '';
-  const own = lines.filter(({ isOwnCode }) => isOwnCode);
   return [
     {
       id: 'page-faults',
       title: 'Freed memory goes back to the kernel, and is faulted in again',
       ...weighed.claim,
-      location: own[0]?.location ?? NOWHERE,
+      location: lines.find(({ isOwnCode }) => isOwnCode)?.location ?? NOWHERE,
       evidence: [
-        `${weighed.who} spends ${time}${threads} in the kernel, which clears and maps the same memory again and again. It takes ${plural(count, 'page fault')}, and never holds more than ${describeBytes(worst.memory.peak.bytes)}.`,
-        ...describeLines(own),
+        `${weighed.who} loses ${time}${threads} as the kernel clears and maps the same memory again and again. It takes ${plural(count, 'page fault')}, but never holds more than ${describeBytes(worst.memory.peak.bytes)}.`,
+        ...describeLines(lines),
         ...weighed.others,
-        predicted('only the first touch of each page remains'),
+        `${predicted('only the first touch of each page remains')} The tables of code count this time where the pages are touched.`,
       ].join('\n'),
       fix: adviceFor(worst, lines, ranks.length > 1),
     },

@@ -1,7 +1,7 @@
 /** The parts of the peak and the words about it, for the text and the page alike. */
-import { LIMIT_NAMES, UNSAMPLED_WORDS } from '../../analysis/memory/wording.js';
+import { LIMIT_NAMES, NEW_IS_MISSED, UNSAMPLED_WORDS } from '../../analysis/memory/wording.js';
 import { NOWHERE } from '../../model/finding.js';
-import { describeBytes, describeSeconds } from '../../model/wording.js';
+import { describeBytes, describeSeconds, plural } from '../../model/wording.js';
 import type { Report } from '../schema.js';
 
 type Memory = Omit<Report['memory'], 'ranks'>;
@@ -18,12 +18,16 @@ export function memoryRows({
   sharedBytes,
   unaccountedBytes,
   unsampled,
+  missesNew,
 }: Memory): MemoryRow[] {
   if (unsampled !== null) return [];
   const rests: [string, number | null][] = [
     ['other lines', otherSitesBytes],
     ['code, mapped files and shared memory', sharedBytes],
-    ['static arrays, stacks, mmap, and what the allocator keeps', unaccountedBytes],
+    [
+      `${missesNew ? 'operator new, ' : ''}static arrays, stacks, mmap, and what the allocator keeps`,
+      unaccountedBytes,
+    ],
   ];
   const nowhere = { location: NOWHERE, module: '', through: null, calledFrom: null };
   return [
@@ -33,7 +37,8 @@ export function memoryRows({
 }
 
 /** Whole sentences. */
-export function describePeak({ peakBytes, peakRank, peakSeconds, limit, unsampled }: Memory): string[] {
+export function describePeak(memory: Memory): string[] {
+  const { peakBytes, peakRank, peakSeconds, limit, unsampled, missesNew, droppedSamples } = memory;
   if (peakBytes === null) return ['Memory was not measured.'];
   const sentences = [
     `The peak is ${describeBytes(peakBytes)}${peakRank === null ? '' : `, on rank ${peakRank}`}${peakSeconds === null ? '' : ` at ${describeSeconds(peakSeconds)}`}.`,
@@ -45,5 +50,8 @@ export function describePeak({ peakBytes, peakRank, peakSeconds, limit, unsample
     sentences.push(`The nearest limit is ${LIMIT_NAMES[source]}: ${describeBytes(bytes)}${each}.`);
   }
   if (unsampled !== null) sentences.push(`Allocations were not sampled: ${UNSAMPLED_WORDS[unsampled]}.`);
+  if (missesNew) sentences.push(NEW_IS_MISSED);
+  if (droppedSamples > 0)
+    sentences.push(`A full table lost ${plural(droppedSamples, 'sample')}, so the lines' bytes are too low.`);
   return sentences;
 }

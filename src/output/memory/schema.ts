@@ -33,6 +33,8 @@ export const memorySchema = z.object({
   limit: limit.nullable().describe("That rank's"),
   allocator: z.enum(ALLOCATORS).nullable(),
   unsampled: z.enum(UNSAMPLED_REASONS).nullable().describe('Why that rank has no sites'),
+  missesNew: z.boolean().describe('The allocator has its own operator new, whose blocks are in no site'),
+  droppedSamples: count.describe('Of allocations, as a table was full; their bytes are in no site'),
   sites: z.array(site).describe('The 32 largest that were live at that peak, by bytes'),
   otherSitesBytes: count.nullable(),
   sharedBytes: count.nullable().describe('The part of the peak in code, mapped files and shared memory'),

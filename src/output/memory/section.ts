@@ -15,6 +15,8 @@ const NOT_MEASURED: Memory = {
   limit: null,
   allocator: null,
   unsampled: 'not-recorded',
+  missesNew: false,
+  droppedSamples: 0,
   sites: [],
   otherSitesBytes: null,
   sharedBytes: null,
@@ -44,7 +46,7 @@ export function describeMemory(result: Result): Memory {
   const ranks = result.summary.ranks.toSorted((a, b) => a.rank - b.rank);
   if (ranks.length === 0) return statedPeak(result);
   const largest = ranks.reduce((a, b) => (b.memory.peak.bytes > a.memory.peak.bytes ? b : a));
-  const { peak, allocator, unsampled } = largest.memory;
+  const { peak, allocator, unsampled, missesNew, droppedSamples } = largest.memory;
   const limits = limitsByRank(ranks);
   return {
     peakBytes: peak.bytes || null,
@@ -53,6 +55,8 @@ export function describeMemory(result: Result): Memory {
     limit: describeLimit(limits.get(largest.rank)),
     allocator,
     unsampled,
+    missesNew,
+    droppedSamples,
     sites: peak.lines.map(({ isOwnCode, ...site }) => site),
     otherSitesBytes: peak.heapBytes && Math.max(0, peak.heapBytes - sumOf(peak.lines, ({ bytes }) => bytes)),
     sharedBytes: peak.sharedBytes,
