@@ -9,7 +9,7 @@ contains
     integer :: sweep
 
     allocate (residual(size(field))) ! FAULT
-    do sweep = 1, 12
+    do sweep = 1, 6
       residual = sqrt(field + sweep) - field
       field = field + 0.5d0*residual
     end do

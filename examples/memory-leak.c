@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { CELLS = 250000, STEPS = 200, SWEEPS = 25, MAX_COPIES = 150 };
+enum { CELLS = 250000, STEPS = 200, SWEEPS = 10, MAX_COPIES = 150 };
 
 static double field[CELLS];
 static double *volatile previous;

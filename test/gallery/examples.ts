@@ -1,5 +1,6 @@
 import { IO_EXAMPLES } from './io.js';
 import { LIBRARY_EXAMPLES } from './libraries.js';
+import { MEMORY_EXAMPLES } from './memory.js';
 import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
@@ -12,4 +13,5 @@ export const EXAMPLES = [
   ...OFFLOAD_EXAMPLES,
   ...IO_EXAMPLES,
   ...LIBRARY_EXAMPLES,
+  ...MEMORY_EXAMPLES,
 ];

@@ -16,7 +16,7 @@ const BASE_BYTES = 5 * MB;
 type Amount = (seconds: number) => number;
 
 export interface DrawnSite {
-  /** Its callers and itself, such as `step>xmalloc`. A name that begins with `libc:` is the C library's. */
+  /** Its callers and itself, such as `step>xmalloc`. A name that begins with `libc:` is the C library's, and with `MPI_` an MPI call. */
   path: string;
   /** Touched bytes; and those asked for, if they differ. */
   live?: Amount;
@@ -38,6 +38,7 @@ export interface DrawnRank {
   isRunning?: boolean;
   limits?: Partial<MemoryLimit>[];
   refused?: { path: string; bytes: number; seconds: number };
+  missesNew?: boolean;
   memory?: Partial<ReturnType<typeof emptyMemory>>;
 }
 
@@ -61,12 +62,13 @@ function stackMaker(profile): (path: string) => number {
   const stacks = new Map<string, number>();
   const stackOf = (path: string): number => {
     if (!stacks.has(path)) {
-      const parts = path.split('>');
+      const parts = path.split(/(?<!<\w+)>/);
       const name = parts.pop() as string;
       const parent = path === 'main' ? -1 : stackOf(parts.join('>') || 'main');
       if (!names.includes(name)) names.push(name);
       const module = { path: name.startsWith('libc:') ? '/lib/libc.so.6' : '/app', buildId: '1' };
-      const frame = profile.frames.push({ kind: 'code', module, address: names.indexOf(name) }) - 1;
+      const code = { kind: 'code', module, address: names.indexOf(name) };
+      const frame = profile.frames.push(name.startsWith('MPI_') ? { kind: 'mpi', name } : code) - 1;
       push(profile.stacks, { parent, frame });
       stacks.set(path, frame);
     }
@@ -78,13 +80,13 @@ function stackMaker(profile): (path: string) => number {
 const TIMES = Array.from({ length: READINGS + 1 }, (_, at) => (at * SECONDS) / READINGS);
 const ns = (seconds: number): number => Math.round(seconds * 1e9);
 
-function drawMemory({ sites = [], other = () => 0, limits = [], refused, memory }: DrawnRank, stackOf) {
+function drawMemory({ sites = [], other = () => 0, limits = [], refused, memory, missesNew = false }: DrawnRank, stackOf) {
   const residentAt = (time: number): number =>
     BASE_BYTES + other(time) + sumOf(sites, ({ live }) => live?.(time) ?? 0);
   const passingBytes = sumOf(sites, ({ churn }) => churn?.bytes ?? 0);
   const peakTime = TIMES.reduce((a, b) => (residentAt(b) > residentAt(a) ? b : a));
   const { resident } = emptyMemory();
-  const heap = emptyHeap(2 ** 19);
+  const heap = { ...emptyHeap(2 ** 16), missesNew };
   heap.sites = sites.map(({ path, live = () => 0 }) => ({
     stack: stackOf(path),
     peakBytes: live(peakTime),

@@ -50,12 +50,17 @@ describe('a leak', () => {
     );
   });
 
-  it('is at the caller of a wrapper of malloc', () => {
+  it.each(['xmalloc', 'Allocate<double>', 'App::Memory::create', 'App::List<double>::List'])('is at the caller of %s', (wrapper) => {
     const sites = [
-      { ...GRID, path: 'make_grid>xmalloc' },
-      { ...LEAK, path: 'save>xmalloc' },
+      { ...GRID, path: `make_grid>${wrapper}` },
+      { ...LEAK, path: `save>${wrapper}` },
     ];
     expect(judge({ sites })[0]?.location.function).toBe('save');
+  });
+
+  it('may be a list that its destructor frees when the program ends', () => {
+    const live = (time: number): number => (time < 9.6 ? 100 * MB * time : 0);
+    expect(judge({ sites: [{ path: 'history', live }] })[0]?.evidence).toContain('100.0 MB a second in history');
   });
 
   const cached = (time: number): number => 1000 * MB * (1 - Math.exp(-time / 3));
@@ -74,8 +79,8 @@ describe('a leak', () => {
       [{ path: 'gather', live: (time) => 200 * MB * Math.max(0, time - 7) }],
     ],
     [
-      'a table that is freed at the end',
-      [{ path: 'table', live: (time) => (time < SECONDS ? 100 * MB * time : 0) }],
+      'a table that is built, used and freed',
+      [{ path: 'table', live: (time) => (time < SECONDS ? 100 * MB * Math.min(time, 7.5) : 0) }],
     ],
     ['a buffer that is flushed', [{ path: 'buffer', live: (time) => 100 * MB * (time % 2.6) }]],
     ['a few megabytes', [{ path: 'log', live: (time) => MB * time }]],
@@ -178,6 +183,12 @@ describe('a rank that stops', () => {
       /in no sampled allocation.* Memory may be the cause/,
     );
   });
+});
+
+it('says that memory grew outside the heap, but not that an allocated array was filled', () => {
+  expect(notes({ other: LEAK.live })).toMatch(/100.0 MB a second .* in no sampled allocation/);
+  expect(notes({ other: LEAK.live, missesNew: true })).toContain('its own operator new');
+  expect(notes({ sites: [{ ...LEAK, asked: () => 1000 * MB }] })).toBe('');
 });
 
 it('says why allocations were not sampled, and that memory grew', () => {

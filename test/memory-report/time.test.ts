@@ -22,13 +22,14 @@ describe('page faults', () => {
     ];
     const findings = judge({ ...refaulting, sites: [...recycled, scratch] });
     expect(findings).toMatchObject([{ id: 'page-faults', location: { function: 'step' } }]);
-    expect(findings[0]?.recoverableSeconds).toBeCloseTo(5, 0.9);
+    // 4 s of faults, a fifth as much in user time, and 1 s to release the pages.
+    expect(findings[0]?.recoverableSeconds).toBeCloseTo(5.8, 0.9);
     expect(findings[0]?.evidence).toContain('about 200 blocks of 40.0 MB');
   });
 
   it('leave own code for memory management in the budget', () => {
     const { mean } = factsOf(drawRanks([refaulting])).budget;
-    expect([mean['own-code'], mean['memory-management']].map((ns) => Math.round(ns / 1e8))).toEqual([50, 50]);
+    expect([mean['own-code'], mean['memory-management']].map((ns) => Math.round(ns / 1e8))).toEqual([42, 58]);
   });
 
   it.each([
@@ -37,7 +38,8 @@ describe('page faults', () => {
     ['tcmalloc', /export TCMALLOC_RELEASE_RATE=0 /],
     ['other', /^In the code, allocate/],
   ] as const)('have the settings of %s', (allocator, advice) => {
-    expect(judge({ ...refaulting, memory: { allocator } })[0]?.fix).toMatch(advice);
+    const cpu = { 'step>release>libc:munmap': 1 };
+    expect(judge({ ...refaulting, cpu, memory: { allocator } })[0]?.fix).toMatch(advice);
   });
 
   it('are found with huge pages, of which there are few', () => {
@@ -48,13 +50,28 @@ describe('page faults', () => {
       cpu: {},
     });
     expect(first?.id).toBe('page-faults');
-    expect(first?.recoverableSeconds).toBeCloseTo(2, 0.5);
+    expect(first?.recoverableSeconds).toBeCloseTo(2.4, 0.5);
   });
 
   it('leave out the system time of I/O and of other system calls', () => {
     const cpu = { ...refaulting.cpu, 'dump>libc:write': 1, 'poll>libc:sched_yield': 1 };
     const found = judge({ ...refaulting, cpu }).find(({ id }) => id === 'page-faults');
-    expect(found?.recoverableSeconds).toBeCloseTo(3, 0.9);
+    expect(found?.recoverableSeconds).toBeCloseTo(3.4, 0.9);
+  });
+
+  it('are not given the system time that MPI may have taken', () => {
+    const mild = { 'step>libc:free>libc:munmap': 0.05 };
+    const inMpi = { ...refaulting, sites: [{ path: 'step', churn: { ...scratch.churn, perSecond: 800, bytes: MB } }] };
+    expect(ids({ ...inMpi, cpu: { ...mild, 'exchange>MPI_Wait': 5 } })).not.toContain('page-faults');
+  });
+
+  it("have glibc's settings under a malloc that only passes its calls on", () => {
+    expect(judge({ ...refaulting, memory: { allocator: 'other' } })[0]?.fix).toContain('MALLOC_MMAP_MAX_=0');
+  });
+
+  it('of an operator new that is not sampled still have the settings', () => {
+    const [first] = judge({ ...refaulting, sites: [], missesNew: true, memory: { allocator: 'jemalloc' } });
+    expect(first).toMatchObject({ location: { function: 'step' }, fix: expect.stringContaining('MALLOC_CONF') });
   });
 
   it("of the program's own mmap get its line, and no setting", () => {
@@ -122,6 +139,7 @@ describe('allocation churn', () => {
   it('is found without sampled allocations, if blocks are freed', () => {
     const memory = { heap: null, unsampled: 'own-allocator' } as const;
     expect(ids({ cpu, memory })).toEqual(['allocation-churn']);
+    expect(ids({ cpu, missesNew: true })).toEqual(['allocation-churn']);
     expect(ids({ cpu: { 'cell>libc:malloc': 5 }, memory })).toEqual([]);
   });
 });

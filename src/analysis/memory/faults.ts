@@ -5,9 +5,10 @@
  * high-water mark of resident memory, and so the faults beyond that mark are repeated ones.
  */
 import { addTo, getOrCreate, groupBy, sumOf } from '../../model/collections.js';
+import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import type { HeapProfile } from '../../model/memory.js';
 import { type Nanoseconds, overlap, type TimeSpan } from '../../model/units.js';
-import { workingSpan } from '../named-profile.js';
+import { placeOfStack, workingSpan } from '../named-profile.js';
 import { usageIn } from '../placement/readings.js';
 import type { SelectedProfile } from '../selection.js';
 import {
@@ -18,7 +19,7 @@ import {
   placeOnly,
   sumByLine,
 } from './lines.js';
-import { sortSamples, type ThreadSamples } from './sampled.js';
+import { isMappingCall, sortSamples, type ThreadSamples } from './sampled.js';
 import { bytesAt, highWaterSeries } from './series.js';
 import { sumBySite } from './traffic.js';
 
@@ -60,6 +61,8 @@ export interface PageFaults {
   wasted: { thread: number; ns: Nanoseconds }[];
   /** Whether other threads than the first release memory, and don't only touch it. */
   isFreedByWorkers: boolean;
+  /** Whether it is glibc that does, as under a malloc that only passes its calls on. OpenFOAM has one. */
+  isFreedByGlibc: boolean;
   /** The largest few. */
   lines: RefaultedLine[];
 }
@@ -168,6 +171,13 @@ function byFunction(lines: readonly RefaultedLine[]): RefaultedLine[] {
     .slice(0, MAX_LINES);
 }
 
+function isCalledByGlibc(profile: SelectedProfile, stack: StackIndex): boolean {
+  // brk's caller is sbrk, whoever called that.
+  let caller = stack;
+  while (caller !== NO_STACK && isMappingCall(placeOfStack(profile, caller))) caller = profile.stacks.parent.get(caller);
+  return caller !== NO_STACK && /^libc[.-]/.test(placeOfStack(profile, caller).module);
+}
+
 interface ThreadFaults {
   row: number;
   number: number;
@@ -229,6 +239,7 @@ export function findPageFaults(profile: SelectedProfile): PageFaults | null {
     repeatedShare: 0,
     wasted: [],
     isFreedByWorkers: false,
+    isFreedByGlibc: false,
     lines: [],
   };
   if (ns === 0) return firstTouchOnly;
@@ -263,6 +274,7 @@ export function findPageFaults(profile: SelectedProfile): PageFaults | null {
       }))
       .filter((each) => each.ns > 0),
     isFreedByWorkers: threads.some((each) => each.number !== 0 && each.mappingNs > 0),
+    isFreedByGlibc: samples.some(({ mapping }) => [...mapping.keys()].some((stack) => isCalledByGlibc(profile, stack))),
     lines: byFunction(linesThatFree(profile, span, faultedBytes) ?? linesThatRelease(profile, samples)),
   };
 }

@@ -9,12 +9,15 @@ import { type NamedProfile, placeOfStack } from '../named-profile.js';
 /** Large codes allocate everything through one such function, as xmalloc or PetscMallocAlign. Its caller says more. */
 const MALLOC_WRAPPER = /(?:[mc]|re)alloc(?!at)\w*$|\balloc(?:ate)?$|(?:\bMemory|Allocator)::\w+$/i;
 
+/** So does the caller of a class template's constructor, which is a code's own kind of array. */
+const CONTAINER = /\b(\w+)<.*>::(?:\1|resize|reserve)$/;
+
 /** All of NumPy's arrays come from this one module, whose inner functions mean nothing to its user. */
 const NUMPY_MODULE = '_multiarray_umath.';
 export const NUMPY: SourceLocation = { function: 'NumPy', file: null, line: null };
 
 function isWrapper({ function: name }: SourceLocation): boolean {
-  return MALLOC_WRAPPER.test(name.replace(/<.*>/, ''));
+  return MALLOC_WRAPPER.test(name.replace(/<.*>/, '')) || CONTAINER.test(name);
 }
 
 const withoutWrappers = memoised(

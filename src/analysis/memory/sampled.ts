@@ -19,6 +19,10 @@ const systemCallOf = memoised(({ kind, function: name }: CodePlace): 'mapping' |
   return activity === 'io' || activity === 'kernel' ? 'other' : null;
 });
 
+export function isMappingCall(place: CodePlace): boolean {
+  return systemCallOf(place) === 'mapping';
+}
+
 export interface ThreadSamples {
   /** In system calls of any kind. This system time is no page fault. */
   systemCallNs: Nanoseconds;

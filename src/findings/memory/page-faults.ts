@@ -30,7 +30,8 @@ function describeLines([first, ...rest]: readonly RefaultedLine[]): string[] {
 }
 
 function adviceFor({ memory }: RankFacts, lines: readonly RefaultedLine[], hasSeveralRanks: boolean): string {
-  const { allocator, peak, faults, unsampled, missesNew } = memory;
+  const { peak, faults, unsampled, missesNew } = memory;
+  const allocator = memory.allocator === 'other' && faults?.isFreedByGlibc ? 'glibc' : memory.allocator;
   const isNumPy = lines.some(({ location }) => location.function === NUMPY.function);
   const reuse = isNumPy
     ? 'work in place (a += b, or out=), since each NumPy operator makes a new array.'
