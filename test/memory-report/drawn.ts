@@ -80,7 +80,10 @@ function stackMaker(profile): (path: string) => number {
 const TIMES = Array.from({ length: READINGS + 1 }, (_, at) => (at * SECONDS) / READINGS);
 const ns = (seconds: number): number => Math.round(seconds * 1e9);
 
-function drawMemory({ sites = [], other = () => 0, limits = [], refused, memory, missesNew = false }: DrawnRank, stackOf) {
+function drawMemory(
+  { sites = [], other = () => 0, limits = [], refused, memory, missesNew = false }: DrawnRank,
+  stackOf,
+) {
   const residentAt = (time: number): number =>
     BASE_BYTES + other(time) + sumOf(sites, ({ live }) => live?.(time) ?? 0);
   const passingBytes = sumOf(sites, ({ churn }) => churn?.bytes ?? 0);

@@ -39,7 +39,9 @@ describe('a frozen run of a rank that leaked until it was killed', () => {
 
   it('has the view, in which --to chooses an earlier peak', async () => {
     const { stdout } = await ranklens(['report', folder, '--view', 'memory', '--to', '0.6']);
-    const [, megabytes] = new RegExp(`([\\d.]+) MB .* keep_copy memory-leak.c:${LEAKING_LINE.line}`).exec(stdout);
+    const [, megabytes] = new RegExp(`([\\d.]+) MB .* keep_copy memory-leak.c:${LEAKING_LINE.line}`).exec(
+      stdout,
+    );
     expect(megabytes * 1e6).toBeLessThan(0.75 * LEAKED_BYTES);
     expect(stdout).toMatch(/The peak is .* on rank 1 at 0\.\d+ s\. The nearest limit is/);
   });
@@ -66,7 +68,9 @@ describe('a frozen run of a rank that leaked until it was killed', () => {
 
   it("is in pprof's export, which still opens on CPU time", async () => {
     const { output } = await exported(folder, 'pprof');
-    const { sample, sampleType, stringTable, defaultSampleType } = Profile.decode(gunzipSync(readFileSync(output)));
+    const { sample, sampleType, stringTable, defaultSampleType } = Profile.decode(
+      gunzipSync(readFileSync(output)),
+    );
     const inUse = sampleType.findIndex(({ type }) => stringTable.strings[Number(type)] === 'inuse_space');
     expectLeaked(Math.max(...sample.map(({ value }) => Number(value[inUse]))));
     expect(stringTable.strings[Number(defaultSampleType)]).toBe('cpu');

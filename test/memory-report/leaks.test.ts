@@ -50,17 +50,22 @@ describe('a leak', () => {
     );
   });
 
-  it.each(['xmalloc', 'Allocate<double>', 'App::Memory::create', 'App::List<double>::List'])('is at the caller of %s', (wrapper) => {
-    const sites = [
-      { ...GRID, path: `make_grid>${wrapper}` },
-      { ...LEAK, path: `save>${wrapper}` },
-    ];
-    expect(judge({ sites })[0]?.location.function).toBe('save');
-  });
+  it.each(['xmalloc', 'Allocate<double>', 'App::Memory::create', 'App::List<double>::List'])(
+    'is at the caller of %s',
+    (wrapper) => {
+      const sites = [
+        { ...GRID, path: `make_grid>${wrapper}` },
+        { ...LEAK, path: `save>${wrapper}` },
+      ];
+      expect(judge({ sites })[0]?.location.function).toBe('save');
+    },
+  );
 
   it('may be a list that its destructor frees when the program ends', () => {
     const live = (time: number): number => (time < 9.6 ? 100 * MB * time : 0);
-    expect(judge({ sites: [{ path: 'history', live }] })[0]?.evidence).toContain('100.0 MB a second in history');
+    expect(judge({ sites: [{ path: 'history', live }] })[0]?.evidence).toContain(
+      '100.0 MB a second in history',
+    );
   });
 
   const cached = (time: number): number => 1000 * MB * (1 - Math.exp(-time / 3));

@@ -61,7 +61,10 @@ describe('page faults', () => {
 
   it('are not given the system time that MPI may have taken', () => {
     const mild = { 'step>libc:free>libc:munmap': 0.05 };
-    const inMpi = { ...refaulting, sites: [{ path: 'step', churn: { ...scratch.churn, perSecond: 800, bytes: MB } }] };
+    const inMpi = {
+      ...refaulting,
+      sites: [{ path: 'step', churn: { ...scratch.churn, perSecond: 800, bytes: MB } }],
+    };
     expect(ids({ ...inMpi, cpu: { ...mild, 'exchange>MPI_Wait': 5 } })).not.toContain('page-faults');
   });
 
@@ -71,7 +74,10 @@ describe('page faults', () => {
 
   it('of an operator new that is not sampled still have the settings', () => {
     const [first] = judge({ ...refaulting, sites: [], missesNew: true, memory: { allocator: 'jemalloc' } });
-    expect(first).toMatchObject({ location: { function: 'step' }, fix: expect.stringContaining('MALLOC_CONF') });
+    expect(first).toMatchObject({
+      location: { function: 'step' },
+      fix: expect.stringContaining('MALLOC_CONF'),
+    });
   });
 
   it("of the program's own mmap get its line, and no setting", () => {

@@ -174,7 +174,8 @@ function byFunction(lines: readonly RefaultedLine[]): RefaultedLine[] {
 function isCalledByGlibc(profile: SelectedProfile, stack: StackIndex): boolean {
   // brk's caller is sbrk, whoever called that.
   let caller = stack;
-  while (caller !== NO_STACK && isMappingCall(placeOfStack(profile, caller))) caller = profile.stacks.parent.get(caller);
+  while (caller !== NO_STACK && isMappingCall(placeOfStack(profile, caller)))
+    caller = profile.stacks.parent.get(caller);
   return caller !== NO_STACK && /^libc[.-]/.test(placeOfStack(profile, caller).module);
 }
 
@@ -274,7 +275,9 @@ export function findPageFaults(profile: SelectedProfile): PageFaults | null {
       }))
       .filter((each) => each.ns > 0),
     isFreedByWorkers: threads.some((each) => each.number !== 0 && each.mappingNs > 0),
-    isFreedByGlibc: samples.some(({ mapping }) => [...mapping.keys()].some((stack) => isCalledByGlibc(profile, stack))),
+    isFreedByGlibc: samples.some(({ mapping }) =>
+      [...mapping.keys()].some((stack) => isCalledByGlibc(profile, stack)),
+    ),
     lines: byFunction(linesThatFree(profile, span, faultedBytes) ?? linesThatRelease(profile, samples)),
   };
 }

@@ -88,8 +88,7 @@ export function lanesOf({ elementBytes }: HotLoop, vectorBits: number): number {
 export function sumsInOrder(loop: DecodedLoop): boolean {
   const lanes = lanesOf(loop, loop.vectorBits);
   return (
-    lanes > 1 &&
-    loop.dependences.some(({ kind, chain }) => kind === 'reduction' && (chain?.adds ?? 0) >= 1)
+    lanes > 1 && loop.dependences.some(({ kind, chain }) => kind === 'reduction' && (chain?.adds ?? 0) >= 1)
   );
 }
 

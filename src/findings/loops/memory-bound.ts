@@ -51,10 +51,7 @@ function fusable(verdicts: readonly ModelledVerdict[]): ModelledVerdict[][] {
 /** One loop moves each array once, at the pace that they have now, and runs all their instructions. */
 function savedByFusing(nest: readonly ModelledVerdict[]): number {
   const streams = nest.flatMap(({ model }) => model.streams);
-  const arrays = groupBy(
-    streams,
-    ({ accesses }) => accesses[0]?.region ?? accesses,
-  );
+  const arrays = groupBy(streams, ({ accesses }) => accesses[0]?.region ?? accesses);
   const bytesLeft = sumOf(arrays.values(), (uses) => maxOf(uses, movedBytes)) / sumOf(streams, movedBytes);
   const coreLeft = sumOf(nest, ({ model }) => model.coreNs) / sumOf(nest, ({ model }) => model.ns);
   return Math.max(0, 1 - Math.max(bytesLeft, coreLeft));
