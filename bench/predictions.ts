@@ -1,11 +1,12 @@
 import { median } from '../src/analysis/compare/noise.js';
 import { type Example, hasPackages, nameOf, prepare } from '../test/gallery/example.js';
 import { EXAMPLES } from '../test/gallery/examples.js';
+import { OTHER_LOOP_BUILDS } from '../test/gallery/loops.js';
 import { needsMpi } from '../test/support/mpi.js';
 import { needsShared, sharedPath } from '../test/support/needs.js';
 import { record } from '../test/support/programs.js';
-import { jsonReport } from '../test/support/ranklens.js';
-import type { Benchmark, Figure } from './support/benchmark.js';
+import { jsonReport, mustRun, RANKLENS, tempDir } from '../test/support/ranklens.js';
+import { type Benchmark, type Figure, figure } from './support/benchmark.js';
 import { MPI } from './support/tools.js';
 
 const PAIRS = Number(process.env.PAIRS ?? 5);
@@ -22,16 +23,22 @@ async function compare(
 ): Promise<Figure[]> {
   const predictions: number[] = [];
   const savings: number[] = [];
+  let misjudged = 0;
   for (let pair = 0; pair < PAIRS; pair++) {
     const before = await jsonReport(await faulty());
     const after = await jsonReport(await fixed());
     predictions.push(before.findings.find(({ id }) => id === finding)?.recoverableSeconds ?? 0);
     savings.push(before.run.elapsedSeconds - after.run.elapsedSeconds);
+    const isLeft = after.findings.some(({ id, recoverableSeconds }) => id === finding && recoverableSeconds);
+    if (before.findings[0]?.id !== finding || isLeft) misjudged++;
   }
   const [predicted, measured] = [median(predictions), median(savings)];
   const error = 100 * Math.abs(predicted / measured - 1);
   const detail = `predicted ${predicted.toFixed(2)} s, measured ${measured.toFixed(2)} s`;
-  return [{ label: `${label}: ${detail}`, unit: '% off', values: { ranklens: error }, atMost }];
+  return [
+    figure(`${label}: ${detail}`, '% off', error, atMost),
+    ...(misjudged > 0 ? [figure(`${label}: not first, or left in the twin`, 'pairs', misjudged, 0)] : []),
+  ];
 }
 
 async function compareExample(example: Example): Promise<Figure[]> {
@@ -58,10 +65,13 @@ interleaved pairs of runs. EXAMPLE=a,b picks the examples whose name has one of 
     const texts = (process.env.EXAMPLE ?? '').split(',');
     const isWanted = (name: string): boolean => texts.some((text) => name.includes(text));
     const figures: Figure[] = [];
+    // Loops' gains rest on the node's bandwidth, which is kept in the cache.
+    process.env.XDG_CACHE_HOME = tempDir('cache');
+    await mustRun([RANKLENS, 'bandwidth']);
     if (isWanted(HALF_EMPTY) && needsShared(HALF_EMPTY)) {
       figures.push(...(await compare('half-empty.lmp', 'load-imbalance', halfEmpty('0'), halfEmpty('1'))));
     }
-    for (const example of EXAMPLES.filter(
+    for (const example of [...EXAMPLES, ...OTHER_LOOP_BUILDS].filter(
       (each) => each.isPredicted && isWanted(nameOf(each)) && hasPackages(each),
     )) {
       figures.push(...(await compareExample(example)));

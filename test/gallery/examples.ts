@@ -1,5 +1,6 @@
 import { IO_EXAMPLES } from './io.js';
 import { LIBRARY_EXAMPLES } from './libraries.js';
+import { LOOP_EXAMPLES } from './loops.js';
 import { MEMORY_EXAMPLES } from './memory.js';
 import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
@@ -14,4 +15,5 @@ export const EXAMPLES = [
   ...IO_EXAMPLES,
   ...LIBRARY_EXAMPLES,
   ...MEMORY_EXAMPLES,
+  ...LOOP_EXAMPLES,
 ];

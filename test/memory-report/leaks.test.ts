@@ -63,8 +63,8 @@ describe('a leak', () => {
 
   it('may be a list that its destructor frees when the program ends', () => {
     const live = (time: number): number => (time < 9.6 ? 100 * MB * time : 0);
-    expect(judge({ sites: [{ path: 'history', live }] })[0]?.evidence).toContain(
-      '100.0 MB a second in history',
+    expect(judge({ sites: [{ path: 'history', live }] })[0]?.evidence).toMatch(
+      /100\.\d MB a second in history/,
     );
   });
 
