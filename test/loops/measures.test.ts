@@ -3,7 +3,7 @@ import { mkdirSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it } from 'vitest';
 import { EVERYTHING } from '../../src/analysis/selection.js';
-import { hottestLoops } from '../../src/model/loops.js';
+import { type HotLoop, hottestLoops } from '../../src/model/loops.js';
 import { analyse } from '../../src/pipeline/judge.js';
 import { openSource } from '../../src/pipeline/open.js';
 import { findRecordingFiles } from '../../src/sources/recording/find-files.js';
@@ -30,7 +30,7 @@ for (const [compiler, flags, vectorBits] of [
   ['clang', '-O2', 128],
 ] as const) {
   describe.skipIf(!CAN_RUN)(`loops from ${compiler} ${flags}`, () => {
-    let loop;
+    let loop: (name: string) => HotLoop;
     beforeAll(async () => {
       loop = await loopsIn(
         await record([await build(source('kernels.c'), flags.split(' '), compiler), '0.3']),
@@ -73,8 +73,8 @@ for (const [compiler, flags, vectorBits] of [
 }
 
 describe.skipIf(!CAN_RUN)('a program that has moved', () => {
-  let folder;
-  let moved;
+  let folder: string;
+  let moved: string;
   const hasTriad = ({ loops }) => loops.some(({ location }) => location.function === 'triad');
 
   beforeAll(async () => {
@@ -106,8 +106,8 @@ describe.skipIf(!CAN_RUN)('a program that has moved', () => {
 
 describe.skipIf(!CAN_RUN)("a program's data in its registers", () => {
   const [NUMBER, WORD] = [1234.5678, 'Qzkw'];
-  let folder;
-  let values;
+  let folder: string;
+  let values: number[];
 
   beforeAll(async () => {
     folder = await record([await build(source('private.c')), '0.15', String(NUMBER), WORD], {

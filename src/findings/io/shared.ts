@@ -6,7 +6,7 @@ import { NOWHERE } from '../../model/finding.js';
 import { describeFile, isDirection, OTHER_FILES } from '../../model/io.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { describeList, inCode } from '../../model/wording.js';
-import { type Language, languageOf } from '../libraries/shared.js';
+import { type Language, languageOf } from '../language.js';
 import type { Claim, RunFacts } from '../rule.js';
 import { type WeighedWaste, weighWaste } from '../waste.js';
 import type { Cause, IoWaste } from './causes.js';

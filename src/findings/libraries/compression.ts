@@ -1,16 +1,9 @@
 /** Data is compressed, or expanded, while the computation waits. */
 import { baseName } from '../../model/wording.js';
+import { type Language, languageOf } from '../language.js';
 import type { Rule } from '../rule.js';
 import { weighWaste } from '../waste.js';
-import {
-  claimOf,
-  describeWaste,
-  directionAt,
-  type Language,
-  languageOf,
-  pathAt,
-  wastesOf,
-} from './shared.js';
+import { claimOf, describeWaste, directionAt, pathAt, wastesOf } from './shared.js';
 
 const AFTERWARDS = 'If the files must be small, compress them after the job';
 

@@ -3,17 +3,10 @@ import type { Direction } from '../../analysis/libraries/uses.js';
 import { isStored } from '../../model/io.js';
 import { toSeconds } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
+import { type Language, languageOf } from '../language.js';
 import type { Rule, RunFacts } from '../rule.js';
 import { predicted, type Waste, type WeighedWaste, weighWaste } from '../waste.js';
-import {
-  claimOf,
-  describeWaste,
-  directionAt,
-  type Language,
-  languageOf,
-  pathAt,
-  wastesOf,
-} from './shared.js';
+import { claimOf, describeWaste, directionAt, pathAt, wastesOf } from './shared.js';
 
 const WRITE: Record<Language | 'Python', string> = {
   Python: 'Write each array with `numpy.save`, in place of `savetxt`, CSV or JSON.',

@@ -1,8 +1,9 @@
 /** Calls of the maths library that the code itself shows to be needless. All others are taken to be needed. */
 import type { MathClue } from '../../model/clues.js';
+import { type Language, languageOf } from '../language.js';
 import type { Rule } from '../rule.js';
 import { predicted, weighWaste } from '../waste.js';
-import { claimOf, describeWaste, type Language, languageOf, wastesOf } from './shared.js';
+import { claimOf, describeWaste, wastesOf } from './shared.js';
 
 /** Of the time of one pow. The processor does either in one instruction, and multiplications cost next to nothing. */
 const SQUARE_ROOT_SHARE = 0.1;

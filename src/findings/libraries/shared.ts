@@ -63,16 +63,6 @@ export function describeWaste<Row extends Waste>(
   ];
 }
 
-export type Language = 'Fortran' | 'C' | 'C++';
-
-/** Null for code with no line table, which this user may not have built. */
-export function languageOf({ file }: { file: string | null }): Language | null {
-  if (file === null) return null;
-  if (/\.(f|for|ftn|fpp|fypp|f\d\d|cuf)$/i.test(file)) return 'Fortran';
-  if (/\.[ch]$/.test(file)) return 'C';
-  return /\.(C|cc|cpp|cxx|c\+\+|hh|hpp|hxx|cu|hip)$/.test(file) ? 'C++' : null;
-}
-
 /** The direction of most of the line's time that has one. */
 export function directionAt({ rows }: WasteSite<Waste & { use: { direction: Direction } }>): Direction {
   return rows.find(({ use }) => use.direction !== null)?.use.direction ?? null;

@@ -1,10 +1,9 @@
 /** The words of a fix, for the language of a loop and the compiler that built it. */
 import type { LoopCode } from '../../model/loops.js';
+import { languageOf } from '../language.js';
 
 export function isFortran({ producer, location }: LoopCode): boolean {
-  return (
-    /\.f(or|pp|tn|\d\d)?$/i.test(location.file ?? '') || /fortran|\bflang\b|\bF90\b/i.test(producer ?? '')
-  );
+  return languageOf(location) === 'Fortran' || /fortran|\bflang\b|\bF90\b/i.test(producer ?? '');
 }
 
 interface Compiler {

@@ -3,10 +3,10 @@ import type { ChurningLine } from '../../analysis/memory/churn.js';
 import { lineKey } from '../../analysis/waits/summary.js';
 import type { SourceLocation } from '../../model/names.js';
 import { describeBytes, describeCode, describeNs } from '../../model/wording.js';
+import { languageOf } from '../language.js';
 import { wastesOf } from '../libraries/shared.js';
 import type { Rule } from '../rule.js';
 import { predicted, type Waste, type WasteSite, weighWaste } from '../waste.js';
-import { isCpp, isFortran } from './languages.js';
 
 /** Of the worst line's time, for a further line to be named. */
 const MIN_NAMED_SHARE = 0.2;
@@ -21,9 +21,10 @@ function describeSite({ location, ns, rows: [{ blocks }] }: WasteSite<Row>): str
 }
 
 function adviceFor(location: SourceLocation): string {
-  if (isFortran(location))
+  const language = languageOf(location);
+  if (language === 'Fortran')
     return 'Allocate the work arrays once, outside the loop, and pass them in or save them. Automatic arrays and temporaries go on the stack with -fstack-arrays (gfortran), or without -heap-arrays (Intel).';
-  if (isCpp(location))
+  if (language === 'C++')
     return 'Declare the container or object outside the loop and reuse it: clear() keeps its memory. Call reserve() before filling it, pass it by reference, and use std::array for a small fixed size.';
   return 'Allocate the block once, outside the loop, and reuse it. A small one can be a local array.';
 }

@@ -22,8 +22,8 @@ import {
   plural,
 } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
+import { languageOf } from '../language.js';
 import type { Claim, RunFacts } from '../rule.js';
-import { isCpp, isFortran } from './languages.js';
 
 /** A job that is still running may last this much longer. */
 const LONG_JOB_SECONDS = 24 * 3600;
@@ -78,9 +78,9 @@ function adviceFor({ location, through, isOwnCode }: LeakingLine): string {
   if (!isOwnCode) return `Look for a list or cache that gains an entry at every step. ${bound}`;
   if (through?.startsWith('MPI_'))
     return `Release what ${through} makes at that line: complete each request with MPI_Wait, and free each communicator, group, datatype and window.`;
-  if (isFortran(location))
+  if (languageOf(location) === 'Fortran')
     return `Deallocate what that line allocates, or make the array allocatable: a pointer's target is not freed on return. ${bound}`;
-  if (isCpp(location))
+  if (languageOf(location) === 'C++')
     return `Erase the entries that are no longer needed, and let a std::unique_ptr own what comes from new. ${bound}`;
   return `Free what that line allocates once it has been used, or allocate it once and reuse it. ${bound}`;
 }

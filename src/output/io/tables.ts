@@ -18,7 +18,7 @@ export const FILE_COLUMNS: Columns<Row> = {
   bytes_read: bigint((row) => row.bytesRead),
   bytes_written: bigint((row) => row.bytesWritten),
   request_bytes: bigint((row) => row.requestBytes),
-  ranks: text((row) => row.ranks),
+  used_by_ranks: text((row) => row.ranks),
   max_seconds: double((row) => row.maxSeconds),
   max_rank: integer((row) => row.maxRank),
 };
