@@ -1,5 +1,5 @@
-// Rank 1 keeps a copy of its field at every step, and frees none. Past 300 MB it ends itself with SIGKILL, as the
-// kernel's out-of-memory killer would at the job's limit. With -DFIXED each copy replaces the last.
+// Rank 1 keeps a copy of its field at every step, and frees none. Past 300 MB it ends itself with SIGKILL, as
+// the kernel's out-of-memory killer would at the job's limit. With -DFIXED each copy replaces the last.
 #include <math.h>
 #include <mpi.h>
 #include <signal.h>

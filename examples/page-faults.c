@@ -1,5 +1,6 @@
-// Each step allocates its array of fluxes and frees it. The allocator gives so large a block back to the kernel,
-// which has to clear and map every page again at the next step. With -DFIXED the array is allocated once.
+// Each step allocates its array of fluxes and frees it. The allocator gives so large a block back to the
+// kernel, which has to clear and map every page again at the next step. With -DFIXED the array is allocated
+// once.
 #include <stdio.h>
 #include <stdlib.h>
 

@@ -4,12 +4,13 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/map.h"
 #include "core/memory.h"
+#include "core/ring.h"
 #include "io/counts.h"
 #include "io/files.h"
 #include "io/paths.h"
-#include "machine/blocked.h"
-#include "sampler/output.h"
+#include "sampler/nodes.h"
 
 enum { IO_RING_SIZE = 128 * 1024, NO_DESCRIPTOR = -1 };
 
@@ -45,6 +46,7 @@ struct io_thread {
   // The writer's own.
   struct map rows; // from a node, and a file, operation and size, to a row
   struct arena row_memory;
+  uint64_t waiting_cpu_ns; // the thread's clock when it was last found blocked on a file
   struct {
     int descriptor;
     uint32_t file;
@@ -173,6 +175,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
 struct file_wait io_find_wait(struct buffer *facts, struct thread *thread, struct file_call call,
                               const uintptr_t *arguments, uint64_t cpu_ns) {
   static char path[MAX_FILE_PATH];
+  io_of(thread)->waiting_cpu_ns = cpu_ns;
   // A close gives up its descriptor first, and another thread may have taken the number since.
   size_t length = call.operation == FILE_CLOSE ? 0 : path_of_call(thread->tid, call, arguments, path);
   uint32_t file = clock_ns(thread->cpu_clock) == cpu_ns ? files_find(facts, path, length) : FILE_UNKNOWN;
@@ -220,8 +223,7 @@ static void release_thread(struct thread *thread) {
 // turn.
 static void finish(struct buffer *facts) {
   for (const struct thread *thread = threads_first(); thread; thread = thread->next)
-    if (LOAD(thread->state) == THREAD_RUNNING && blocked_log_of(thread)->file_wait.operation &&
-        clock_ns(thread->cpu_clock) == blocked_log_of(thread)->cpu_ns)
+    if (LOAD(thread->state) == THREAD_RUNNING && clock_ns(thread->cpu_clock) == io_of(thread)->waiting_cpu_ns)
       return;
   struct turn turn = {.facts = facts};
   for (struct thread *thread = threads_first(); thread; thread = thread->next)

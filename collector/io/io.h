@@ -5,7 +5,7 @@
 #include "arch.h"
 #include "core/thread.h"
 #include "io/calls.h"
-#include "sampler/sampler.h"
+#include "sampler/sample.h"
 
 #define ORDER_OF_IO 40
 

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/compiler.h"
 #include "unwind/safe_read.h"
 
 // No memory is mapped so low, so a smaller argument is a descriptor.
@@ -43,14 +44,16 @@ static bool is_terminal(const char *path) {
 size_t path_of_descriptor(pid_t tid, int descriptor, char *path) {
   static const char *const standard_names[] = {"stdin", "stdout", "stderr"};
   static const char deleted[] = " (deleted)";
-  size_t length = descriptor < 0 ? 0 : read_link(tid, descriptor, path);
+  if (descriptor < 0)
+    return 0;
+  size_t length = read_link(tid, descriptor, path);
   if (!length)
     return 0;
   if (path[0] == '/' && !is_terminal(path)) {
     size_t suffix = strlen(deleted);
     return length > suffix && strcmp(path + length - suffix, deleted) == 0 ? length - suffix : length;
   }
-  if (descriptor <= STDERR_FILENO)
+  if ((size_t)descriptor < COUNT_OF(standard_names))
     return (size_t)(stpcpy(path, standard_names[descriptor]) - path);
   // The others read like "pipe:[1234]".
   return path[0] == '/' ? (size_t)(stpcpy(path, "terminal") - path) : strcspn(path, ":");

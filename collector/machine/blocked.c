@@ -4,7 +4,7 @@
 #include "machine/blocked_stack.h"
 #include "machine/scheduler.h"
 #include "mpi/world.h"
-#include "sampler/output.h"
+#include "sampler/nodes.h"
 
 // Looks are frequent only while a working thread blocks, which is called watching. A long run has samples
 // enough, so gaps grow with the process's age, or with the time watched so far.

@@ -3,7 +3,7 @@
 
 #include "core/thread.h"
 #include "machine/scheduler.h"
-#include "sampler/sampler.h"
+#include "sampler/sample.h"
 
 // Notes which libraries came with the program. Called once, before the program runs.
 void blocked_stack_start(void);

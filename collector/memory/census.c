@@ -149,11 +149,12 @@ static uint64_t count_live_as_writer(bool measures_again) {
   return touched;
 }
 
-void census_take(uint64_t resident_bytes, uint64_t highest_bytes) {
+void census_take(uint64_t resident_bytes, uint64_t highest_bytes, bool is_final) {
   // Asking about a huge block that is hardly touched is slow, and needless while nothing grows or shrinks.
   static uint64_t resident_when_measured, measure_by_ns;
   uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
-  bool measures_again = began_ns >= measure_by_ns || resident_bytes > step_above(resident_when_measured) ||
+  bool measures_again = is_final || began_ns >= measure_by_ns ||
+                        resident_bytes > step_above(resident_when_measured) ||
                         resident_when_measured > step_above(resident_bytes);
   uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   uint64_t touched = count_live_as_writer(measures_again);

@@ -15,7 +15,7 @@ bool census_lock(void);
 void census_unlock(void);
 
 // For the writer, with the lock. `highest_bytes` is the kernel's high-water mark.
-void census_take(uint64_t resident_bytes, uint64_t highest_bytes);
+void census_take(uint64_t resident_bytes, uint64_t highest_bytes, bool is_final);
 
 // `asked_bytes` is the whole live heap, touched or not, and `freed_bytes` the part that is about to go.
 void census_before_free(uint64_t asked_bytes, uint64_t freed_bytes);

@@ -52,7 +52,7 @@ static void write_heap(struct buffer *chunks, struct buffer *facts, enum permane
     is_locked = census_lock();
   if (!is_locked)
     return;
-  census_take(resident, high_water);
+  census_take(resident, high_water, permanence == FINAL);
   site_records_write(chunks, facts, permanence);
   census_unlock();
 }

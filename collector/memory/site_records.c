@@ -3,7 +3,7 @@
 #include "memory/site_records.h"
 
 #include "memory/heap.h"
-#include "sampler/output.h"
+#include "sampler/nodes.h"
 
 enum { FIRST_CREDIT = 8192, CREDIT_PER_READING = 64, LARGE_SHARE = 64 };
 

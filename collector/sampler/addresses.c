@@ -84,17 +84,24 @@ static void find_wanted(struct loop_path *path, struct roles *roles) {
   roles->wanted = wanted;
 }
 
-// A bound is what a counter or a moving pointer is compared with, and the loop never changes.
+// A bound is what a counter or a moving pointer, or a copy of one, is compared with, and the loop never
+// changes.
 static void find_bounds(struct loop_path *path, struct roles *roles) {
-  register_set moving = roles->wanted & roles->written;
-  for (size_t i = 0; i < path->length; i++) {
-    const struct x86_instruction *each = &path->instructions[i];
-    if (each->kind == X86_COMPARE && each->reads & moving) {
-      roles->wanted |= each->reads & ~roles->written;
-      path->feeds_address[i] = true;
+  register_set moving = 0;
+  for (int round = 0; round < ROUNDS; round++) {
+    moving |= roles->wanted & roles->written;
+    for (size_t i = 0; i < path->length; i++) {
+      const struct x86_instruction *each = &path->instructions[i];
+      if (each->kind == X86_COMPARE && each->reads & moving) {
+        roles->wanted |= each->reads & ~roles->written;
+        path->feeds_address[i] = true;
+      }
+      bool is_linear = each->kind == X86_LINEAR && !each->loads;
+      if (is_linear && each->reads && !(each->reads & ~moving))
+        moving |= each->writes;
+      else if (each->kind != X86_STEP && !(is_linear && each->reads & each->writes))
+        moving &= ~each->writes;
     }
-    if (each->kind != X86_STEP && !(each->kind == X86_LINEAR && !each->loads && each->reads & each->writes))
-      moving &= ~each->writes;
   }
 }
 

@@ -1,5 +1,6 @@
-#include "sampler/bursts.h"
-
+// Bursts of four samples about 200 µs apart, whose addresses give a loop's rate. They come from perf's
+// software clock, which needs no privilege or hardware counter, and sends the program no signal. For the
+// writer thread.
 #include <errno.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
@@ -11,6 +12,8 @@
 #include "sampler/loop_samples.h"
 #include "writer/budget.h"
 #include "writer/file.h"
+
+#define ORDER_OF_BURSTS 45
 
 // The threads of a process run the same loops, so a few stand for all.
 enum { MAX_THREADS = 4, BURST_LENGTH = 4, CODE_WINDOW = 8192 };
@@ -32,8 +35,20 @@ struct perf_sample {
   uint64_t registers[X86_REGISTER_COUNT];
 };
 
+struct burst_state {
+  void *mapping; // NULL while no event is open
+  int descriptor;
+  unsigned awaited;
+  uint64_t period_ns, counted_ns, due_ns, previous_ns;
+  ticks_t armed;
+};
+
 static bool is_refused;
 static int open_count;
+
+static struct burst_state *burst_of(const struct thread *thread) {
+  return thread->locals[ORDER_OF_BURSTS];
+}
 
 static size_t page_size(void) {
   return (size_t)getpagesize();
@@ -66,8 +81,8 @@ static void open_event(struct burst_state *burst, pid_t tid) {
   open_count++;
 }
 
-void bursts_close(struct thread *thread) {
-  struct burst_state *burst = &loops_of(thread)->burst;
+static void close_event(struct thread *thread) {
+  struct burst_state *burst = burst_of(thread);
   if (!burst->mapping)
     return;
   munmap(burst->mapping, 2 * page_size());
@@ -76,9 +91,9 @@ void bursts_close(struct thread *thread) {
   open_count--;
 }
 
-void bursts_close_all(void) {
+static void close_all(void) {
   for (struct thread *thread = threads_first(); thread; thread = thread->next)
-    bursts_close(thread);
+    close_event(thread);
 }
 
 // The thread has run on, and its library may be gone, so the code is copied through the kernel.
@@ -104,7 +119,7 @@ static bool keep_addresses(const struct perf_sample *raw, struct loop_sample *sa
 
 static void write_sample(struct buffer *facts, struct thread *thread, const struct perf_sample *raw) {
   static struct loop_sample sample;
-  struct burst_state *burst = &loops_of(thread)->burst;
+  struct burst_state *burst = burst_of(thread);
   uint64_t gap_ns = raw->time_ns - burst->previous_ns;
   // A longer gap means that the thread lost its CPU, or was in the kernel.
   bool follows = gap_ns > burst->period_ns / 2 && gap_ns < burst->period_ns + burst->period_ns / 4;
@@ -116,7 +131,7 @@ static void write_sample(struct buffer *facts, struct thread *thread, const stru
 }
 
 static void read_samples(struct buffer *facts, struct thread *thread) {
-  struct burst_state *burst = &loops_of(thread)->burst;
+  struct burst_state *burst = burst_of(thread);
   struct perf_event_mmap_page *control = burst->mapping;
   struct ring ring = {.data = (uint8_t *)burst->mapping + page_size(),
                       .size = page_size(),
@@ -139,7 +154,7 @@ static void read_samples(struct buffer *facts, struct thread *thread) {
 
 // Collects the burst under way, and if it is over, sets when the next is due.
 static void collect(struct buffer *facts, struct thread *thread, uint64_t now_ns) {
-  struct burst_state *burst = &loops_of(thread)->burst;
+  struct burst_state *burst = burst_of(thread);
   read_samples(facts, thread);
   uint64_t counted_ns = 0;
   if (read(burst->descriptor, &counted_ns, sizeof counted_ns) < 0)
@@ -147,7 +162,7 @@ static void collect(struct buffer *facts, struct thread *thread, uint64_t now_ns
   uint64_t ran_ns = counted_ns - burst->counted_ns;
   if (ran_ns >= longest_burst_ns) {
     burst->due_ns = now_ns + ran_ns * COST_RATIO;
-    bursts_close(thread);
+    close_event(thread);
   } else if (!burst->awaited) {
     burst->counted_ns = counted_ns;
     if (ran_ns > 2 * BURST_LENGTH * burst->period_ns)
@@ -157,7 +172,7 @@ static void collect(struct buffer *facts, struct thread *thread, uint64_t now_ns
 
 // The kernel turns the event off by itself after the last sample.
 static void arm(struct thread *thread, uint64_t now_ns, uint64_t gap_ns) {
-  struct burst_state *burst = &loops_of(thread)->burst;
+  struct burst_state *burst = burst_of(thread);
   burst->period_ns = shortest_period_ns + hash_mix(now_ns, thread->id) % (shortest_period_ns * 2 / 3);
   burst->armed = clock_now();
   burst->previous_ns = 0;
@@ -167,7 +182,7 @@ static void arm(struct thread *thread, uint64_t now_ns, uint64_t gap_ns) {
     burst->awaited = BURST_LENGTH;
 }
 
-uint64_t bursts_look(struct buffer *facts) {
+static uint64_t look(struct buffer *facts) {
   if (!ARCH_PERF_REGISTERS || !settings.uses_counters || !file_has_own_descriptors())
     return UINT64_MAX;
   uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
@@ -175,10 +190,10 @@ uint64_t bursts_look(struct buffer *facts) {
   gap_ns = gap_ns > usual_gap_ns ? gap_ns : usual_gap_ns;
   bool is_busy = false;
   for (struct thread *thread = threads_first(); thread; thread = thread->next) {
-    struct thread_loops *loops = loops_of(thread);
-    if (LOAD(thread->state) != THREAD_RUNNING || thread->made_in_call || !LOAD(loops->has_been_in_loop))
+    if (LOAD(thread->state) != THREAD_RUNNING || thread->made_in_call ||
+        !LOAD(loops_of(thread)->has_been_in_loop))
       continue;
-    struct burst_state *burst = &loops->burst;
+    struct burst_state *burst = burst_of(thread);
     if (burst->mapping && burst->awaited)
       collect(facts, thread, now_ns);
     if (now_ns < burst->due_ns || budget_level(POOL_SAMPLES) == LEVEL_SPENT)
@@ -193,3 +208,11 @@ uint64_t bursts_look(struct buffer *facts) {
   // Uneven gaps keep the bursts from falling into step with the program's own rhythm.
   return is_busy ? gap_ns * 2 / 3 + hash_mix(now_ns, gap_ns) % (gap_ns * 2 / 3) : UINT64_MAX;
 }
+
+static void release_thread(struct thread *thread) {
+  close_event(thread);
+  *burst_of(thread) = (struct burst_state){0};
+}
+
+SUBSYSTEM(ORDER_OF_BURSTS, .local_size = sizeof(struct burst_state), .release_thread = release_thread,
+          .look = look, .leave_writer_thread = close_all);

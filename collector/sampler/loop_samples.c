@@ -1,6 +1,5 @@
 #include "sampler/loop_samples.h"
 
-#include "sampler/bursts.h"
 #include "writer/budget.h"
 
 // A few dozen samples describe a loop. So each 256 bytes of code keep half as many each time that their count
@@ -124,6 +123,4 @@ static void write_vector_length(struct buffer *facts) {
 }
 
 SUBSYSTEM(ORDER_OF_LOOP_SAMPLES, .local_size = sizeof(struct thread_loops), .start_thread = start_thread,
-          .drain_thread = drain_thread, .release_thread = bursts_close,
-          .define_process_ids = write_vector_length, .look = bursts_look,
-          .leave_writer_thread = bursts_close_all);
+          .drain_thread = drain_thread, .define_process_ids = write_vector_length);

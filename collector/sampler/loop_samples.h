@@ -31,21 +31,12 @@ struct loop_sample {
 
 enum { CODE_REGIONS = 1024, REMEMBERED_VALUES = 128, LOOP_RING_SIZE = 64 * 1024 };
 
-struct burst_state {
-  void *mapping; // NULL while no event is open
-  int descriptor;
-  unsigned awaited;
-  uint64_t period_ns, counted_ns, due_ns, previous_ns;
-  ticks_t armed;
-};
-
 struct thread_loops {
   struct ring ring;
   uint32_t samples_in[CODE_REGIONS];
   bool has_been_in_loop;
   // The writer's.
   int64_t last_values[REMEMBERED_VALUES];
-  struct burst_state burst;
   // Not cleared for the next thread.
   struct loop_sample scratch;
   struct loop_path path;

@@ -10,24 +10,11 @@
 #include "core/map.h"
 #include "core/ring.h"
 #include "core/thread.h"
-#include "unwind/unwind.h"
+#include "sampler/sample.h"
 
 #define ORDER_OF_SAMPLER 10
 
-enum { MAX_STACK_DEPTH = 1024, SAMPLE_RING_SIZE = 128 * 1024 };
-
-struct sample_header {
-  ticks_t time;
-  uint32_t periods; // more than 1 when the timer overran, and 0 for the stack of a crash
-  uint16_t cpu;
-  uint16_t depth;
-};
-
-// In the ring, a header is followed by `depth` frames, innermost first.
-struct sample {
-  struct sample_header header;
-  frame_t frames[MAX_STACK_DEPTH];
-};
+enum { SAMPLE_RING_SIZE = 128 * 1024 };
 
 // What the writer remembers of a thread's samples.
 struct sample_log {

@@ -113,7 +113,7 @@ const TEMPLATE_LIBRARY = /^(std|__gnu_cxx|Eigen)::/;
 /** These run the user's loop bodies, which are inlined into them. */
 const LOOP_LIBRARY = /^(Kokkos|RAJA|tbb|thrust)::/;
 
-function isLibraryTemplate({ function: name, file }: SourceLocation): boolean {
+export function isLibraryTemplate({ function: name, file }: SourceLocation): boolean {
   return TEMPLATE_LIBRARY.test(name) || LOOP_LIBRARY.test(name) || SYSTEM_HEADER.test(file ?? '');
 }
 

@@ -45,6 +45,8 @@ export interface WeighedWaste<Row> {
 
 /** Of the gain: waiting that is shorter is not mentioned. */
 const MENTIONED_SHARE = 0.25;
+/** Less is a handful of samples, whatever its share of a short run. */
+const LEAST_GAIN_NS = 50e6;
 
 interface RankSaving {
   rank: Rank;
@@ -125,7 +127,7 @@ function describeWaiters(waits: readonly [WaitRow, Nanoseconds][]): string[] {
 /**
  * Two estimates of the job's gain each err low, so the larger counts. The ranks' totals say how far the busiest
  * one comes down, and miss ranks that are late in turn. The waits say how much each rank saves of its own time and
- * of its waiting, and miss what was not sampled. Null when nothing is gained.
+ * of its waiting, and miss what was not sampled. Null when next to nothing is gained.
  */
 export function weighWaste<Row extends Waste>(
   { summary: { ranks }, waits }: Pick<RunFacts, 'summary' | 'waits'>,
@@ -162,7 +164,7 @@ export function weighWaste<Row extends Waste>(
     .filter(({ ns }) => ns >= mostNs / 2)
     .sort((a, b) => b.ns - a.ns || a.rank - b.rank);
   const [worst] = culprits;
-  if (worst === undefined || !(gainNs > 0)) return null;
+  if (worst === undefined || !(gainNs >= LEAST_GAIN_NS)) return null;
 
   const threads = ranks.find(({ rank }) => rank === worst.rank)?.time.threads ?? 1;
   const sites = sitesOf(linesOf.get(worst.rank)?.values() ?? [], threads) as WeighedWaste<Row>['sites'];

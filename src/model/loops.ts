@@ -77,7 +77,10 @@ export interface Access {
   /** Of one element. */
   bytes: number;
   pattern: AccessPattern;
-  /** Signed; 0 if fixed. Null unless strided, or if the stride is in a register that no sample gave. */
+  /**
+   * Signed; 0 if fixed. Null if it is in a register that no sample gave. An indirect access has one only if it goes
+   * down a column of rows that are allocated apart, as in `a[i][j]`: then it is the length of a row.
+   */
   strideBytes: number | null;
   /** How far it moves in an iteration of the enclosing loop: its stride if the two were swapped. */
   outerStrideBytes: number | null;
@@ -114,7 +117,7 @@ export interface LoopRate {
   iterationsPerSecond: number;
   /** `bytesPerIteration` times that; null if that is. */
   bytesPerSecond: number | null;
-  /** How many pairs of samples it is the median of. */
+  /** How many pairs of samples it is the mean of. */
   pairs: number;
 }
 

@@ -92,7 +92,7 @@ describe.skipIf(!needs('gcc'))('totals between two seals', () => {
     expect((await run([RANKLENS, 'record', '-o', folder, '--', program, 'kill'], { env })).status).toBe(137);
     const report = await jsonReport(folder);
     expect(report.run.complete).toBe(false);
-    expect(noteIds(report)).toEqual(['unfinished']);
+    expect(noteIds(report)).toEqual(['unfinished', 'memory-at-end']);
     expect(row(report, 'early').totalSeconds).toBeCloseTo(1.5, 1);
     expect(row(report, 'late').totalSeconds).toBeGreaterThan(0.5);
     const { totals } = readProfile(

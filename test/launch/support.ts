@@ -42,7 +42,13 @@ export async function expectHelloRecorded(folder: string, hosts: string[]): Prom
 /** A copy of the real scripts round an empty collector, which compiles in a moment. Returns its root. */
 export function standInInstall(name = 'install'): string {
   const root = join(tempDir('stand-in'), name);
-  for (const path of ['bin', 'collector/build.sh', 'collector/starter']) {
+  for (const path of [
+    'bin',
+    'collector/build.sh',
+    'collector/starter',
+    'collector/machine/node_kind.h',
+    'collector/core',
+  ]) {
     cpSync(join(ROOT, path), join(root, path), { recursive: true });
   }
   mkdirSync(join(root, 'dist/collector'), { recursive: true });

@@ -63,6 +63,14 @@ for (const [compiler, flags, vectorBits] of [
         expect(Math.abs(Math.log2(measured / truth))).toBeLessThan(1);
     });
 
+    it('show a walk down rows that are allocated apart', () => {
+      const { strideBytes, outerStrideBytes } = loop('pointed_columns').accesses.find(
+        ({ isStore }) => isStore,
+      );
+      expect(outerStrideBytes).toBe(8);
+      expect(Math.abs(Math.log2(strideBytes / (600 * 8)))).toBeLessThan(1);
+    });
+
     it('show an index, and what one iteration hands the next', () => {
       expect(loop('gather').accesses.filter(({ pattern }) => pattern === 'indirect')).toHaveLength(1);
       expect(kindsOf(loop('sum'))).toEqual(['reduction']);

@@ -26,7 +26,8 @@ describe('a frozen run of a rank that leaked until it was killed', () => {
   it('leads the report, with its line and what it held', () => {
     const [first] = report.findings;
     expect(first).toMatchObject({ id: 'memory-leak', culpritRanks: [1], location: LEAKING_LINE });
-    expect(first.evidence).toMatch(/When rank 1 was killed, it held [23]\d\d\.\d MB/);
+    // Away from its node, a process that was killed looks like one that still runs.
+    expect(first.evidence).toMatch(/When rank 1 was last recorded, it held [23]\d\d\.\d MB/);
   });
 
   it('has the peak, whose parts add up', () => {

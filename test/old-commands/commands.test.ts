@@ -90,7 +90,7 @@ describe.skipIf(!needs('gcc')).concurrent('nvprof and pgprof', () => {
 
   it("print a new recording's GPU views after its summary", async () => {
     const { stderr } = await session().sh('ranklens nvprof --print-gpu-trace ./app');
-    expect(stderr).toMatch(/ work\n[\s\S]*No GPU kernels were seen/);
+    expect(stderr).toMatch(/ work {2}witness\.c[\s\S]*No GPU kernels were seen/);
     expect(stderr).not.toContain('ignored');
   });
 

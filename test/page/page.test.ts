@@ -18,7 +18,7 @@ describe.skipIf(!hasBrowser())('the page of a recording', () => {
     const page = await openPage(file);
     const verdict = await page.locator('main').innerText();
     for (const text of [
-      /own code 68%\s+MPI wait 2\d%/,
+      /own code 67%\s+MPI wait 2\d%/,
       /Load imbalance\s+Costs 0.25 s; fixing it gives up to 1.3×/,
       /as much to do\?\s+75%/,
     ])

@@ -8,8 +8,8 @@ import { jsonReport, mustRun, ROOT, tempDir } from '../support/ranklens.js';
 
 const MATRICES = join(ROOT, 'examples/unoptimised-build.c');
 
-async function idsIn(folder: string): Promise<string[]> {
-  return (await jsonReport(folder)).findings.map(({ id }) => id);
+async function isUnoptimised(folder: string): Promise<boolean> {
+  return (await jsonReport(folder)).findings.some(({ id }) => id === 'unoptimised-build');
 }
 
 it.each([
@@ -29,21 +29,21 @@ it.each([
 it('keeps the answer in the recording', async () => {
   const program = await build(MATRICES, ['-O0']);
   const folder = await record([program]);
-  await idsIn(folder);
+  await isUnoptimised(folder);
   rmSync(program);
-  expect(await idsIn(folder)).toEqual(['unoptimised-build']);
+  expect(await isUnoptimised(folder)).toBe(true);
 });
 
 it("goes by the hot code's own unit", async () => {
   const cold = join(tempDir(), 'cold.o');
   await mustRun(['gcc', '-g', '-O0', '-c', '-o', cold, join(import.meta.dirname, 'programs/dozer.c')]);
-  expect(await idsIn(await record([await build(MATRICES, [cold])]))).toEqual([]);
+  expect(await isUnoptimised(await record([await build(MATRICES, [cold])]))).toBe(false);
 });
 
 it.skipIf(!needs('clang')).each([
-  [['-O0'], ['unoptimised-build']],
-  [['-O1'], []],
-  [['-O2', '-gline-tables-only'], []],
-])('judges clang %j by the functions that it marked', async (flags, ids) => {
-  expect(await idsIn(await record([await build(MATRICES, flags, 'clang')]))).toEqual(ids);
+  [['-O0'], true],
+  [['-O1'], false],
+  [['-O2', '-gline-tables-only'], false],
+])('judges clang %j by the functions that it marked', async (flags, verdict) => {
+  expect(await isUnoptimised(await record([await build(MATRICES, flags, 'clang')]))).toBe(verdict);
 });

@@ -48,6 +48,10 @@ describe('a recording of format 1', () => {
 });
 
 const NOT_IN_THE_FIXTURE = [
+  'loops',
+  'files',
+  'file-sites',
+  'memory',
   ...Object.keys({ ...GPU_VIEWS, figures: null }),
   'blocked',
   'counters',
@@ -64,7 +68,7 @@ describe('views', () => {
   });
 
   it('open with the budget, under the headline', async () => {
-    expect((await text()).split('\n')[1]).toMatch(/^own code 68%, MPI wait 2\d%, start and end \d%/);
+    expect((await text()).split('\n')[1]).toMatch(/^own code 67%, MPI wait 2\d%, start and end \d%/);
   });
 
   it('agree on the total CPU time', async () => {

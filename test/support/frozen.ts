@@ -7,6 +7,7 @@ import { homedir, hostname } from 'node:os';
 import { basename, dirname, join } from 'node:path';
 import type { Report } from '../../src/output/schema.js';
 import { RecordKind } from '../../src/sources/recording/format.js';
+import { sharedPath } from './needs.js';
 import { jsonReport, mustRun, RANKLENS, ROOT, scratchRoot, tempDir } from './ranklens.js';
 import { rewriteFacts, sized } from './rewrite.js';
 
@@ -18,7 +19,9 @@ export const FROZEN_ROOT = '/opt/ranklens/';
 const NEUTRAL_FOLDERS: [string, string][] = [
   [`${scratchRoot()}/`, '/scratch/'],
   [ROOT, FROZEN_ROOT],
+  [sharedPath(''), '/opt/shared/'],
   [`${homedir()}/`, '/home/user/'],
+  ['/tmp/', '/scratch/'],
 ];
 
 const KEPT = /\.rlens$|^(names|sweep)\.json$/;

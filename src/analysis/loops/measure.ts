@@ -18,6 +18,8 @@ export interface Measured {
 }
 
 const LEAST_SAMPLES = 6;
+/** A shorter row is the fields of a record, which the index picks. */
+const LEAST_ROW_BYTES = 4 * LINE_BYTES;
 
 export function unmeasured(unclassified: Unclassified): Measured {
   const measures = {
@@ -53,7 +55,11 @@ function bytesMoved(accesses: readonly Access[]): number {
   const { pattern, strideBytes, spreadBytes, footprintBytes } = accesses[0] as Access;
   const isScattered = (spreadBytes ?? 0) > SCATTERED * (footprintBytes ?? 0);
   const reach =
-    pattern === 'indirect' ? (isScattered ? LINE_BYTES : used) : Math.abs(strideBytes ?? Number.NaN);
+    pattern === 'indirect' && strideBytes === null
+      ? isScattered
+        ? LINE_BYTES
+        : used
+      : Math.abs(strideBytes ?? Number.NaN);
   const read = Math.min(reach, LINE_BYTES * Math.ceil(used / LINE_BYTES));
   return accesses.some(({ isStore }) => isStore) ? 2 * read : read;
 }
@@ -94,9 +100,11 @@ class Measurer {
       outerStep = sweepBytes;
     const isIndirect = planned.step === null;
     const isKnown = isIndirect ? isPlaced : !Number.isNaN(step);
+    const walksRows = isIndirect && outerStep !== 0 && Math.abs(outerStep) < LINE_BYTES / 2;
+    const rowBytes = walksRows ? Math.round(footprint / (this.passes * this.iterations)) : Number.NaN;
     return {
       pattern: !isKnown ? 'unknown' : isIndirect ? 'indirect' : step === 0 ? 'fixed' : 'strided',
-      strideBytes: orNull(step / this.iterations),
+      strideBytes: orNull(rowBytes >= LEAST_ROW_BYTES ? rowBytes : step / this.iterations),
       outerStrideBytes: orNull(outerStep),
       footprintBytes: orNull(Math.round(footprint)),
       spreadBytes:

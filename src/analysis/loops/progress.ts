@@ -53,7 +53,10 @@ const LEAST_PAIRED = 0.55;
 /** An address that wraps between samples gives rates that scatter, or go backward. */
 const AGREEING = { within: 1.6, share: 0.65 };
 
-/** The median over the pairs of a burst; null unless most of them agree. */
+/** A loop's pace can also vary by itself. Addresses that wrap can't go forward in nearly all of many pairs. */
+const FORWARD = { pairs: 16, share: 0.9 };
+
+/** The mean over the pairs of a burst; null if the addresses seem to wrap between samples. */
 export function rateOf(
   arrays: readonly LoopArray[],
   samples: readonly Sample[],
@@ -68,8 +71,11 @@ export function rateOf(
     const rates = sorted(pairs.map((pair) => (NS_PER_SECOND * gauge(pair)) / pair[1].gapNs));
     const usual = quantile(rates, 0.5);
     const agreeing = rates.filter((rate) => rate > usual / AGREEING.within && rate < usual * AGREEING.within);
-    const isSound = agreeing.length >= Math.max(LEAST_PAIRS, AGREEING.share * rates.length);
-    return { passesPerSecond: quantile(agreeing, 0.5), pairs: isSound ? agreeing.length : 0 };
+    const forward = rates.filter((rate) => rate > 0 && rate < usual * AGREEING.within ** 3);
+    let sound: ArrayLike<number> & Iterable<number> = [];
+    if (forward.length >= Math.max(FORWARD.pairs, FORWARD.share * rates.length)) sound = forward;
+    else if (agreeing.length >= Math.max(LEAST_PAIRS, AGREEING.share * rates.length)) sound = agreeing;
+    return { passesPerSecond: sumOf(sound, Number) / sound.length, pairs: sound.length };
   });
   const best = estimates.reduce((a, b) => (b.pairs > a.pairs ? b : a));
   return best.pairs > 0 ? best : null;

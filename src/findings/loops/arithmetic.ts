@@ -1,7 +1,6 @@
 /** Loops whose arithmetic is slower than it need be: scalar, dividing, or on subnormal numbers. */
 import type { DependenceKind } from '../../model/loops.js';
 import { describeLine, describeList, describeShare, plural } from '../../model/wording.js';
-import { predicted } from '../waste.js';
 import { loopRule } from './claims.js';
 import { compilerOf, directive, isFortran, isVectoriserOff, vetoesOf } from './compilers.js';
 import { lanesOf } from './core.js';
@@ -66,9 +65,8 @@ export const slowDivision = loopRule('slow-division', ({ loop }) => {
   if (avoidableDivisions(loop) === 0)
     return {
       title,
-      symptom: `, ${describeShare(loop.integerDivisionShare)} of it on integer division by a number that does not change.`,
+      symptom: ` with ${plural(Math.ceil(loop.mix.integerDivisions), 'integer division')} in each iteration, by a number that does not change.`,
       fix: 'For an index that wraps round, compare and subtract in place of the remainder. Otherwise make the divisor a constant that the compiler knows, or a power of two with a mask.',
-      gain: predicted('a quarter of that time remains'),
     };
   const count = plural(Math.max(1, Math.round(divisions)), 'division');
   const isInvariant = invariantDivisions > 0;

@@ -1,4 +1,6 @@
 /** What the rules for loops share: which loops a user can change, and the step from their verdicts to a claim. */
+import { dirname } from 'node:path';
+import { isLibraryTemplate } from '../../analysis/code-places.js';
 import { isInstalled } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
 import type { Limit } from '../../model/loop-limits.js';
@@ -19,10 +21,18 @@ import { judgeLoops, type LoopVerdict } from './verdict.js';
 
 export type ModelledVerdict = LoopVerdict & { model: Modelled };
 
-/** Not a library's, nor a packaged program's. */
-function canBeChanged({ kind, modulePath, module, location }: HotLoop): boolean {
+/** A program that lies beside its sources, or in a build folder among them, is the user's wherever that is. */
+function isPackaged({ modulePath, location: { file } }: HotLoop): boolean {
+  const folder = dirname(modulePath);
+  const top = /\/build[^/]*$/.test(folder) ? dirname(folder) : folder;
+  return isInstalled(modulePath) && !file?.startsWith(`${top}/`);
+}
+
+/** Not a library's, a template's from its headers, nor a packaged program's. */
+function canBeChanged(loop: HotLoop): boolean {
+  const { kind, module, location } = loop;
   const isLibraryWithoutLines = /\.so(\.|$)/.test(module) && location.file === null;
-  return kind === 'own' && !isInstalled(modulePath) && !isLibraryWithoutLines;
+  return kind === 'own' && !isPackaged(loop) && !isLibraryTemplate(location) && !isLibraryWithoutLines;
 }
 
 /** Unoptimised code has a finding of its own, and its loops will be different ones once that is mended. */

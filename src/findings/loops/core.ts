@@ -59,6 +59,7 @@ export interface Change {
   reordersSums?: boolean;
   /** Divisions that become multiplications. */
   fewerDivisions?: number;
+  fewerIntegerDivisions?: number;
   /** After a swap of two loops, the old inner one's dependences are no longer between neighbouring iterations. */
   breaksChains?: boolean;
 }
@@ -75,6 +76,8 @@ const STORES_A_CYCLE = 1;
 /** Against a division in double precision. */
 const SINGLE_DIVISION = 0.7;
 const SQUARE_ROOT = 1.7;
+/** Between two integer divisions, on the fastest processors. */
+const INTEGER_DIVISION_CYCLES = 6;
 /** From a store to the load that reads it. */
 const FORWARDING_CYCLES = 5;
 /** Vectors of this width and more mostly straddle cache lines, as arrays are aligned to 16 bytes. */
@@ -125,9 +128,13 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
   );
   const divisions = mix.divisions - fewerDivisions + SQUARE_ROOT * mix.squareRoots;
   const divisionNs = core.times.divide * (loop.elementBytes === 4 ? SINGLE_DIVISION : 1);
+  const integerDivisions = mix.integerDivisions - (change.fewerIntegerDivisions ?? 0);
   return {
     throughput: (cycles * core.times.cycle) / lanes,
-    divider: (divisions * divisionNs) / lanesOf(loop, Math.min(vectorBits, core.dividerBits)),
+    divider: Math.max(
+      (divisions * divisionNs) / lanesOf(loop, Math.min(vectorBits, core.dividerBits)),
+      integerDivisions * INTEGER_DIVISION_CYCLES * core.times.cycle,
+    ),
     chain: breaksChains ? 0 : chainNs(loop, core, lanes, change),
   };
 }

@@ -74,7 +74,7 @@ function savedInTraffic(model: Modelled, after: Stream[], change: Change = {}): 
 }
 
 /** A loop that takes this many times what it would with its data in the cache is not finding it there. */
-const MISSING = 4;
+const MISSING = 3;
 
 /** Those that waste cache lines on data that no cache holds, going by its size or by the loop's pace. */
 export function wastefulStreams(model: Modelled, kind: 'long' | 'scattered'): Stream[] {
@@ -216,8 +216,12 @@ function slowDivision(model: Modelled): number | null {
   const { mix } = loop;
   const fewerDivisions = avoidableDivisions(loop);
   if (fewerDivisions === 0) {
-    const share = (loop.integerDivisionShare * mix.invariantIntegerDivisions) / (mix.integerDivisions || 1);
-    return unlessSmall(Math.min(share * (1 - INTEGER_DIVISION_LEFT), 1 - model.traffic.ns / model.ns));
+    if (mix.invariantIntegerDivisions === 0) return null;
+    // Processors differ tenfold in these, and the model has the fastest. Samples show a slower one.
+    const share = (loop.integerDivisionShare * mix.invariantIntegerDivisions) / mix.integerDivisions;
+    const sampled = Math.min(share * (1 - INTEGER_DIVISION_LEFT), 1 - model.traffic.ns / model.ns);
+    const modelled = savedInCore(model, { fewerIntegerDivisions: mix.invariantIntegerDivisions });
+    return unlessSmall(Math.max(sampled, modelled ?? 0));
   }
   const { throughput } = coreCosts(loop, node.core);
   return throughput < model.coreNs ? savedInCore(model, { fewerDivisions }) : null;

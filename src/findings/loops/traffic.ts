@@ -74,9 +74,9 @@ function streamOf(accesses: Access[], { tripCount }: HotLoop): Stream {
         ? null
         : footprintBytes,
   };
-  if (accesses.some(isScattered))
+  if (stride === 0 && accesses.some(isScattered))
     return { ...common, kind: 'scattered', usedBytes: elementBytes, lineBytes: LINE_BYTES };
-  if (accesses.some(({ pattern }) => pattern === 'indirect'))
+  if (stride === 0 && accesses.some(({ pattern }) => pattern === 'indirect'))
     return { ...common, kind: 'dense', usedBytes: elementBytes, lineBytes: elementBytes };
   if (stride === 0) return { ...common, workingSetBytes: 0, kind: 'fixed', usedBytes: 0, lineBytes: 0 };
 

@@ -7,7 +7,7 @@ import type { ModuleAddress } from '../../model/names.js';
 import { Dataflow } from './dataflow.js';
 import { FRAME_POINTER, type MemoryOperand, memoryOperand, STACK_POINTER } from './instruction.js';
 import { elementsOf, floatRegistersOf, mixOf, type Width } from './instruction-mix.js';
-import { add, isConstant, type Linear, linear, substitute, symbol } from './linear.js';
+import { add, isConstant, type Linear, linear, substitute, symbol, ZERO } from './linear.js';
 import { isIntegerDivision, isVector, operationOf } from './operations.js';
 import { type Cell, contentOf, type Executed, FLAGS, type Pass, type State } from './symbolic.js';
 
@@ -86,9 +86,28 @@ class Planner {
     });
   }
 
+  /** What every sweep loads alike, such as the pointers to a matrix's rows, does not move with the enclosing loop. */
+  private stepOutside(address: Linear): Linear | null {
+    const rest = substitute(address, (name) => {
+      const from = this.pass.loadAddresses.get(name);
+      return from && this.stepOutside(from)?.key === ZERO.key ? ZERO : symbol(name);
+    });
+    const first = rest && this.onEntry(rest);
+    return (first && this.setting.outer?.stepOf(first)) ?? null;
+  }
+
+  /** What stays the same in an address, and in that of the pointer that it starts from. */
+  private baseOf({ terms }: Linear): string {
+    const parts = [...terms].flatMap(([name, factor]) => {
+      if (this.pass.isInvariant(symbol(name))) return `${factor} ${name}`;
+      const from = this.pass.loadAddresses.get(name);
+      return from && factor === 1 ? `[${this.baseOf(from)}]` : [];
+    });
+    return parts.join();
+  }
+
   private outerStepOf(address: Linear): Sum | null {
-    const first = this.onEntry(address);
-    const step = first && this.setting.outer?.stepOf(first);
+    const step = this.stepOutside(address);
     if (!step) return null;
     this.needsIdentities ||= !isConstant(step);
     return this.sum(asOuter(step));
@@ -117,7 +136,6 @@ class Planner {
           if (!pass.isMade(name)) return contentOf(pass.final, name);
           return pass.isInvariant(symbol(name)) ? symbol(name) : null;
         });
-    const base = [...address.terms].filter(([name]) => pass.isInvariant(symbol(name))).join();
     return {
       line: this.setting.lineAt(instruction.address),
       isLoad: isRead,
@@ -126,9 +144,9 @@ class Planner {
       ...elementsOf(instruction, this.setting.width),
       address: this.sum(address),
       step: step && this.sum(step),
-      outerStep: step && this.outerStepOf(address),
+      outerStep: this.outerStepOf(address),
       nextAddress: next && this.sum(next),
-      base: getOrCreate(this.bases, base, () => this.bases.size),
+      base: getOrCreate(this.bases, this.baseOf(address), () => this.bases.size),
       chains: [],
     };
   }

@@ -50,6 +50,8 @@ export class Pass {
   final: State = new Map();
   readonly products = new Map<string, [Linear, Linear]>();
   readonly cellAddresses = new Map<Cell, Linear>();
+  /** Where each symbol was loaded from, if that address moves. */
+  readonly loadAddresses = new Map<string, Linear>();
   /** The symbols that the pass makes, and whether each is the same in every pass. */
   private readonly made = new Map<string, boolean>();
   private readonly varying = new Map<NaturalLoop, Set<Cell>>();
@@ -183,6 +185,7 @@ export class Pass {
       // Two loads of one address are one value. The name is short, as it goes into other keys.
       const name = getOrCreate(this.loadNames, address.key, () => `load:${this.loadNames.size}`);
       done.loaded = this.make(name, false);
+      this.loadAddresses.set(name, address);
     }
   }
 

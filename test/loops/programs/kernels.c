@@ -19,6 +19,12 @@ KERNEL void columns(double *grid, long rows, long width) {
       grid[row * width + column] += 1;
 }
 
+KERNEL void pointed_columns(double **row_of, int rows, int width) {
+  for (int column = 0; column < width; column++)
+    for (int row = 0; row < rows; row++)
+      row_of[row][column] += 1;
+}
+
 KERNEL void gather(double *restrict a, const double *restrict b, const int *index, long count) {
   for (long i = 0; i < count; i++)
     a[i] += b[index[i]];
@@ -56,11 +62,15 @@ int main(int argc, char **argv) {
   int *index = malloc(LONG * sizeof *index);
   for (long i = 0; i < LONG; i++)
     index[i] = rand() % LONG;
+  static double *row_of[ROWS];
+  for (long row = 0; row < ROWS; row++)
+    row_of[row] = b + row * COLUMNS;
 
   volatile double result = 0;
 #define REPEAT(times, call) FOR_CPU_SECONDS(seconds) for (int again = 0; again < (times); again++) call
   REPEAT(1, triad(a, b, seconds, LONG + unknown));
   REPEAT(1, columns(a, ROWS + unknown, COLUMNS + unknown));
+  REPEAT(1, pointed_columns(row_of, ROWS + unknown, COLUMNS + unknown));
   REPEAT(1, gather(a, b, index, LONG + unknown));
   REPEAT(100, result += sum(a + again, SHORT + unknown));
   REPEAT(100, smooth(a, SHORT + unknown));

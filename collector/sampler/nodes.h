@@ -1,7 +1,7 @@
-// Turns raw stacks into nodes of the process's call tree, totals and timeline. For the writer thread.
+// Turns raw stacks into nodes of the process's call tree. For the writer thread.
 #pragma once
 
-#include "sampler/sampler.h"
+#include "sampler/sample.h"
 #include "writer/buffer.h"
 
 // The node of a stack's innermost frame. New nodes go to `facts`.
