@@ -19,8 +19,8 @@ struct arch_system_call {
 // What a sample in a loop looks at. Here registers have the numbers of their encoding.
 struct arch_loop_state {
   uint64_t registers[16];
-  uint64_t low_lanes[16]; // the first 64 bits of each vector register
-  bool is_after_fault;    // the thread was in the kernel for a page fault, and will repeat the instruction
+  uint64_t lanes[16][2]; // the first 128 bits of each vector register
+  bool is_after_fault;   // the thread was in the kernel for a page fault, and will repeat the instruction
 };
 
 #if defined(__x86_64__)
@@ -87,7 +87,8 @@ static inline bool arch_read_loop_state(const ucontext_t *context, struct arch_l
   for (int i = 0; i < 16; i++) {
     state->registers[i] = (uint64_t)machine->gregs[slots[i]];
     const uint32_t *words = machine->fpregs ? machine->fpregs->_xmm[i].element : NULL;
-    state->low_lanes[i] = words ? (uint64_t)words[1] << 32 | words[0] : 0;
+    state->lanes[i][0] = words ? (uint64_t)words[1] << 32 | words[0] : 0;
+    state->lanes[i][1] = words ? (uint64_t)words[3] << 32 | words[2] : 0;
   }
   state->is_after_fault = machine->gregs[REG_EFL] & RESUME_FLAG;
   return true;

@@ -1,7 +1,7 @@
 ! Each array statement is a loop of its own, through arrays that no cache holds. With -DFIXED one loop does all.
 program tracer
   implicit none
-  integer, parameter :: cells = 10000000, steps = 25
+  integer, parameter :: cells = 10000000, steps = 50
   real(8), allocatable :: amount(:), source(:)
   integer :: i, step
   allocate (amount(cells), source(cells))

@@ -1,7 +1,7 @@
 // Each step sweeps three times through arrays that no cache holds. With -DFIXED one loop does all three.
 #include <stdio.h>
 
-enum { PARTICLES = 10000000, STEPS = 30 };
+enum { PARTICLES = 10000000, STEPS = 50 };
 
 static double place[PARTICLES], speed[PARTICLES];
 

@@ -153,8 +153,19 @@ static void keep_registers(struct keeper *keeper, register_set set, bool is_doub
       keep(keeper, number, keeper->state->registers[number], is_doubtful);
 }
 
-static uint32_t place_of(const struct x86_instruction *load) {
-  return X86_REGISTER_COUNT + (uint32_t)zigzag(load->offset);
+static uint32_t place_at(int32_t offset) {
+  return X86_REGISTER_COUNT + (uint32_t)zigzag(offset);
+}
+
+// Compilers also gather elements that are a constant stride apart, which only a second index shows.
+static void keep_indices(struct keeper *keeper, const struct x86_instruction *gather) {
+  const uint64_t *lanes = keeper->state->lanes[gather->index];
+  uint64_t first = gather->is_wide ? lanes[0] : (uint32_t)lanes[0];
+  uint64_t second = gather->is_wide ? lanes[1] : lanes[0] >> 32;
+  size_t count = keeper->count;
+  keep(keeper, place_at(gather->offset), first, true);
+  if (keeper->count > count)
+    keep(keeper, place_at(gather->offset + 1), (second - first) * gather->scale, false);
 }
 
 static void keep_loaded(struct keeper *keeper, const struct x86_instruction *load, const uint64_t *registers,
@@ -173,7 +184,7 @@ static void keep_loaded(struct keeper *keeper, const struct x86_instruction *loa
     memcpy(&value, (const void *)address, size);
   else if (keeper->system_calls++ >= MAX_SYSTEM_CALLS || !safe_read(&value, address, size))
     return;
-  keep(keeper, place_of(load), value, is_doubtful);
+  keep(keeper, place_at(load->offset), value, is_doubtful);
 }
 
 // A sample lands after the slow instruction, whose address is often no longer needed. So this goes back
@@ -192,11 +203,10 @@ static void keep_recent(struct keeper *keeper, const struct loop_path *path, con
     else if (each->writes)
       earlier[__builtin_ctz(each->writes)] -= (uint64_t)(int64_t)each->step;
     used |= each->addresses & ~lost;
-    if (!keeper->state->low_lanes)
+    if (!keeper->state->lanes)
       continue;
     if (each->kind == X86_GATHER && i + 1 == path->length && each->index != X86_NONE) {
-      uint64_t lane = keeper->state->low_lanes[each->index];
-      keep(keeper, place_of(each), each->is_wide ? lane : (uint32_t)lane, true);
+      keep_indices(keeper, each);
     } else if (each->loads && path->feeds_address[i] && is_overwritten && each->addresses & roles->written &&
                !(each->addresses & lost)) {
       keep_loaded(keeper, each, earlier, true);
@@ -235,7 +245,7 @@ size_t addresses_keep(const struct interrupted *state, struct loop_path *path, s
   struct keeper keeper = {.state = state, .kept = kept};
   keep_registers(&keeper, roles.wanted & ~roles.narrow, false);
   keep_recent(&keeper, path, &roles);
-  if (state->low_lanes)
+  if (state->lanes)
     keep_variables(&keeper, path, &roles);
   return keeper.count;
 }

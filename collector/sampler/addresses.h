@@ -31,13 +31,14 @@ struct interrupted {
   const uint8_t *code;
   struct range code_range;
   // NULL for a thread that has run on since, whose memory then says nothing either.
-  const uint64_t *low_lanes; // of the first 16 vector registers
-  struct range stack;        // certainly mapped
+  const uint64_t (*lanes)[2]; // of the first 16 vector registers
+  struct range stack;         // certainly mapped
 };
 
 struct kept_value {
   int64_t value;
-  // A register's number, or for what an instruction loads, X86_REGISTER_COUNT plus its zigzag offset.
+  // A register's number, or for what an instruction loads, X86_REGISTER_COUNT plus its zigzag offset. A
+  // byte further on is the distance between the first two elements of a gather.
   uint32_t place;
 } __attribute__((packed));
 

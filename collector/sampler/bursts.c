@@ -21,13 +21,18 @@ enum { MAX_THREADS = 4, BURST_LENGTH = 4, CODE_WINDOW = 8192 };
 // Periods vary, so that a sweep which repeats about once a period is not taken for a slow one.
 static const uint64_t shortest_period_ns = 150 * NS_PER_MS / 1000;
 
-// The clock runs for one part in COST_RATIO of a thread's time, and ever less often in a long run.
+// The clock runs for one part in COST_RATIO of a thread's time, and ever less often in a long run. A short
+// run needs closer bursts, to have a few in each of its loops.
 enum { COST_RATIO = 100, BURSTS_PER_AGE = 200 };
 static const uint64_t usual_gap_ns = 90 * NS_PER_MS;
+static const uint64_t young_gap_ns = 25 * NS_PER_MS;
+static const uint64_t young_ns = 3 * NS_PER_SECOND;
 
 // The clock also interrupts the kernel, but gives no sample there. A burst that has run this long is given
 // up.
 static const uint64_t longest_burst_ns = 5 * NS_PER_MS;
+// A program starts by touching its arrays, which is in the kernel. So this much is not paid for by a pause.
+static const uint64_t allowance_ns = 100 * NS_PER_MS;
 
 struct perf_sample {
   struct perf_event_header header;
@@ -39,7 +44,7 @@ struct burst_state {
   void *mapping; // NULL while no event is open
   int descriptor;
   unsigned awaited;
-  uint64_t period_ns, counted_ns, due_ns, previous_ns;
+  uint64_t period_ns, counted_ns, due_ns, previous_ns, overrun_ns;
   ticks_t armed;
 };
 
@@ -77,7 +82,8 @@ static void open_event(struct burst_state *burst, pid_t tid) {
     is_refused = true;
     return;
   }
-  *burst = (struct burst_state){.mapping = mapping, .descriptor = descriptor};
+  *burst =
+      (struct burst_state){.mapping = mapping, .descriptor = descriptor, .overrun_ns = burst->overrun_ns};
   open_count++;
 }
 
@@ -152,6 +158,12 @@ static void read_samples(struct buffer *facts, struct thread *thread) {
   STORE(control->data_tail, ring.popped);
 }
 
+static void pay_for(struct burst_state *burst, uint64_t ran_ns, uint64_t now_ns) {
+  burst->overrun_ns += ran_ns;
+  if (burst->overrun_ns > allowance_ns)
+    burst->due_ns = now_ns + ran_ns * COST_RATIO;
+}
+
 // Collects the burst under way, and if it is over, sets when the next is due.
 static void collect(struct buffer *facts, struct thread *thread, uint64_t now_ns) {
   struct burst_state *burst = burst_of(thread);
@@ -161,12 +173,12 @@ static void collect(struct buffer *facts, struct thread *thread, uint64_t now_ns
     counted_ns = burst->counted_ns + longest_burst_ns;
   uint64_t ran_ns = counted_ns - burst->counted_ns;
   if (ran_ns >= longest_burst_ns) {
-    burst->due_ns = now_ns + ran_ns * COST_RATIO;
+    pay_for(burst, ran_ns, now_ns);
     close_event(thread);
   } else if (!burst->awaited) {
     burst->counted_ns = counted_ns;
     if (ran_ns > 2 * BURST_LENGTH * burst->period_ns)
-      burst->due_ns += ran_ns * COST_RATIO;
+      pay_for(burst, ran_ns, now_ns);
   }
 }
 
@@ -186,8 +198,9 @@ static uint64_t look(struct buffer *facts) {
   if (!ARCH_PERF_REGISTERS || !settings.uses_counters || !file_has_own_descriptors())
     return UINT64_MAX;
   uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-  uint64_t gap_ns = (now_ns - clock_first_anchor.monotonic_ns) / BURSTS_PER_AGE;
-  gap_ns = gap_ns > usual_gap_ns ? gap_ns : usual_gap_ns;
+  uint64_t age_ns = now_ns - clock_first_anchor.monotonic_ns;
+  uint64_t least_gap_ns = age_ns < young_ns ? young_gap_ns : usual_gap_ns;
+  uint64_t gap_ns = age_ns / BURSTS_PER_AGE > least_gap_ns ? age_ns / BURSTS_PER_AGE : least_gap_ns;
   bool is_busy = false;
   for (struct thread *thread = threads_first(); thread; thread = thread->next) {
     if (LOAD(thread->state) != THREAD_RUNNING || thread->made_in_call ||

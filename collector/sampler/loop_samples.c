@@ -18,11 +18,11 @@ static uint64_t draw(struct thread_loops *loops, uintptr_t address) {
   return hash_mix(seen, (uintptr_t)loops) % weight == 0 ? weight : 0;
 }
 
-static uint32_t find_subnormals(const uint64_t *lanes) {
+static uint32_t find_subnormals(const struct arch_loop_state *machine) {
   uint32_t found = 0;
   for (int i = 0; i < X86_REGISTER_COUNT; i++) {
-    uint64_t as_double = lanes[i] << 1;
-    uint32_t as_float = (uint32_t)lanes[i] << 1;
+    uint64_t as_double = machine->lanes[i][0] << 1;
+    uint32_t as_float = (uint32_t)machine->lanes[i][0] << 1;
     found |= (uint32_t)(as_double != 0 && as_double >> 53 == 0) << i;
     found |= (uint32_t)(as_float != 0 && as_float >> 24 == 0) << (X86_REGISTER_COUNT + i);
   }
@@ -56,11 +56,11 @@ void loop_samples_take(struct thread *thread, const ucontext_t *context, uint32_
                                 .registers = machine.registers,
                                 .code = (const uint8_t *)code.start,
                                 .code_range = code,
-                                .low_lanes = machine.low_lanes,
+                                .lanes = machine.lanes,
                                 .stack = range_holds(thread->stack.range, stack.start) ? stack
                                                                                        : (struct range){0}};
     sample->header.count = (uint32_t)addresses_keep(&state, &loops->path, sample->values);
-    sample->header.subnormal = sample->header.count ? find_subnormals(machine.low_lanes) : 0;
+    sample->header.subnormal = sample->header.count ? find_subnormals(&machine) : 0;
     sample->header.is_page_fault = machine.is_after_fault;
     if (sample->header.count)
       STORE(loops->has_been_in_loop, true);

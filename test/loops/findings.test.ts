@@ -73,6 +73,18 @@ describe('strided-access', () => {
   });
 });
 
+describe('a loop that the user may not have built', () => {
+  const at = (modulePath: string, file: string | null, name = 'kernel') =>
+    judged(columnWalk(3000, 3000, { modulePath, location: { function: name, file, line: 11 } })).ids;
+
+  it("gets no finding in a package or in a library's template, but does beside its sources", () => {
+    expect(at('/usr/bin/app', null)).toEqual([]);
+    expect(at('/opt/app/bin/app', '/tmp/stage/app.c')).toEqual([]);
+    expect(at('/home/me/app', '/usr/include/c++/12/bits/stl_tree.h', 'std::_Rb_tree::find')).toEqual([]);
+    expect(at('/opt/app/build/app', '/opt/app/src/app.c')).toEqual(['strided-access']);
+  });
+});
+
 describe('random-access', () => {
   const gather = (bytes: number, spreadBytes: number) => ({
     accesses: [
@@ -219,6 +231,12 @@ describe('slow-division', () => {
     expect(judged(dividing({ invariantDivisions: 1 })).first.fix).toContain('before the loop');
     expect(judged(dividing({ divisions: 3, repeatedDivisions: 2 })).first.fix).toContain('in each iteration');
     expect(judged(dividing({})).ids).not.toContain('slow-division');
+  });
+
+  it('finds an integer division that no sample lands after', () => {
+    const mix = { instructions: 15, integerDivisions: 2, invariantIntegerDivisions: 2 };
+    expect(judged(triad(8 * KB, { mix })).first.evidence).toContain('2 integer divisions');
+    expect(judged(triad(8 * KB, { mix: { ...mix, invariantIntegerDivisions: 0 } })).ids).toEqual([]);
   });
 
   it('shortens a recurrence too', () => {

@@ -1,6 +1,6 @@
 /** How much memory an access covers, from the addresses at which samples found it. */
 import { sumOf } from '../../model/collections.js';
-import { middle, quantile, sorted } from './statistics.js';
+import { quantile, sorted } from './statistics.js';
 
 export type Interval = [start: number, end: number];
 
@@ -69,6 +69,11 @@ export function sharesOf(covers: readonly Interval[][]): number[] {
 }
 
 const LEAST_TRIPLES = 6;
+/**
+ * Where two arrays swap roles in each step, only a quarter of the triples lie in one of them. So a low quantile is taken, and
+ * scaled to what the median would be for random addresses.
+ */
+const STRAY = { quantile: 0.15, toMedian: 3.5 };
 
 /**
  * How far addresses stray from a steady walk. Each triple is three of them in the loop's order, with their positions in
@@ -82,5 +87,7 @@ export function strayOf(
     const stray = Math.abs(b[1] - a[1] - ((c[1] - a[1]) * (b[0] - a[0])) / (c[0] - a[0]));
     return Number.isNaN(stray) ? [] : stray;
   });
-  return strays.length < LEAST_TRIPLES ? Number.NaN : middle(strays);
+  return strays.length < LEAST_TRIPLES
+    ? Number.NaN
+    : STRAY.toMedian * quantile(sorted(strays), STRAY.quantile);
 }

@@ -74,6 +74,7 @@ class Measurer {
     private readonly plan: LoopPlan,
     private readonly pass: PassPlan,
     private readonly samples: readonly Sample[],
+    private readonly copies: number,
   ) {
     const threads = [...groupBy(samples, ({ thread }) => thread).values()];
     this.own = threads.reduce((a, b) => (b.length > a.length ? b : a), []);
@@ -94,17 +95,19 @@ class Measurer {
       ? Math.max(shareBytes, Math.min(sweepBytes || 0, 2 * sizeOf(array.cover)))
       : sweepBytes || Number.NaN;
     let outerStep = outerStepOf(first, this.samples);
+    if (outerStep % (this.copies * planned.bytes) === 0) outerStep /= this.copies;
     // The enclosing loop's step is in a register that this one does not use. Dense sweeps lie end to end.
     const isDense = Math.abs(step) / this.iterations < LINE_BYTES / 2;
     if (Number.isNaN(outerStep) && planned.outerStep && isDense && footprint > 2 * sweepBytes)
       outerStep = sweepBytes;
-    const isIndirect = planned.step === null;
-    const isKnown = isIndirect ? isPlaced : !Number.isNaN(step);
+    const stride = array.laneStep || step / this.iterations;
+    const isIndirect = planned.step === null && !array.laneStep;
+    const isKnown = isIndirect ? isPlaced : !Number.isNaN(stride);
     const walksRows = isIndirect && outerStep !== 0 && Math.abs(outerStep) < LINE_BYTES / 2;
     const rowBytes = walksRows ? Math.round(footprint / (this.passes * this.iterations)) : Number.NaN;
     return {
-      pattern: !isKnown ? 'unknown' : isIndirect ? 'indirect' : step === 0 ? 'fixed' : 'strided',
-      strideBytes: orNull(rowBytes >= LEAST_ROW_BYTES ? rowBytes : step / this.iterations),
+      pattern: !isKnown ? 'unknown' : isIndirect ? 'indirect' : stride === 0 ? 'fixed' : 'strided',
+      strideBytes: orNull(rowBytes >= LEAST_ROW_BYTES ? rowBytes : stride),
       outerStrideBytes: orNull(outerStep),
       footprintBytes: orNull(Math.round(footprint)),
       spreadBytes:
@@ -192,8 +195,13 @@ class Measurer {
   }
 }
 
-/** `samples` are of one process, in the order of its file. */
-export function measureLoop(plan: LoopPlan, pass: PassPlan, samples: readonly Sample[]): Measured {
-  const measurer = new Measurer(plan, pass, samples);
+/** `samples` are of one process, in the order of its file. Unrolling the enclosing loop leaves `copies` of this one. */
+export function measureLoop(
+  plan: LoopPlan,
+  pass: PassPlan,
+  samples: readonly Sample[],
+  copies: number,
+): Measured {
+  const measurer = new Measurer(plan, pass, samples, copies);
   return { measures: measurer.measure(), covers: measurer.arrays.map(({ cover }) => cover) };
 }

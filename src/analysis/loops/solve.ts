@@ -81,6 +81,8 @@ export interface Solved {
   outerSteps: number[];
   /** The passes that follow this one before the loop ends. */
   passesLeft: number;
+  /** If it follows a gather or a scatter: the bytes between that one's first two elements. */
+  laneStep: number;
 }
 
 type Solution = (values: number[]) => Solved;
@@ -121,6 +123,11 @@ export class Solver {
     const steps = accesses.map(({ step }) => equations.solve(step));
     const outerSteps = accesses.map(({ outerStep }) => equations.solve(outerStep));
     const [distance, step] = [equations.solve(counter?.distance), equations.solve(counter?.step)];
+    const isLaneStep = (place: number): boolean =>
+      place >= GENERAL_REGISTERS &&
+      !this.pointAt(place - GENERAL_REGISTERS) &&
+      this.pointAt(place - GENERAL_REGISTERS - 1) !== undefined;
+    const laneStepAt = places.findIndex(isLaneStep);
     return (kept) => {
       const values = kept.map(signed);
       for (const [a = null, b = null] of factors) values.push(evaluate(a, values) * evaluate(b, values));
@@ -130,6 +137,7 @@ export class Solver {
         addresses: all(addresses),
         steps: all(steps),
         outerSteps: all(outerSteps),
+        laneStep: kept[laneStepAt] ?? Number.NaN,
         // A test for `<=` ends one past zero.
         passesLeft: passesLeft >= -1 && Number.isFinite(passesLeft) ? Math.max(0, passesLeft) : Number.NaN,
       };

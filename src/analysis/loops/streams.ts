@@ -2,7 +2,7 @@
  * From a pass's instructions to the source's accesses. Vectorising and unrolling leave copies of each access, evenly
  * spaced over the distance that a pass moves, so that spacing gives the iterations in a pass.
  */
-import { groupBy, maxOf, memoised, minOf } from '../../model/collections.js';
+import { groupBy, maxOf, memoised, minOf, sumOf } from '../../model/collections.js';
 import type { PassPlan, PlannedAccess } from '../../model/loop-plans.js';
 import { coverOf, type Interval } from './footprint.js';
 import type { Sample } from './solve.js';
@@ -25,6 +25,8 @@ export interface LoopArray {
   /** One thread's, and all threads'. */
   cover: Interval[];
   rankCover: Interval[];
+  /** The stride at which it is gathered or scattered; NaN unless that is constant. */
+  laneStep: number;
 }
 
 /** One access of the source. */
@@ -62,6 +64,21 @@ function offsetIn({ members: [first], cover }: LoopArray, other: Member, samples
   return isSteady && reach <= NEIGHBOURS * maxOf(cover, ([start, end]) => end - start) ? offset : Number.NaN;
 }
 
+/** A mesh that is numbered well has many neighbours one apart, so nearly all samples must agree. */
+const CONSTANT_LANES = { samples: 6, share: 0.9 };
+
+function laneStepOf({ members }: LoopArray, samples: readonly Sample[]): number {
+  const gathers = members.filter(({ planned }) => planned.step === null && planned.elements > 1);
+  const indexes = new Set(gathers.map(({ index }) => index));
+  const steps = sorted(
+    samples.flatMap(({ point, laneStep }) => (indexes.has(point.accesses?.[0] ?? -1) ? laneStep : [])),
+  );
+  const usual = quantile(steps, 0.5);
+  const agreeing = steps.filter((step) => step === usual).length;
+  const isConstant = agreeing >= Math.max(CONSTANT_LANES.samples, CONSTANT_LANES.share * steps.length);
+  return (isConstant && usual) || Number.NaN;
+}
+
 /** Enough to tell whether two accesses keep their distance. */
 const SAMPLES_FOR_OFFSETS = 48;
 
@@ -96,9 +113,11 @@ export function findArrays({ accesses }: PassPlan, samples: readonly Sample[], t
         members: [{ ...member, offset: 0 }],
         cover: coverFor([member], byThread.get(thread)),
         rankCover: [],
+        laneStep: Number.NaN,
       });
   }
   for (const array of arrays) {
+    array.laneStep = laneStepOf(array, samples);
     if (array.members.length > 1) array.cover = coverFor(array.members, byThread.get(thread));
     array.rankCover = [...byThread].flatMap(([each, own]) =>
       each === thread ? array.cover : coverFor(array.members, own),
@@ -112,7 +131,10 @@ function elementsOf({ offset, planned: { bytes, elements } }: Member): number[] 
 }
 
 /** The most copies that its accesses can be of fewer; 0 if it does not tell. */
-function copiesIn({ members }: LoopArray): number {
+function copiesIn({ members, laneStep }: LoopArray): number {
+  const elements = (use: 'isLoad' | 'isStore'): number =>
+    sumOf(members, ({ planned }) => (planned[use] ? planned.elements : 0));
+  if (laneStep) return gcd(elements('isLoad'), elements('isStore'));
   const step = Math.abs(members[0].step);
   if (!(step > 0)) return 0;
   const places = new Set(members.flatMap(elementsOf).map((offset) => ((offset % step) + step) % step));
@@ -163,9 +185,10 @@ function streamsOfStrided(array: LoopArray, iterations: number): Stream[] {
 export function streamsOf(array: LoopArray, iterations: number): Stream[] {
   if (Math.abs(array.members[0].step) > 0) return streamsOfStrided(array, iterations);
   // The copies of an indirect access have indices of their own, but the same line and field.
-  const alike = groupBy(array.members, ({ planned }) =>
-    iterations > 1 ? `${planned.line} ${planned.address[0]}` : String(planned.address),
-  );
+  const alike = groupBy(array.members, ({ planned: { line, address } }) => {
+    if (array.laneStep) return String(Math.abs((address[0] ?? 0) % array.laneStep));
+    return iterations > 1 ? `${line} ${address[0]}` : String(address);
+  });
   return [...alike.values()].map((members) => ({
     array,
     members: members as Stream['members'],

@@ -117,7 +117,10 @@ function addRows(
 const MAX_SAMPLES = 1024;
 const BURST_LENGTH = 4;
 
-function measureVersion({ plan, profile: { loopSamples, info }, rows: all }: Version): Measured {
+function measureVersion(
+  { plan, profile: { loopSamples, info }, rows: all }: Version,
+  copies: number,
+): Measured {
   if (!plan.pass || !loopSamples)
     return unmeasured(info.architecture === 'x86_64' ? 'unknown-access' : 'architecture');
   const solver = solverOf(plan.pass);
@@ -146,7 +149,7 @@ function measureVersion({ plan, profile: { loopSamples, info }, rows: all }: Ver
       subnormal: rows.subnormal.get(row),
     });
   });
-  return measureLoop(plan, plan.pass, samples);
+  return measureLoop(plan, plan.pass, samples, copies);
 }
 
 /** The kernel's time in a page fault is sampled at the instruction that caused it, but is not the loop's to save. */
@@ -235,7 +238,8 @@ export function summariseLoops(profiles: readonly SelectedProfile[], rank: Rank)
   const measured = [...groupBy(versions, ({ module, plan }) => `${moduleKey(module)} ${plan.name}`)].map(
     ([key, alike]) => {
       const lead = alike.reduce((a, b) => (ownNs(b) > ownNs(a) ? b : a));
-      const found = measureVersion(lead);
+      const copies = alike.filter((each) => each.profile === lead.profile && ownNs(each) >= ownNs(lead) / 3);
+      const found = measureVersion(lead, copies.length);
       const loop = describe(key, alike, lead, found, rank);
       summary.loops.set(key, loop);
       summary.inLoopsNs += loop.ns;

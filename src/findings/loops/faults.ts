@@ -150,8 +150,16 @@ export function sharedLinesOf(loop: DecodedLoop, id: 'false-sharing' | 'contende
   );
 }
 
-function contendedAtomic({ loop }: Modelled): number | null {
-  return sharedLinesOf(loop, 'contended-atomic').length > 0 ? unlessSmall(loop.atomicShare) : null;
+/** Samples miss some of the cost, such as the load before a compare-and-swap, and its retries. The pace has all of it. */
+function contendedAtomic({ loop, coreNs, traffic, measuredNs }: Modelled): number | null {
+  if (sharedLinesOf(loop, 'contended-atomic').length === 0 || unlessSmall(loop.atomicShare) === null)
+    return null;
+  const isAllKnown = measuredNs !== null && loop.unclassified === null && loop.mix.calls === 0;
+  // With more samples elsewhere, the rest of the loop is slower than its model.
+  const byPace = isAllKnown
+    ? Math.min(2 * loop.atomicShare, 1 - togetherNs(coreNs, traffic) / measuredNs)
+    : 0;
+  return Math.max(loop.atomicShare, byPace);
 }
 
 /** An iteration that adds to a variable in memory waits for the last one's store, shared or not. */

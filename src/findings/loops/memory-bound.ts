@@ -28,8 +28,7 @@ const SATURATED = 0.75;
 /** The loops of one nest that work element by element, with no neighbours, and as often as the longest of them. */
 function fusable(verdicts: readonly ModelledVerdict[]): ModelledVerdict[][] {
   const candidates = verdicts.filter(
-    ({ model: { loop, streams, measuredNs } }) =>
-      measuredNs !== null &&
+    ({ model: { loop, streams } }) =>
       loop.dependences.every(({ kind }) => kind === 'possible-alias') &&
       streams.every(
         ({ accesses, kind }) =>
@@ -39,7 +38,8 @@ function fusable(verdicts: readonly ModelledVerdict[]): ModelledVerdict[][] {
   const nests = groupBy(candidates, ({ loop }) =>
     [loop.location.file, loop.location.function, loop.enclosingLine].join(),
   );
-  const iterations = ({ loop, model }: ModelledVerdict): number => loop.ns / model.ns;
+  // Not every loop has a measured pace, but all move their bytes at about the same rate.
+  const iterations = ({ loop, model }: ModelledVerdict): number => loop.ns / model.traffic.ns;
   return [...nests.values()]
     .map((nest) => {
       const usual = iterations(nest[0] as ModelledVerdict);
@@ -87,7 +87,7 @@ function describeNode(model: Modelled): { evidence: string; fix: string } {
 }
 
 export const memoryBound: Rule<'memory-bound'> = (facts) => {
-  const verdicts = loopsLimitedBy(facts, 'memory-bound').filter(({ model }) => model.measuredNs !== null);
+  const verdicts = loopsLimitedBy(facts, 'memory-bound');
   const whole = weighWaste(
     facts,
     verdicts.flatMap((verdict) => wastesOf(verdict, 1)),
@@ -104,6 +104,10 @@ export const memoryBound: Rule<'memory-bound'> = (facts) => {
   if (fused === null && Number(whole.claim.recoverableSeconds) < LEAST_SHARE * elapsedSeconds) return [];
 
   const waste = fused ?? whole;
+  // The evidence is a rate that was measured, so the longest loop that has one leads.
+  const lead = waste.sites.findIndex(({ rows }) => rows[0].verdict.model.measuredNs !== null);
+  if (lead < 0) return [];
+  waste.sites.unshift(...waste.sites.splice(lead, 1));
   const { verdict } = waste.sites[0].rows[0];
   const { model, loop } = verdict;
   const lines = (nests.find((nest) => nest.includes(verdict)) ?? []).map(
@@ -141,11 +145,8 @@ export const memoryBound: Rule<'memory-bound'> = (facts) => {
         ...(fused ? [predicted('one loop moves each array once, at the same rate')] : []),
       ].join('\n'),
       fix: `${change} Vectors and compiler flags won't help.${node.fix}`,
-      ...(fused?.claim ?? {
-        recoverableSeconds: null,
-        culpritRanks: whole.claim.culpritRanks,
-        location: loop.location,
-      }),
+      ...(fused?.claim ?? { recoverableSeconds: null, culpritRanks: whole.claim.culpritRanks }),
+      location: loop.location,
     },
   ];
 };

@@ -35,7 +35,7 @@ export const contendedAtomic = loopRule('contended-atomic', ({ loop }) => {
     fix: loop.isOutlined
       ? `Remove the ${directive(loop, 'atomic')}, and give the loop \`reduction(+:${name})\`, with your variable and operator. If it hands out work, take many items at a time.`
       : 'Let each thread add to a copy of its own, and add the copies together once at the end. If it hands out work, take many items at a time.',
-    gain: predicted('the time in the atomic update goes'),
+    gain: predicted('the time in the atomic update goes, with its retries'),
     line,
   };
 });

@@ -87,7 +87,8 @@ function streamOf(accesses: Access[], { tripCount }: HotLoop): Stream {
   const lineBytes = Math.min(stride, LINE_BYTES * Math.ceil(usedBytes / LINE_BYTES));
   if (usedBytes > WASTEFUL_USE * lineBytes) return { ...common, usedBytes, lineBytes, kind: 'dense' };
 
-  const rows = tripCount !== null && accesses.every(walksColumns) ? tripCount : Number.POSITIVE_INFINITY;
+  const mayWalkColumns = accesses.every((each) => walksColumns(each) || each.outerStrideBytes === null);
+  const rows = tripCount !== null && mayWalkColumns ? tripCount : Number.POSITIVE_INFINITY;
   if (rows <= PREFETCHED_ROWS) return { ...common, usedBytes, lineBytes: usedBytes, kind: 'dense' };
   const columnBytes = (tripCount ?? 0) * spacingOf(stride);
   const isKept = rows <= KEPT_ROWS && spacingOf(stride) < PAGE_BYTES;

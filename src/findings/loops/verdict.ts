@@ -23,6 +23,8 @@ export interface LoopVerdict {
 const WAITING = 1.6;
 /** A loop that moves this part of the bandwidth is at its limit. Past the second figure, its data must be in a cache. */
 const AT_THE_LIMIT = { least: 0.7, most: 1.6 };
+/** A loop with few arrays has fewer loads under way than the triad, and may reach only this part. */
+const WITH_FEW_ARRAYS = 0.45;
 /** The bandwidth that the run's own loops show is believed within these factors of the usual one. */
 const BELIEVABLE = { least: 0.3, most: 1.6 };
 
@@ -73,7 +75,8 @@ function isMemoryBound(model: Modelled): boolean {
   const memoryNs = (NS_PER_SECOND * traffic.memoryBytes) / node.bandwidth;
   if (measuredNs === null) return memoryNs >= WAITING * coreNs;
   const use = memoryNs / measuredNs;
-  return memoryNs >= coreNs && use >= AT_THE_LIMIT.least && use <= AT_THE_LIMIT.most;
+  const least = memoryNs >= WAITING * coreNs ? WITH_FEW_ARRAYS : AT_THE_LIMIT.least;
+  return memoryNs >= coreNs && use >= least && use <= AT_THE_LIMIT.most;
 }
 
 function coreLimit({ loop, node, coreNs, ns, traffic }: Modelled): Limit | null {

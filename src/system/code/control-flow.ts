@@ -116,6 +116,17 @@ function bodyOf(header: Block, latches: readonly Block[]): Block[] {
   return [...body].sort((a, b) => a.order - b.order);
 }
 
+/**
+ * An atomic update of a floating-point number tries again until its compare-and-swap succeeds. That is one statement of the
+ * loop round it, and has no other test.
+ */
+function onlyRetries(body: readonly Block[]): boolean {
+  const steps = body.flatMap((block) => block.steps);
+  return (
+    steps.some((step) => step.isCompareAndSwap) && steps.filter(({ flow }) => flow === 'branch').length === 1
+  );
+}
+
 /** `steps` are a whole function's. An outer loop comes before those inside it. */
 export function findLoops(steps: readonly Step[]): NaturalLoop[] {
   const [entry] = cutIntoBlocks(steps);
@@ -133,10 +144,12 @@ export function findLoops(steps: readonly Step[]): NaturalLoop[] {
       (each) => each.order >= header.order && dominates(header, each),
     );
     if (latches.length === 0) continue;
+    const body = bodyOf(header, latches);
+    if (header.loop !== null && onlyRetries(body)) continue;
     const loop: NaturalLoop = {
       header,
       latches,
-      blocks: bodyOf(header, latches),
+      blocks: body,
       parent: header.loop,
       children: [],
     };

@@ -11,6 +11,7 @@ export interface Step {
   flow: Flow;
   /** Of a direct jump, branch or call. */
   target: ModuleAddress | null;
+  isCompareAndSwap?: boolean;
 }
 
 /** `r0` to `r15` in the order of their encoding (rax, rcx, rdx, rbx, rsp, rbp, rsi, rdi, r8…), `v0` to `v31`, `k0` to `k7`. */

@@ -51,7 +51,8 @@ function decodeEach<Result>(
     const flow = FLOWS[raw.flowControl] ?? 'stop';
     const target = flow === 'next' ? 0 : Number(raw.nearBranchTarget);
     const length = Math.max(1, raw.length);
-    results.push(convert(library, raw, { address, length, flow, target: target || null }));
+    const isCompareAndSwap = raw.mnemonic === library.Mnemonic.Cmpxchg;
+    results.push(convert(library, raw, { address, length, flow, target: target || null, isCompareAndSwap }));
     address += length;
   }
   raw.free();

@@ -25,11 +25,11 @@ int main(int argc, char **argv) {
   }
 
   static struct loop_path path;
-  static const uint64_t values[X86_REGISTER_COUNT];
+  static const uint64_t values[X86_REGISTER_COUNT], lanes[X86_REGISTER_COUNT][2];
   struct kept_value kept[MAX_KEPT_VALUES];
   struct range range = {(uintptr_t)code, (uintptr_t)code + size};
   for (size_t offset = 0; offset < size; offset += 61) {
-    struct interrupted state = {range.start + offset, values, code, range, values, {0}};
+    struct interrupted state = {range.start + offset, values, code, range, lanes, {0}};
     addresses_keep(&state, &path, kept);
   }
   free(code);
