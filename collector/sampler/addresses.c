@@ -78,10 +78,23 @@ static void find_wanted(struct loop_path *path, struct roles *roles) {
       const struct x86_instruction *each = &path->instructions[i];
       bool passes_on = (each->kind == X86_LINEAR || each->kind == X86_STEP) && each->writes & wanted;
       path->feeds_address[i] = passes_on;
+      path->is_bound[i] = false;
       wanted = (wanted & ~each->writes) | (passes_on ? each->reads : 0) | each->addresses;
     }
   }
   roles->wanted = wanted;
+}
+
+// A loop that is short of registers loads its bound into one, before the comparison `at`.
+static void mark_reloaded_bound(struct loop_path *path, size_t at, register_set compared) {
+  for (size_t back = 1; back < path->length; back++) {
+    size_t i = (at + path->length - back) % path->length;
+    const struct x86_instruction *each = &path->instructions[i];
+    if (each->writes & compared) {
+      path->is_bound[i] |= each->kind == X86_LINEAR && each->loads && !each->reads;
+      return;
+    }
+  }
 }
 
 // A bound is what a counter or a moving pointer, or a copy of one, is compared with, and the loop never
@@ -94,7 +107,8 @@ static void find_bounds(struct loop_path *path, struct roles *roles) {
       const struct x86_instruction *each = &path->instructions[i];
       if (each->kind == X86_COMPARE && each->reads & moving) {
         roles->wanted |= each->reads & ~roles->written;
-        path->feeds_address[i] = true;
+        path->is_bound[i] = true;
+        mark_reloaded_bound(path, i, each->reads & ~moving);
       }
       bool is_linear = each->kind == X86_LINEAR && !each->loads;
       if (is_linear && each->reads && !(each->reads & ~moving))
@@ -229,11 +243,12 @@ static bool is_shared_or_taken(const struct loop_path *path, size_t at) {
 }
 
 // A loop with many arrays keeps their addresses, strides and its bound on the stack, or behind a pointer.
-static void keep_variables(struct keeper *keeper, const struct loop_path *path, const struct roles *roles) {
+static void keep_variables(struct keeper *keeper, const struct loop_path *path, const struct roles *roles,
+                           bool are_bounds) {
   for (size_t i = 0; i < path->length && keeper->count < MAX_KEPT_VALUES; i++) {
     const struct x86_instruction *each = &path->instructions[i];
-    if (each->loads && path->feeds_address[i] && !(each->addresses & roles->written) &&
-        !is_shared_or_taken(path, i))
+    if (each->loads && (are_bounds ? path->is_bound[i] : path->feeds_address[i]) &&
+        !(each->addresses & roles->written) && !is_shared_or_taken(path, i))
       keep_loaded(keeper, each, keeper->state->registers, false);
   }
 }
@@ -245,7 +260,10 @@ size_t addresses_keep(const struct interrupted *state, struct loop_path *path, s
   struct keeper keeper = {.state = state, .kept = kept};
   keep_registers(&keeper, roles.wanted & ~roles.narrow, false);
   keep_recent(&keeper, path, &roles);
-  if (state->lanes)
-    keep_variables(&keeper, path, &roles);
+  if (state->lanes) {
+    // Bounds come first, as a long loop has more variables than are kept.
+    keep_variables(&keeper, path, &roles, true);
+    keep_variables(&keeper, path, &roles, false);
+  }
   return keeper.count;
 }

@@ -15,7 +15,7 @@ enum { MAX_PATH_LENGTH = 1536, MAX_PATH_JUMPS = 128, MAX_KEPT_VALUES = 48 };
 struct loop_path {
   size_t length;
   struct x86_instruction instructions[MAX_PATH_LENGTH];
-  bool feeds_address[MAX_PATH_LENGTH];
+  bool feeds_address[MAX_PATH_LENGTH], is_bound[MAX_PATH_LENGTH];
   // The jumps and targets that the search has met, and the branches whose other way it has yet to try.
   int32_t visited[MAX_PATH_JUMPS];
   struct {

@@ -17,13 +17,10 @@ import type { Finding } from '../model/finding.js';
 import type { Note } from '../model/note.js';
 import { NS_PER_SECOND, type Seconds } from '../model/units.js';
 import { describeSeconds, describeShare } from '../model/wording.js';
-import { FINDING_SHARE } from './rule.js';
+import { FINDING_SHARE, NOTE_SHARE } from './rule.js';
 import { type KnownClaim as Claim, FINDING_KINDS, rowOf } from './table.js';
 
 type Part = ThreadPart | GpuPart;
-
-/** The share of the elapsed time from which a loss is a note. */
-const NOTE_SHARE = 0.03;
 
 /**
  * A job that ends sooner does so for every thread and GPU. So a loss that only some of them have is larger than the

@@ -8,6 +8,7 @@ import { toSeconds } from '../model/units.js';
 import { describeNs } from '../model/wording.js';
 import { arbitrate, type Conclusions } from './arbiter.js';
 import { gpuRemarks, launchSizeRemarks } from './gpu/remarks.js';
+import { narrowVectors } from './loops/remarks.js';
 import { memoryLeak } from './memory/memory-leak.js';
 import { outOfMemory } from './memory/out-of-memory.js';
 import { deadlock } from './mpi/deadlock.js';
@@ -17,7 +18,14 @@ import { placementRemark } from './placement/remarks.js';
 import type { Remark, RunFacts } from './rule.js';
 import { FINDINGS, type KnownClaim } from './table.js';
 
-const REMARKS: Remark[] = [placementRemark, waitRemarks, unmeasuredRuntimes, gpuRemarks, launchSizeRemarks];
+const REMARKS: Remark[] = [
+  placementRemark,
+  narrowVectors,
+  waitRemarks,
+  unmeasuredRuntimes,
+  gpuRemarks,
+  launchSizeRemarks,
+];
 
 /** All that can be said of a run whose ranks can't be compared. */
 export function diagnoseHang(facts: Pick<RunFacts, 'hang' | 'summary'>): Finding[] {

@@ -50,3 +50,6 @@ export type Rule<Id extends string, Variant extends string = never> = (
 
 /** Says what was fine, and what could not be measured. `findings` are those that are shown. */
 export type Remark = (facts: RunFacts, findings: readonly Finding[]) => Note[];
+
+/** The share of the elapsed time from which a loss is a note. */
+export const NOTE_SHARE = 0.03;

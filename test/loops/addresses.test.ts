@@ -11,7 +11,10 @@ const draws = (seed: number, numRuns: number) =>
   fc.sample(fc.noBias(fc.nat(2 ** 30)), { seed, numRuns }).map((each) => each / 2 ** 30);
 
 const forSeeds = (check: (seed: number) => void) =>
-  fc.assert(fc.property(fc.nat(), check), { seed: 1, numRuns: 30 });
+  fc.assert(
+    fc.property(fc.nat(), (seed) => void check(seed)),
+    { seed: 1, numRuns: 30 },
+  );
 
 describe('the footprint', () => {
   it('is within a tenth, and leaves out the space between two arrays', () => {

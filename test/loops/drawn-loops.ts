@@ -129,6 +129,15 @@ export function judged(drawn, { ranks = 1, ...changes } = {}) {
     ranks: facts.summary.ranks.map((rank) => ({ ...rank, placement: { ...rank.placement, machine } })),
     loops: { ...facts.summary.loops, loops: new Map(loops.map((loop) => [loop.key, loop])) },
   };
-  const findings = diagnose({ ...facts, summary }).findings.filter(({ id }) => id in LIMIT_WORDS);
-  return { findings, first: findings[0], ids: findings.map(({ id }) => id), verdicts: judgeLoops(summary) };
+  const conclusions = diagnose({ ...facts, summary });
+  const [findings, notes] = [conclusions.findings, conclusions.notes].map((all) =>
+    all.filter(({ id }) => id in LIMIT_WORDS),
+  );
+  return {
+    findings,
+    notes,
+    first: findings[0],
+    ids: findings.map(({ id }) => id),
+    verdicts: judgeLoops(summary),
+  };
 }

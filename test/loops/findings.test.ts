@@ -164,6 +164,12 @@ describe('not-vectorised', () => {
     expect([ids, verdicts[0].limit]).toEqual([[], 'narrow-vectors']);
   });
 
+  it('counts the loops that the same flags make a little faster', () => {
+    const seconds = (other) => judged([polynomial(8 * KB, { ns: 2.3 }), other]).first.recoverableSeconds;
+    const narrow = polynomial(8 * KB, { vectorBits: 128, mix: { instructions: 10, flops: 14 } });
+    expect(seconds(narrow) - seconds({ ...narrow, vectorBits: 256 })).toBeCloseTo(0.5, 1);
+  });
+
   it('is a ceiling without a measured bandwidth', () => {
     const loop = polynomial(128 * MB, { ns: 2.3 });
     expect(judged(loop).first.evidence).toContain('The gain is a prediction');

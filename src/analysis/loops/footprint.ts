@@ -73,7 +73,7 @@ const LEAST_TRIPLES = 6;
  * Where two arrays swap roles in each step, only a quarter of the triples lie in one of them. So a low quantile is taken, and
  * scaled to what the median would be for random addresses.
  */
-const STRAY = { quantile: 0.15, toMedian: 3.5 };
+const STRAY = { quantile: 0.1, toMedian: 5 };
 
 /**
  * How far addresses stray from a steady walk. Each triple is three of them in the loop's order, with their positions in

@@ -18,6 +18,7 @@ export interface Measured {
 }
 
 const LEAST_SAMPLES = 6;
+const MAX_UNROLLED = 8;
 /** A shorter row is the fields of a record, which the index picks. */
 const LEAST_ROW_BYTES = 4 * LINE_BYTES;
 
@@ -95,7 +96,8 @@ class Measurer {
       ? Math.max(shareBytes, Math.min(sweepBytes || 0, 2 * sizeOf(array.cover)))
       : sweepBytes || Number.NaN;
     let outerStep = outerStepOf(first, this.samples);
-    if (outerStep % (this.copies * planned.bytes) === 0) outerStep /= this.copies;
+    if (Math.abs(outerStep) <= Math.min(this.copies, MAX_UNROLLED) * planned.bytes)
+      outerStep = Math.sign(outerStep) * planned.bytes;
     // The enclosing loop's step is in a register that this one does not use. Dense sweeps lie end to end.
     const isDense = Math.abs(step) / this.iterations < LINE_BYTES / 2;
     if (Number.isNaN(outerStep) && planned.outerStep && isDense && footprint > 2 * sweepBytes)

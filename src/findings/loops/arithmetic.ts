@@ -4,7 +4,14 @@ import { describeLine, describeList, describeShare, plural } from '../../model/w
 import { loopRule } from './claims.js';
 import { compilerOf, directive, isFortran, isVectoriserOff, vetoesOf } from './compilers.js';
 import { lanesOf } from './core.js';
-import { avoidableDivisions, errnoCalls, type Modelled, subnormalPenaltyNs } from './faults.js';
+import {
+  avoidableDivisions,
+  errnoCalls,
+  isVectorisable,
+  type Modelled,
+  shareInCore,
+  subnormalPenaltyNs,
+} from './faults.js';
 
 const has = ({ loop }: Modelled, kind: DependenceKind): boolean =>
   loop.dependences.some((each) => each.kind === kind);
@@ -49,15 +56,28 @@ function vectorFix(worst: Modelled, all: readonly Modelled[]): string {
   return sentences.join(' ');
 }
 
-export const notVectorised = loopRule('not-vectorised', (worst, all) => ({
-  title: all.length === 1 ? 'A hot loop is not vectorised' : 'Hot loops are not vectorised',
-  symptom: ` that ${worst.loop.vectorBits > 0 ? 'adds' : 'computes'} one number at a time, where this processor's vectors hold ${lanesOf(worst.loop, worst.node.processor.vectorBits)}. ${
-    has(worst, 'reduction')
-      ? 'Its iterations share only a running sum or extreme.'
-      : 'Its iterations are independent.'
-  }`,
-  fix: vectorFix(worst, all),
-}));
+/** The flags also reach the loops that gain too little to be named, and those with narrow vectors. */
+function savedByFlags(other: Modelled, worst: Modelled): number {
+  const { loop, node } = other;
+  if (loop.unclassified !== null || loop.producer !== worst.loop.producer) return 0;
+  const gains =
+    loop.vectorBits > 0 || (isVectoriserOff(loop) && isVectorisable(other) && !has(other, 'reduction'));
+  return gains ? shareInCore(other, { vectorBits: node.core.vectorBits }) : 0;
+}
+
+export const notVectorised = loopRule(
+  'not-vectorised',
+  (worst, all) => ({
+    title: all.length === 1 ? 'A hot loop is not vectorised' : 'Hot loops are not vectorised',
+    symptom: ` that ${worst.loop.vectorBits > 0 ? 'adds' : 'computes'} one number at a time, where this processor's vectors hold ${lanesOf(worst.loop, worst.node.processor.vectorBits)}. ${
+      has(worst, 'reduction')
+        ? 'Its iterations share only a running sum or extreme.'
+        : 'Its iterations are independent.'
+    }`,
+    fix: vectorFix(worst, all),
+  }),
+  savedByFlags,
+);
 
 export const slowDivision = loopRule('slow-division', ({ loop }) => {
   const title = 'A loop waits for divisions';

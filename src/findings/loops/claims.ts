@@ -10,12 +10,13 @@ import {
   describeCapacity,
   describeLine,
   describeNs,
+  describeSeconds,
   inCode,
   plural,
 } from '../../model/wording.js';
 import type { Rule, RunFacts } from '../rule.js';
 import { type Waste, type WeighedWaste, weighWaste } from '../waste.js';
-import type { Fault, Modelled } from './faults.js';
+import { FAULTS, type Fault, type Modelled } from './faults.js';
 import { lastCacheBytes, type Surroundings } from './node.js';
 import { judgeLoops, type LoopVerdict } from './verdict.js';
 
@@ -42,11 +43,15 @@ function isUnoptimised({ module, measuredRank, times }: HotLoop, { ranks }: RunF
   return slow?.hottest.module === module && slow.ns >= ownNs / 2;
 }
 
-export function loopsLimitedBy({ summary }: Pick<RunFacts, 'summary'>, limit: Limit): ModelledVerdict[] {
+function changeableLoops({ summary }: Pick<RunFacts, 'summary'>): ModelledVerdict[] {
   return judgeLoops(summary).filter(
     (verdict): verdict is ModelledVerdict =>
-      verdict.limit === limit && canBeChanged(verdict.loop) && !isUnoptimised(verdict.loop, summary),
+      verdict.model !== null && canBeChanged(verdict.loop) && !isUnoptimised(verdict.loop, summary),
   );
+}
+
+export function loopsLimitedBy(facts: Pick<RunFacts, 'summary'>, limit: Limit): ModelledVerdict[] {
+  return changeableLoops(facts).filter((verdict) => verdict.limit === limit);
 }
 
 export type LoopWaste = Waste & { verdict: ModelledVerdict };
@@ -61,6 +66,8 @@ export function wastesOf(verdict: ModelledVerdict, savedShare = verdict.savedSha
 }
 
 const MAX_LISTED = 3;
+/** Of the gain. */
+const NAMED_SHARE = 0.1;
 
 /** `Rank 0 spends 1.2 s in a loop in f (a.c:7)`, and a sentence on the loops like it. */
 export function describeSites({ who, sites }: WeighedWaste<LoopWaste>): { opening: string; alike: string[] } {
@@ -112,31 +119,41 @@ export interface Explanation {
   line?: number | null | undefined;
 }
 
-/** `explain` is given the loop with the largest gain, and then all that have the fault. */
+/**
+ * `explain` is given the loop with the largest gain, and then all that have the fault. `alsoSaved` is the share that
+ * the same fix saves of another loop.
+ */
 export function loopRule<Id extends Fault>(
   id: Id,
   explain: (worst: Modelled, all: readonly Modelled[]) => Explanation,
+  alsoSaved: (other: Modelled, worst: Modelled) => number = () => 0,
 ): Rule<Id> {
   return (facts) => {
     const verdicts = loopsLimitedBy(facts, id);
-    const waste = weighWaste(
-      facts,
-      verdicts.flatMap((verdict) => wastesOf(verdict)),
-    );
+    const wastes = verdicts.flatMap((verdict) => wastesOf(verdict));
+    const waste = weighWaste(facts, wastes);
     if (waste === null) return [];
     const models = waste.sites.map(({ rows }) => rows[0].verdict.model);
     const { title, symptom, fix, gain, line } = explain(models[0] as Modelled, models);
+    const besides = changeableLoops(facts)
+      .filter(({ limit }) => !FAULTS.some((fault) => fault.id === limit))
+      .flatMap((verdict) => wastesOf(verdict, alsoSaved(verdict.model, models[0] as Modelled)));
+    const { claim } = weighWaste(facts, [...wastes, ...besides]) ?? waste;
+    const more = Number(claim.recoverableSeconds) - Number(waste.claim.recoverableSeconds);
     const location = { ...waste.sites[0].location, line: line ?? waste.sites[0].location.line };
     waste.sites[0].location = location;
     const { opening, alike } = describeSites(waste);
     const evidence = [
       opening + symptom,
       ...alike,
+      ...(more >= NAMED_SHARE * Number(claim.recoverableSeconds)
+        ? [`Other loops each gain a little, and ${describeSeconds(more)} together.`]
+        : []),
       ...waste.others,
       ...describeCounters(facts, waste.rank, models[0] as Modelled),
       gain ?? describeCap(models),
     ];
-    return [{ id, title, fix, ...waste.claim, location, evidence: evidence.join('\n') }];
+    return [{ id, title, fix, ...claim, location, evidence: evidence.join('\n') }];
   };
 }
 

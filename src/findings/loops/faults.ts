@@ -45,16 +45,14 @@ function unlessSmall(share: number): number | null {
 }
 
 /** By a change to the instructions. What the model misses in them now, such as their latencies, it will miss then too. */
-export function savedInCore(
-  { loop, node, traffic, ns, coreNs: nowNs }: Modelled,
-  change: Change,
-): number | null {
+export function shareInCore({ loop, node, traffic, ns, coreNs: nowNs }: Modelled, change: Change): number {
   const missed = Math.max(1, ns / togetherNs(nowNs, traffic));
-  return unlessSmall(
-    1 -
-      togetherNs(missed * coreNs(loop, node.core, change), traffic) /
-        Math.min(ns, missed * togetherNs(nowNs, traffic)),
-  );
+  const afterNs = togetherNs(missed * coreNs(loop, node.core, change), traffic);
+  return Math.max(0, 1 - afterNs / Math.min(ns, missed * togetherNs(nowNs, traffic)));
+}
+
+export function savedInCore(model: Modelled, change: Change): number | null {
+  return unlessSmall(shareInCore(model, change));
 }
 
 /** A load that must wait for the last one's result, and misses every cache. */
@@ -76,16 +74,21 @@ function savedInTraffic(model: Modelled, after: Stream[], change: Change = {}): 
 /** A loop that takes this many times what it would with its data in the cache is not finding it there. */
 const MISSING = 3;
 
+/** The share of the loop's samples that waited for these. */
+function sampledIn(streams: readonly Stream[]): number {
+  return sumOf(
+    streams.flatMap(({ accesses }) => accesses),
+    ({ sampleShare }) => sampleShare,
+  );
+}
+
 /** Those that waste cache lines on data that no cache holds, going by its size or by the loop's pace. */
 export function wastefulStreams(model: Modelled, kind: 'long' | 'scattered'): Stream[] {
   const { streams, node, measuredNs } = model;
   const isSeenToMiss = (stream: Stream): boolean =>
     (measuredNs ?? 0) >= MISSING * model.coreNs &&
     isWellBeyondSecondCache(competingBytes(stream, streams), node) &&
-    sumOf(
-      streams.flatMap((each) => (each.kind === kind ? each.accesses : [])),
-      ({ sampleShare }) => sampleShare,
-    ) >= 0.5;
+    sampledIn(streams.filter((each) => each.kind === kind)) >= 0.5;
   return streams.filter(
     (stream) =>
       stream.kind === kind &&
@@ -127,7 +130,8 @@ function stridedAccess(model: Modelled): number | null {
 /** In order, each line of the array is moved once for all the iterations that use it. */
 function randomAccess(model: Modelled): number | null {
   const scattered = wastefulStreams(model, 'scattered');
-  if (scattered.length === 0) return null;
+  // Indices are judged by few samples, so the time must also be seen to go there.
+  if (unlessSmall(sampledIn(scattered)) === null) return null;
   const iterations = maxOf(model.streams, ({ kind, workingSetBytes, lineBytes }) =>
     kind === 'dense' ? (workingSetBytes ?? 0) / lineBytes : 0,
   );
@@ -244,7 +248,7 @@ export function errnoCalls({ mix, callees }: DecodedLoop): number {
 /** In vectors. A shorter loop spends its time in its start and its remainder. */
 const LEAST_TRIP = 4;
 
-function isVectorisable({ loop, node }: Modelled): boolean {
+export function isVectorisable({ loop, node }: Modelled): boolean {
   const { mix, accesses, dependences, tripCount } = loop;
   const isUnit = ({ strideBytes, bytes }: Access): boolean => Math.abs(strideBytes ?? 0) === bytes;
   return (

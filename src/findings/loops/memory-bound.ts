@@ -63,7 +63,7 @@ function bytesPerSecond({ traffic, ns }: Modelled): number {
 
 /** Whether more ranks or threads on a node would help. */
 function describeNode(model: Modelled): { evidence: string; fix: string } {
-  const { processor, busyCores, nodeCores } = model.node;
+  const { processor, busyCores, nodeCores, numaNodes } = model.node;
   const { bandwidth } = processor;
   if (bandwidth === null || bandwidth.cores < nodeCores) {
     const evidence = `The whole node's bandwidth was not measured. ${MEASURE_BANDWIDTH} to learn whether more ranks a node can help.`;
@@ -71,18 +71,20 @@ function describeNode(model: Modelled): { evidence: string; fix: string } {
   }
   const drawn = busyCores * bytesPerSecond(model);
   const use = `With ${plural(busyCores, 'core')} in it, that is ${describeRate(drawn)} of the node's ${describeRate(bandwidth.allCores)}`;
-  if (drawn >= SATURATED * bandwidth.allCores)
+  const isSaturated = drawn >= SATURATED * bandwidth.allCores;
+  if (!isSaturated && busyCores < nodeCores) {
+    const most = (bandwidth.allCores / drawn).toFixed(1);
     return {
-      evidence: `${use}, so more ranks or threads a node won't help.`,
-      fix: ' To go faster as it is, use more nodes.',
+      evidence: `${use}, so all its cores together could run it at most ${most} times as fast.`,
+      fix: '',
     };
-  const most = (bandwidth.allCores / drawn).toFixed(1);
+  }
+  const mayBeFar = !isSaturated && numaNodes > 1 && model.loop.threadNs.length > 1;
   return {
-    evidence: `${use}, so all its cores together could run it at most ${most} times as fast.`,
-    fix:
-      busyCores < nodeCores
-        ? ''
-        : " Check that each thread's data is first written by that thread, so that it is in the nearest memory.",
+    evidence: `${use}${isSaturated ? '' : ', and no core is left'}, so more ranks or threads a node won't help.`,
+    fix: mayBeFar
+      ? " Check that each thread's data is first written by that thread, so that it is in the nearest memory."
+      : ' To go faster as it is, use more nodes.',
   };
 }
 
@@ -144,7 +146,7 @@ export const memoryBound: Rule<'memory-bound'> = (facts) => {
         ...describeCounters(facts, waste.rank, model),
         ...(fused ? [predicted('one loop moves each array once, at the same rate')] : []),
       ].join('\n'),
-      fix: `${change} Vectors and compiler flags won't help.${node.fix}`,
+      fix: `${change} Vectors and compiler flags won't help these loops.${node.fix}`,
       ...(fused?.claim ?? { recoverableSeconds: null, culpritRanks: whole.claim.culpritRanks }),
       location: loop.location,
     },

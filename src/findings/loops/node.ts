@@ -15,6 +15,7 @@ export interface Surroundings {
   /** The node's cores, and those that run the loop. */
   nodeCores: number;
   busyCores: number;
+  numaNodes: number;
   /** One thread's share of each cache, nearest first. There is at least one. */
   cacheBytes: number[];
   /** One thread's, in bytes a second. */
@@ -71,6 +72,7 @@ export function surroundingsOf(
     core,
     nodeCores,
     busyCores,
+    numaNodes: new Set([...(topology?.values() ?? [])].map(({ numaNode }) => numaNode)).size,
     cacheBytes,
     bandwidth: bandwidthOf(processor, core, busyCores, nodeCores),
     bandwidthSource: processor.bandwidth ? 'measured' : 'usual',

@@ -26,7 +26,8 @@ const WASTEFUL_USE = 0.25;
 
 function isScattered({ pattern, spreadBytes, footprintBytes }: Access): boolean {
   if (pattern !== 'indirect' || spreadBytes === null || footprintBytes === null) return false;
-  return spreadBytes >= SCATTERED_SPREAD * footprintBytes;
+  // More than the footprint is the distance between two arrays that the same code was given.
+  return spreadBytes >= SCATTERED_SPREAD * footprintBytes && spreadBytes <= footprintBytes;
 }
 
 export function longestStride(accesses: readonly Access[]): number {
