@@ -25,10 +25,14 @@ for (const example of EXAMPLES) {
       }
     });
 
-    it('has no finding once fixed, but for a GPU that the machine lacked', async () => {
-      const lacksGpu = example.finding === 'repeated-transfers';
-      expect(idsOf(await wholeReport(frozenExample(example, 'fixed')))).toEqual(
-        lacksGpu ? ['gpu-not-used'] : [],
+    it('has no finding once fixed, but for a GPU that the machine lacked, and the next limit of its loops', async () => {
+      const { findings } = await wholeReport(frozenExample(example, 'fixed'));
+      const isNextLimit = ({ id, recoverableSeconds }) =>
+        id === 'memory-bound'
+          ? recoverableSeconds === null
+          : id === 'not-vectorised' && id !== example.finding;
+      expect(idsOf({ findings: findings.filter((finding) => !isNextLimit(finding)) })).toEqual(
+        example.finding === 'repeated-transfers' ? ['gpu-not-used'] : [],
       );
     });
   });

@@ -157,11 +157,14 @@ describe('not-vectorised', () => {
     expect(judged(triad(8 * KB, { mix, callees: ['sqrt'] })).first.fix).toContain('-fno-math-errno');
   });
 
-  it('is no finding for vectors that are only narrow', () => {
-    const { ids, verdicts } = judged(
+  it('is only a note for vectors that are narrow', () => {
+    const { ids, notes } = judged(
       polynomial(8 * KB, { vectorBits: 128, mix: { instructions: 10, flops: 14 } }),
     );
-    expect([ids, verdicts[0].limit]).toEqual([[], 'narrow-vectors']);
+    expect(ids).toEqual([]);
+    expect(notes).toMatchObject([
+      { id: 'narrow-vectors', message: expect.stringContaining('could save 1.00 s') },
+    ]);
   });
 
   it('counts the loops that the same flags make a little faster', () => {

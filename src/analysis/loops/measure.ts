@@ -121,8 +121,10 @@ class Measurer {
     const indexes = new Set(members.map(({ index }) => index));
     const any = (flag: 'isLoad' | 'isStore' | 'isAtomic'): boolean =>
       members.some(({ planned }) => planned[flag]);
+    const placed = members.map(({ planned }) => planned).filter(({ line }) => line !== null);
     return {
-      line: members.find(({ planned }) => planned.line !== null)?.planned.line ?? null,
+      // A compiler may move a load to another line.
+      line: (placed.find(({ isStore }) => isStore) ?? placed[0])?.line ?? null,
       isLoad: any('isLoad'),
       isStore: any('isStore'),
       isAtomic: any('isAtomic'),
