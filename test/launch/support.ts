@@ -47,7 +47,9 @@ export function standInInstall(name = 'install'): string {
     'collector/build.sh',
     'collector/starter',
     'collector/machine/node_kind.h',
-    'collector/core',
+    'collector/core/small_file.h',
+    'collector/core/clock.h',
+    'collector/arch.h',
   ]) {
     cpSync(join(ROOT, path), join(root, path), { recursive: true });
   }
