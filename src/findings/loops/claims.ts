@@ -1,5 +1,4 @@
 /** What the rules for loops share: which loops a user can change, and the step from their verdicts to a claim. */
-import { dirname } from 'node:path';
 import { isLibraryTemplate } from '../../analysis/code-places.js';
 import { isInstalled } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
@@ -24,8 +23,7 @@ export type ModelledVerdict = LoopVerdict & { model: Modelled };
 
 /** A program that lies beside its sources, or in a build folder among them, is the user's wherever that is. */
 function isPackaged({ modulePath, location: { file } }: HotLoop): boolean {
-  const folder = dirname(modulePath);
-  const top = /\/build[^/]*$/.test(folder) ? dirname(folder) : folder;
+  const top = modulePath.replace(/(\/build[^/]*)?\/[^/]*$/, '');
   return isInstalled(modulePath) && !file?.startsWith(`${top}/`);
 }
 

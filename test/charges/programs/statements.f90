@@ -32,7 +32,7 @@ contains
   end function
 
   subroutine as_text()
-    write (10, '(10i8)') numbers ! @text
+    write (10, '(2000i8)') numbers ! @text
   end subroutine
 
   subroutine as_bytes()
