@@ -20,6 +20,9 @@ enum { MAX_ROWS = 4096 };
 // A closed descriptor can't be looked up, so it is taken for the file that it was last seen to be.
 enum { REMEMBERED_DESCRIPTORS = 64 };
 
+// A timer that expires during a sample interrupts the same call again, within this much CPU time.
+enum { SAME_CALL_NS = 250 * 1000 };
+
 // In the ring, a header is followed by its frames and its path.
 struct call_header {
   uint64_t bytes, offset; // what it moved, and where in the file it ended; 0 when unknown
@@ -34,6 +37,7 @@ struct call_queue {
   struct ring ring;
   uint8_t ring_data[IO_RING_SIZE];
   char scratch[sizeof(struct call_header) + MAX_STACK_DEPTH * sizeof(frame_t) + MAX_FILE_PATH];
+  uint64_t last_offset, last_cpu_ns; // of the last sample that had an offset
 };
 
 struct row {
@@ -98,6 +102,15 @@ static void describe_call(pid_t tid, struct file_call call, const struct arch_sy
   }
 }
 
+// Taken for a second call, it would seem to go over the same bytes again.
+static bool is_same_call(struct call_queue *queue, uint64_t offset) {
+  uint64_t cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+  bool is_same = offset == queue->last_offset && cpu_ns - queue->last_cpu_ns < SAME_CALL_NS;
+  queue->last_offset = offset;
+  queue->last_cpu_ns = cpu_ns;
+  return is_same;
+}
+
 void io_note_sample(struct thread *thread, const ucontext_t *context, const struct sample *sample) {
   struct arch_system_call made;
   if (!sample->header.periods || !arch_read_system_call(context, &made))
@@ -112,6 +125,8 @@ void io_note_sample(struct thread *thread, const ucontext_t *context, const stru
                                .depth = sample->header.depth};
   size_t path_start = sizeof header + header.depth * sizeof(frame_t);
   describe_call(thread->tid, call, &made, &header, queue->scratch + path_start);
+  if (header.offset && is_same_call(queue, header.offset))
+    header.offset = 0;
   memcpy(queue->scratch, &header, sizeof header);
   memcpy(queue->scratch + sizeof header, sample->frames, header.depth * sizeof(frame_t));
   ring_push(&queue->ring, queue->scratch, path_start + header.path_length);
