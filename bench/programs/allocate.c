@@ -1,8 +1,10 @@
 // Prints the nanoseconds that a malloc and its free take, at best, in several patterns.
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
 enum { ROUNDS = 15, BATCH = 1000, PAIRS = 200 * BATCH };
 
@@ -31,7 +33,15 @@ static void measure(const char *label, int batch, size_t size, size_t spread) {
   printf("%s %.2f\n", label, best / PAIRS);
 }
 
+static void *idle(void *unused) {
+  pause();
+  return unused;
+}
+
 int main(void) {
+  // As in any MPI or OpenMP process. glibc's malloc takes no locks until there is a second thread.
+  pthread_t thread;
+  pthread_create(&thread, NULL, idle, NULL);
   measure("small", 1, 64, 0);
   measure("large", 1, 32768, 0);
   measure("mixed", BATCH, 16, 127);
