@@ -34,7 +34,7 @@ const MIN_RELEASE_SHARE = 0.02;
 const MAX_FAULTS_TO_RELEASE = 8;
 /** A huge page is released in almost no time, and cleared at about 10 GB a second. */
 const NS_A_HUGE_FAULT = 200_000;
-/** Of a fault's system time: what it adds in user time, by the trap and by cold caches. docs/memory.md has the method. */
+/** Of a fault's system time: what it adds in user time, by the trap and by cold caches. */
 const USER_TIME_SHARE = 0.2;
 const MAX_PERIODS = 12;
 const MAX_LINES = 3;
