@@ -1,8 +1,39 @@
 #include "memory/allocator.h"
 
+#include "core/compiler.h"
 #include "loader/lookup.h"
 
-struct allocator next_allocator;
+#define STUB(type, function, parameters, ...)                                                                \
+  static type first_##function parameters {                                                                  \
+    allocator_find();                                                                                        \
+    return next_allocator.function(__VA_ARGS__);                                                             \
+  }
+
+STUB(void *, malloc, (size_t size), size)
+STUB(void *, calloc, (size_t count, size_t size), count, size)
+STUB(void *, realloc, (void *block, size_t size), block, size)
+STUB(void *, memalign, (size_t alignment, size_t size), alignment, size)
+STUB(void *, aligned_alloc, (size_t alignment, size_t size), alignment, size)
+STUB(int, posix_memalign, (void **block, size_t alignment, size_t size), block, alignment, size)
+STUB(void *, valloc, (size_t size), size)
+STUB(void *, pvalloc, (size_t size), size)
+
+static void first_free(void *block) {
+  allocator_find();
+  next_allocator.free(block);
+}
+
+struct allocator next_allocator = {
+    .malloc = first_malloc,
+    .free = first_free,
+    .calloc = first_calloc,
+    .realloc = first_realloc,
+    .memalign = first_memalign,
+    .aligned_alloc = first_aligned_alloc,
+    .posix_memalign = first_posix_memalign,
+    .valloc = first_valloc,
+    .pvalloc = first_pvalloc,
+};
 
 // A symbol that only that allocator defines.
 static const char *const signatures[] = {
@@ -29,7 +60,6 @@ RARE void allocator_find(void) {
   FIND(posix_memalign);
   FIND(valloc);
   FIND(pvalloc);
-  STORE(next_allocator.is_found, true);
 }
 
 static const struct link_map *first_to_define(const char *name) {

@@ -4,7 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "core/compiler.h"
 #include "memory/records.h"
 
 struct allocator {
@@ -17,19 +16,13 @@ struct allocator {
   int (*posix_memalign)(void **block, size_t alignment, size_t size);
   void *(*valloc)(size_t size);
   void *(*pvalloc)(size_t size);
-  bool is_found;
 };
 
+// Other libraries allocate before the collector's constructor has run. So until allocator_find has been
+// called, each of these is a stub that calls it first.
 extern struct allocator next_allocator;
 
 void allocator_find(void);
-
-// Other libraries allocate before the collector's constructor has run, so the first call looks it up.
-ALWAYS_INLINE const struct allocator *allocator_next(void) {
-  if (UNLIKELY(!LOAD(next_allocator.is_found)))
-    allocator_find();
-  return &next_allocator;
-}
 
 struct allocator_facts {
   enum allocator_kind kind;

@@ -7,11 +7,13 @@
 #include "core/settings.h"
 #include "memory/allocator.h"
 #include "memory/census.h"
+#include "memory/limits.h"
 #include "memory/residency.h"
 #include "writer/buffer.h"
 #include "writer/wake.h"
 
 THREAD_LOCAL struct heap_thread *sampling_thread;
+bool heap_checks_every_result;
 
 static struct allocator_facts allocator;
 static bool is_sampled;
@@ -97,8 +99,10 @@ RARE void heap_note_allocation(const void *address, size_t size, unsigned stratu
   // If the address is still in the table, its block was freed unseen, as by a library loaded with
   // RTLD_DEEPBIND. It would otherwise read as a leak.
   struct block *stale = blocks_may_hold(address) ? blocks_unlink(address) : NULL;
-  if (stale)
+  if (stale) {
     forget(stale);
+    STORE(heap_checks_every_result, true);
+  }
   uint32_t count = is_due ? strata_decide(&own->strata, stratum, blocks_live_count()) : 0;
   if (address && count)
     take_sample(own, address, size, stratum, count, caller);
@@ -141,15 +145,22 @@ bool heap_watch_for_growth(uint64_t step) {
          is_sampled;
 }
 
+void heap_next_epoch(void) {
+  strata_next_epoch();
+  if (limits_have_ulimit())
+    STORE(heap_checks_every_result, true);
+}
+
 static void prepare(void) {
-  allocator_next();
+  allocator_find();
   allocator = allocator_describe();
   if (!settings.samples_allocations)
     allocator.status = HEAP_TURNED_OFF;
   else if (allocator.status == HEAP_SAMPLED && !(heap_sites_start() && blocks_start()))
     allocator.status = HEAP_NO_MEMORY;
   is_sampled = allocator.status == HEAP_SAMPLED;
-  strata_next_epoch();
+  heap_checks_every_result = limits_refuse_overcommit();
+  heap_next_epoch();
 }
 
 static void start_thread(struct thread *thread, const struct thread_origin *origin) {

@@ -19,6 +19,10 @@ struct heap_thread {
 // signal handler that allocates may interrupt.
 extern THREAD_LOCAL struct heap_thread *sampling_thread;
 
+// Until it is set, the wrappers don't look at what an unsampled allocation returns. It is set for good once a
+// small allocation may fail, or a block is found to have been freed unseen.
+extern bool heap_checks_every_result;
+
 // `address` is NULL if the allocator refused. `is_due` is what strata_count returned.
 void heap_note_allocation(const void *address, size_t size, unsigned stratum, bool is_due,
                           struct caller caller);
@@ -35,6 +39,9 @@ struct heap_failure {
   uint64_t bytes;
   ticks_t time;
 };
+
+// Called in each turn. The program may have set itself a limit since the last.
+void heap_next_epoch(void);
 
 bool heap_is_sampled(void);
 struct heap_failure heap_last_failure(void);

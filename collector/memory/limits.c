@@ -55,10 +55,25 @@ static void write_limit(struct buffer *records, enum limit_source source, uint64
 }
 
 // The program may change these as it runs.
-static void write_ulimit(struct buffer *records, enum limit_source source, int resource, uint64_t used) {
+static rlim_t ulimit_of(int resource) {
   struct rlimit limit;
-  if (getrlimit(resource, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-    write_limit(records, source, 0, limit.rlim_cur, used, UNKNOWN);
+  return getrlimit(resource, &limit) == 0 ? limit.rlim_cur : RLIM_INFINITY;
+}
+
+bool limits_have_ulimit(void) {
+  return ulimit_of(RLIMIT_AS) != RLIM_INFINITY || ulimit_of(RLIMIT_DATA) != RLIM_INFINITY;
+}
+
+bool limits_refuse_overcommit(void) {
+  char mode[4];
+  small_file_read("/proc/sys/vm/overcommit_memory", mode, sizeof mode);
+  return mode[0] == '2';
+}
+
+static void write_ulimit(struct buffer *records, enum limit_source source, int resource, uint64_t used) {
+  rlim_t bytes = ulimit_of(resource);
+  if (bytes != RLIM_INFINITY)
+    write_limit(records, source, 0, bytes, used, UNKNOWN);
 }
 
 void limits_write(struct buffer *records, const char *status) {

@@ -8,3 +8,7 @@ void limits_prepare(void);
 
 // For the writer. `status` is the text of /proc/self/status.
 void limits_write(struct buffer *records, const char *status);
+
+// Under either, even a small allocation can fail. Under other limits the process is killed instead.
+bool limits_have_ulimit(void);
+bool limits_refuse_overcommit(void);

@@ -86,7 +86,7 @@ static void write_reading(struct buffer *chunks, struct buffer *facts, enum perm
 static void write_turn(const struct turn *turn) {
   if (!turn->totals)
     return;
-  strata_next_epoch();
+  heap_next_epoch();
   if (waiting.length)
     buffer_bytes(turn->data, waiting.block.data, waiting.length);
   waiting.length = 0;

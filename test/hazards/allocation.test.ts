@@ -53,9 +53,11 @@ describe.skipIf(!hasCompiler)('Allocation', () => {
 
   it('a program that shares blocks with a library loaded by RTLD_DEEPBIND', async () => {
     const library = await program('deep_bound.c', ['-shared', '-fPIC']);
-    expectMeasured(
-      await runsAsPlain([await allocations(), 'shares_blocks_with_a_deep_bound_library', library]),
-    );
+    const scenario = 'shares_blocks_with_a_deep_bound_library';
+    const recorded = await runsAsPlain([await allocations(), scenario, library]);
+    expectMeasured(recorded);
+    expectNear(recorded.total('passing', 'allocatedBytes'), 80 * MB);
+    expect(recorded.live('passing', 'lastBytes')).toBeLessThan(4 * MB);
   });
 
   for (const [allocator, file] of [

@@ -117,6 +117,14 @@ describe.skipIf(!needs('gcc', 'nm'))('A process that runs out of memory', () => 
     ]);
     expect(limits[1].bytes - limits[1].usedBytes).toBeLessThan(51 * MB);
   });
+
+  it('names a refused allocation that is too small to be sampled', async () => {
+    const recorded = await recordHeap([program, 'leaks_little_until_refused'], {
+      around: ['sh', '-c', 'ulimit -d 200000 && exec "$@"', 'sh'],
+    });
+    const { failure } = recorded.heap;
+    expect([failure.bytes, recorded.namesIn(failure.stack)[0]]).toEqual([1000, 'untouched']);
+  });
 });
 
 describe.skipIf(!needs('gcc'))('Cgroups', () => {

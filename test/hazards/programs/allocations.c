@@ -24,6 +24,10 @@ FRAME static void *churn(size_t size) {
   return kept = malloc(size);
 }
 
+FRAME static void *passing(size_t size) {
+  return kept = calloc(size, 1);
+}
+
 static void check(int condition, const char *what) {
   if (!condition)
     printf("wrong: %s\n", what);
@@ -221,6 +225,14 @@ static void shares_blocks_with_a_deep_bound_library(void) {
   for (int i = 0; i < 1000; i++) {
     free(allocate(100000));
     release(memset(churn(100000), 1, 100000));
+  }
+  // Most of these are not sampled, and each address comes round again.
+  static void *small[2000];
+  for (int round = 0; round < 200; round++) {
+    for (int i = 0; i < 2000; i++)
+      small[i] = passing(200);
+    for (int i = 0; i < 2000; i++)
+      release(small[i]);
   }
   keep();
 }

@@ -128,6 +128,14 @@ static void leaks_until_refused(void) {
   }
 }
 
+// What it frees at the end lets the collector write.
+static void leaks_little_until_refused(void) {
+  void *reserve = malloc(50 * MB);
+  while (untouched(1000)) {
+  }
+  free(kept = reserve);
+}
+
 // Each path through these has its own frames, so there are 2^14 of them.
 #define FORK(name, next)                                                                                     \
   FRAME __attribute__((no_icf)) static void name(void) {                                                     \
@@ -174,5 +182,6 @@ FRAME static void only_churns(void) {
 
 SCENARIOS(SCENARIO(one_thread), SCENARIO(many_threads), SCENARIO(has_a_brief_peak),
           SCENARIO(grows_by_realloc), SCENARIO(reuses_and_refaults), SCENARIO(leaks_until_killed),
-          SCENARIO(leaks_and_is_killed), SCENARIO(leaks_until_refused), SCENARIO(has_too_many_paths),
-          SCENARIO(builds_a_tree), SCENARIO(only_churns), SCENARIO(reads_what_it_never_wrote))
+          SCENARIO(leaks_and_is_killed), SCENARIO(leaks_until_refused), SCENARIO(leaks_little_until_refused),
+          SCENARIO(has_too_many_paths), SCENARIO(builds_a_tree), SCENARIO(only_churns),
+          SCENARIO(reads_what_it_never_wrote))
