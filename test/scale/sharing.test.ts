@@ -1,20 +1,17 @@
-import { once } from 'node:events';
-import { rmSync } from 'node:fs';
+import { rmSync, writeFileSync } from 'node:fs';
+import { availableParallelism } from 'node:os';
 import { join } from 'node:path';
-import { deserialize, serialize } from 'node:v8';
-import { Worker } from 'node:worker_threads';
-import { beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { beforeEach, describe, expect, it } from 'vitest';
 import { generateRecording } from '../../bench/generate/generate.js';
-import { runJob } from '../../src/pipeline/work/jobs.js';
 import { usableThreads } from '../../src/system/machine/capacity.js';
 import { limits, madeUpHost } from '../machine/made-up.js';
 import { copyOfFixture } from '../report/fixture.js';
-import { jsonReport, mustRun, RANKLENS, ROOT, ranklens, tempDir } from '../support/ranklens.js';
+import { jsonReport, mustRun, RANKLENS, ranklens, tempDir } from '../support/ranklens.js';
 import { entriesOf } from './entries.js';
 
-/** Enough for two shards of ranks and several slices, on several nodes. */
+/** Enough for worker threads, two shards of ranks and several slices, on several nodes. */
 const folder = tempDir('generated');
-generateRecording(folder, { ranks: 260, seconds: 1 });
+generateRecording(folder, { ranks: 260, seconds: 4 });
 
 const REPORT = [RANKLENS, 'report', folder, '--format', 'json'];
 const report = async (...wrapper) => (await mustRun([...wrapper, ...REPORT])).stdout;
@@ -50,13 +47,18 @@ describe('the report of one thread, to the last digit,', () => {
 });
 
 // A report whose threads fail does their work itself, which would hide a broken one from the tests above.
-it("a worker thread gives the main thread's result", async () => {
-  const { files } = copyOfFixture();
-  const worker = new Worker(join(ROOT, 'dist/cli/worker.js'));
-  onTestFinished(() => worker.terminate());
-  worker.postMessage({ batch: { job: 'headers', shared: null }, input: serialize(files) });
-  const [{ output }] = await once(worker, 'message');
-  expect(deserialize(output)).toEqual(deserialize(runJob('headers', null, files)));
+it.skipIf(availableParallelism() < 2)("the command's worker threads answer, and none fails", async () => {
+  const watcher = join(tempDir(), 'watch.cjs');
+  writeFileSync(
+    watcher,
+    `process.on('worker', (worker) => {
+      worker.once('message', () => console.error('answered'));
+      worker.on('error', (error) => console.error(error.message));
+    });`,
+  );
+  rmSync(join(folder, 'cache'), { recursive: true, force: true });
+  const { stderr } = await mustRun(REPORT, { env: { NODE_OPTIONS: `--require ${watcher}` } });
+  expect(stderr).toMatch(/^(answered\n){2,}$/);
 });
 
 describe('reduce', () => {

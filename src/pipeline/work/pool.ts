@@ -47,7 +47,8 @@ class Thread {
   }
 
   private async ask(batch: Batch, input: unknown): Promise<Answer> {
-    this.worker ??= new Worker(ENTRY);
+    // Without this process's options, which load the prelude. Its streams and signals are the main thread's affair.
+    this.worker ??= new Worker(ENTRY, { execArgv: [] });
     const order: Order = { batch: batch === this.batch ? null : batch, input: serialize(input) };
     this.batch = batch;
     this.worker.ref();
