@@ -17,7 +17,7 @@ export interface Measured {
   covers: Interval[][];
 }
 
-const LEAST_SAMPLES = 6;
+export const LEAST_SAMPLES = 6;
 const MAX_UNROLLED = 8;
 /** A shorter row is the fields of a record, which the index picks. */
 const LEAST_ROW_BYTES = 4 * LINE_BYTES;

@@ -16,7 +16,7 @@ import type { Nanoseconds, Rank } from '../../model/units.js';
 import type { CodePlace } from '../code-places.js';
 import type { SelectedProfile } from '../selection.js';
 import { type Interval, sizeOf, unite } from './footprint.js';
-import { type Measured, measureLoop, unmeasured } from './measure.js';
+import { LEAST_SAMPLES, type Measured, measureLoop, unmeasured } from './measure.js';
 import { type Sample, solverOf } from './solve.js';
 
 /** Finds what holds an address, among ranges that don't overlap. */
@@ -123,6 +123,7 @@ function measureVersion(
 ): Measured {
   if (!plan.pass || !loopSamples)
     return unmeasured(info.architecture === 'x86_64' ? 'unknown-access' : 'architecture');
+  if (all.length < LEAST_SAMPLES) return unmeasured(plan.hasInnerLoops ? 'outer-loop' : 'no-registers');
   const solver = solverOf(plan.pass);
   const { rows, places, values } = loopSamples;
   const every = Math.ceil(all.length / MAX_SAMPLES);
