@@ -11,6 +11,8 @@ import { message } from './message.js';
 import { page } from './page.js';
 import { pairShare } from './pair-share.js';
 import { predictions } from './predictions.js';
+import { pythonLoop, pythonMessage } from './python-cost.js';
+import { pythonShares } from './python-shares.js';
 import { manyRealRanks } from './real-ranks.js';
 import { recordingSize } from './recording-size.js';
 import { longRun, manyRanks, mostRanks } from './report-scale.js';
@@ -23,6 +25,9 @@ import { MPI } from './support/tools.js';
 const BENCHMARKS: Benchmark[] = [
   message,
   allocation,
+  pythonLoop,
+  pythonMessage,
+  pythonShares,
   meltCost,
   pairShare,
   recordingSize,

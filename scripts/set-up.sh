@@ -12,5 +12,6 @@ optional() {
 
 optional sh scripts/install-packages.sh "$1"
 [ "$1" != test ] || optional sh scripts/install-conda-packages.sh
+[ "$1" != bench ] || optional env TEST_ALL=1 sh scripts/install-conda-packages.sh
 [ -d node_modules ] || npm ci --no-audit --no-fund
 [ "$1" = lint ] || npm run --silent build

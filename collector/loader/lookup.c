@@ -49,12 +49,16 @@ static const ElfW(Sym) * search_all(const struct link_map *object, uint32_t coun
   return symbol;
 }
 
-void *lookup_in(const struct link_map *object, const char *name) {
+const ElfW(Sym) * lookup_symbol(const struct link_map *object, const char *name) {
   const uint32_t *gnu_table = table_of(object, DT_GNU_HASH);
   const uint32_t *old_table = table_of(object, DT_HASH);
-  const ElfW(Sym) *symbol = gnu_table   ? search_gnu_table(object, gnu_table, name)
-                            : old_table ? search_all(object, old_table[1], name)
-                                        : NULL;
+  if (gnu_table)
+    return search_gnu_table(object, gnu_table, name);
+  return old_table ? search_all(object, old_table[1], name) : NULL;
+}
+
+void *lookup_in(const struct link_map *object, const char *name) {
+  const ElfW(Sym) *symbol = lookup_symbol(object, name);
   if (!symbol)
     return NULL;
   void *address = (void *)(object->l_addr + symbol->st_value);

@@ -12,6 +12,9 @@ struct definition {
 // `name` in this object alone, or NULL. Any version will do: glibc's libc_malloc_debug has no default ones.
 void *lookup_in(const struct link_map *object, const char *name);
 
+// The same, as an entry of the object's symbol table.
+const ElfW(Sym) * lookup_symbol(const struct link_map *object, const char *name);
+
 // The first definition from `object` on. Objects loaded at the start are listed in the order in which the
 // loader searches them. Later ones can be unloaded meanwhile, so ask only for what the C library defines.
 struct definition lookup_from(const struct link_map *object, const char *name);

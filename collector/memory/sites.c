@@ -4,6 +4,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "python/splice.h"
 #include "writer/format.h"
 
 enum {
@@ -23,43 +24,29 @@ static struct tables {
 } * tables;
 
 static size_t claimed_sites, claimed_frames;
-static uint16_t own_module;
 
 bool heap_sites_start(void) {
-  own_module = frame_module(unwind_frame_at((uintptr_t)heap_sites_start));
   tables = pages_allocate(sizeof *tables);
   return tables != NULL;
 }
 
-static bool contains(const frame_t *frames, size_t depth, frame_t frame) {
-  for (size_t i = 0; i < depth; i++)
-    if (frames[i] == frame)
-      return true;
-  return false;
-}
-
-// Recursion is folded, by keeping each frame once: building a tree would otherwise give every node a path of
-// its own. As in CPU samples, one frame stands for all that are inside an MPI call.
+// As in CPU samples, one frame stands for all that are inside an MPI call.
 __attribute__((noinline)) static size_t walk_stack(const struct thread *thread, struct caller caller,
                                                    frame_t *frames) {
   const struct active_call *call = &thread->call;
+  struct splice stack;
+  splice_begin(&stack, thread, SPLICE_ALLOCATION, frames, MAX_SITE_DEPTH);
   struct walk walk;
   unwind_from_caller(&walk, caller, thread->stack);
-  size_t depth = 0;
   enum step step = STEP_MOVED;
-  for (int steps = 0; step == STEP_MOVED && steps < MAX_STEPS && depth < MAX_SITE_DEPTH - 1; steps++) {
-    if (call->wrapper_stack && walk.address == call->caller.return_address - 1) {
-      frames[0] = call->frame;
-      depth = 1;
-    }
-    frame_t frame = unwind_frame(&walk);
-    if (frame_module(frame) != own_module && !contains(frames, depth, frame))
-      frames[depth++] = frame;
+  for (int steps = 0; step == STEP_MOVED && steps < MAX_STEPS; steps++) {
+    if (call->wrapper_stack && walk.address == call->caller.return_address - 1)
+      splice_start_at_call(&stack, call->frame, call->caller);
+    if (!splice_add(&stack, &walk))
+      break;
     step = unwind_step(&walk);
   }
-  if (step != STEP_OUTERMOST || !depth)
-    frames[depth++] = frame_make(MODULE_LOST_CALLERS, 0);
-  return depth;
+  return splice_finish(&stack, step == STEP_OUTERMOST);
 }
 
 // The size of a coroutine's stack or a signal stack is not known, so there only the caller is kept. Moving to

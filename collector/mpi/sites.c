@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/symbols.h"
+#include "python/call_site.h"
 #include "unwind/rule.h"
 
 // Further sites of a thread share one row for each function, without a location.
@@ -18,6 +19,9 @@ static const char *const binding_libraries[] = {
 // unwind rule, as the whole unwinder would cost more than the message.
 struct return_point {
   struct site *site; // NULL inside a binding
+  // Inside mpi4py: the interpreter that knows the calling line, and the site to use when it does not.
+  const struct interpreter *python;
+  frame_t native_frame;
   uint32_t unloads_seen;
   int32_t frame_offset, return_address_offset, frame_pointer_offset;
   bool is_from_frame_pointer, saves_frame_pointer;
@@ -76,15 +80,18 @@ RARE static struct site *site_at(struct mpi_thread *mpi, const struct mpi_functi
 
 // The entry is filled in afresh after an unload, so that the map does not grow with each one.
 RARE static struct return_point *learn(struct mpi_thread *mpi, const struct mpi_function *function,
-                                       uintptr_t return_address, struct return_point *point) {
+                                       struct caller caller, struct return_point *point) {
+  uintptr_t return_address = caller.return_address;
   if (!point)
     point = arena_allocate(&mpi->arena, sizeof *point);
   if (!point || !map_put(&mpi->return_points, return_address, function->id, (uintptr_t)point))
     return NULL;
   int saved_errno = errno;
-  bool is_known = describe_binding_frame(return_address - 1, point);
+  *point = (struct return_point){.python = call_site_interpreter(current_thread, caller)};
+  bool is_known = point->python || describe_binding_frame(return_address - 1, point);
+  point->native_frame = unwind_frame_at(return_address - 1);
   if (!is_known)
-    point->site = site_at(mpi, function, unwind_frame_at(return_address - 1));
+    point->site = site_at(mpi, function, point->native_frame);
   point->unloads_seen = is_known || point->site ? LOAD(unload_count) : UINT32_MAX;
   errno = saved_errno;
   return is_known || point->site ? point : NULL;
@@ -100,13 +107,24 @@ static void leave_binding_frame(const struct return_point *point, struct caller 
     memcpy(&caller->frame_pointer, frame + point->frame_pointer_offset, sizeof(uintptr_t));
 }
 
+// Not inlined, so that the wrappers stay as small as they are for C and Fortran.
+__attribute__((noinline)) static struct site *
+python_site(struct mpi_thread *mpi, const struct mpi_function *function, const struct return_point *point) {
+  frame_t frame = call_site_frame(current_thread, point->python);
+  frame = frame ? frame : point->native_frame;
+  struct site *site = (struct site *)map_get(&mpi->sites_by_frame, frame, function->id);
+  return site ? site : site_at(mpi, function, frame);
+}
+
 struct site *sites_find(struct mpi_thread *mpi, const struct mpi_function *function, struct caller *caller) {
   for (int depth = 0; depth < MAX_BINDING_FRAMES; depth++) {
     struct return_point *point = (void *)map_get(&mpi->return_points, caller->return_address, function->id);
     if (UNLIKELY(!point || point->unloads_seen != LOAD(unload_count)))
-      point = learn(mpi, function, caller->return_address, point);
+      point = learn(mpi, function, *caller, point);
     if (!point || point->site)
       return point ? point->site : NULL;
+    if (point->python)
+      return python_site(mpi, function, point);
     leave_binding_frame(point, caller);
   }
   return site_at(mpi, function, frame_make(MODULE_UNKNOWN, 0));

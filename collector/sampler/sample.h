@@ -4,7 +4,8 @@
 #include "core/clock.h"
 #include "unwind/unwind.h"
 
-enum { MAX_STACK_DEPTH = 1024 };
+// A walk takes more steps than it keeps frames, as one call in Python can be several in the interpreter.
+enum { MAX_STACK_DEPTH = 1024, MAX_WALK_STEPS = 8 * MAX_STACK_DEPTH };
 
 struct sample_header {
   ticks_t time;

@@ -8,11 +8,10 @@
 #include "core/hash.h"
 #include "core/settings.h"
 #include "io/io.h"
+#include "python/splice.h"
 #include "sampler/loop_samples.h"
 #include "signals/sampling.h"
 #include "writer/format.h"
-
-static uint16_t own_module;
 
 // Skips the frames inside the thread's intercepted call: they are the MPI library's business. False when the
 // call is not on the stack after all, as when an exception or a longjmp left it.
@@ -28,26 +27,21 @@ static bool skip_to_caller(struct walk *walk, const struct thread *thread) {
 }
 
 static uint16_t collect_frames(const struct thread *thread, const ucontext_t *context, frame_t *frames) {
-  uint16_t depth = 0;
+  struct splice stack;
+  splice_begin(&stack, thread, SPLICE_SAMPLE, frames, MAX_STACK_DEPTH);
   struct walk walk;
   unwind_from_context(&walk, context, thread->stack);
   if (thread->call.wrapper_stack) {
     if (skip_to_caller(&walk, thread))
-      frames[depth++] = thread->call.frame;
+      splice_start_at_call(&stack, thread->call.frame, thread->call.caller);
     else
       unwind_from_context(&walk, context, thread->stack);
   }
 
   enum step step = STEP_MOVED;
-  for (int steps = depth; step == STEP_MOVED && steps < MAX_STACK_DEPTH - 1; steps++) {
-    frame_t frame = unwind_frame(&walk);
-    if (frame_module(frame) != own_module)
-      frames[depth++] = frame;
+  for (int steps = 0; step == STEP_MOVED && steps < MAX_WALK_STEPS && splice_add(&stack, &walk); steps++)
     step = unwind_step(&walk);
-  }
-  if (step != STEP_OUTERMOST)
-    frames[depth++] = frame_make(MODULE_LOST_CALLERS, 0);
-  return depth;
+  return (uint16_t)splice_finish(&stack, step == STEP_OUTERMOST);
 }
 
 __attribute__((noinline)) static void take_sample(uint32_t periods, const ucontext_t *context) {
@@ -77,7 +71,6 @@ void sampler_note_crash(const ucontext_t *context) {
 }
 
 void sampler_start(void) {
-  own_module = frame_module(unwind_frame_at((uintptr_t)sampler_start));
   sampling_install(on_timer);
 }
 

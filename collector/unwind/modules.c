@@ -78,6 +78,8 @@ static bool read_segments(struct module *module, uintptr_t headers, size_t heade
     struct range range = {module->bias + header.p_vaddr, module->bias + header.p_vaddr + header.p_memsz};
     if (header.p_type == PT_GNU_EH_FRAME)
       module->eh_frame_header = range.start;
+    if (header.p_type == PT_DYNAMIC)
+      module->dynamic = range.start;
     if (header.p_type == PT_NOTE)
       find_build_id(module, range, header.p_align == 8 ? 8 : 4);
     if (header.p_type == PT_LOAD && (header.p_flags & PF_R) && readable_count < MAX_SEGMENTS)

@@ -27,6 +27,7 @@ struct module {
   struct range code;
   struct range readable[MAX_SEGMENTS];
   uintptr_t eh_frame_header; // 0 when there is none
+  uintptr_t dynamic;         // its dynamic section, or 0
   struct range fingerprinted;
   uint64_t fingerprint;
   const char *path;

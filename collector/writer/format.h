@@ -60,7 +60,7 @@ enum record_kind {
 };
 
 // Module ids below MODULE_FIRST_FILE stand for something other than a file.
-enum { MODULE_UNKNOWN, MODULE_LOST_CALLERS, MODULE_MPI_FUNCTION, MODULE_FIRST_FILE = 8 };
+enum { MODULE_UNKNOWN, MODULE_LOST_CALLERS, MODULE_MPI_FUNCTION, MODULE_PYTHON, MODULE_FIRST_FILE = 8 };
 
 // The status that goes with ENDING_SIGNAL is the signal's number.
 enum ending { ENDING_EXIT = 1, ENDING_LAST_THREAD, ENDING_MPI_ABORT, ENDING_SIGNAL, ENDING_EXEC };

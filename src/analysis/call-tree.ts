@@ -94,7 +94,7 @@ export function addToTree(root: TreeNode, profile: NamedProfile, metric: Metric 
     if (parent === NO_STACK) root.totalNs += totalNs;
     const place = placeOfStack(profile, stack);
     let node = parent === NO_STACK ? root : (nodes[parent] ?? root);
-    for (const { key, label } of levelsOf(place)) {
+    for (const { key, label } of profile.foldedStacks[stack] === stack ? levelsOf(place) : []) {
       node = getOrCreate(node.children, key, () => create(label));
       node.totalNs += totalNs;
     }

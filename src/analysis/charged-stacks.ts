@@ -3,19 +3,20 @@
  * code resets the charge, the outermost call into a library sets it, and only a few inner calls can change it.
  */
 import type { Activity } from '../model/activities.js';
-import type { BlasLibrary } from '../model/code-kinds.js';
+import { type BlasLibrary, isPython } from '../model/code-kinds.js';
 import { memoised } from '../model/collections.js';
 import { type Frame, isMpiFrame, NO_STACK, type StackIndex } from '../model/frames.js';
 import { FORTRAN_TRANSFER } from '../model/library-names.js';
+import { isGeneratedCode } from '../model/python.js';
 import { innermostLocation, isOnlyATemplate, locationKey } from './code-places.js';
 import { type FrameRole, findRoles, SHARED_LIBRARY } from './code-roles.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 
 export interface StackCharge {
   activity: Activity;
-  /** The innermost stack in the user's code; NO_STACK if there is none, as in Python or a library's own thread. */
+  /** The innermost stack in the user's code; NO_STACK if there is none, as in a library's own thread. */
   line: StackIndex;
-  /** The stack that entered the library; NO_STACK in the user's own code. */
+  /** The stack that entered the library; NO_STACK in the user's own code, and while the interpreter runs that. */
   entry: StackIndex;
   /** The function that was called there, such as `pow`; null in the user's own code, or if it has no name. */
   entryName: string | null;
@@ -27,7 +28,7 @@ export interface StackCharge {
 
 /** What a stack hands down to the stacks that it calls. */
 interface Context extends StackCharge {
-  /** Of the frame at `entry`. */
+  /** Of the frame at `entry`, or else of the user's Python frame. */
   outer: FrameRole | null;
   isInFileCall: boolean;
 }
@@ -59,13 +60,15 @@ const GENERAL: readonly Activity[] = ['library', 'interpreter', 'start-and-end']
 
 const isRuntime = ({ kind }: FrameRole): boolean => ['system', 'kernel', 'profiler'].includes(kind);
 
+const isLibrary = ({ kind }: FrameRole): boolean => kind === 'library' || kind === 'python-library';
+
 function enter(above: Context, stack: StackIndex, role: FrameRole, activity: Activity): Context {
   return {
     activity,
     line: above.line,
     entry: stack,
     entryName: role.name,
-    isDirect: above.activity === 'own-code',
+    isDirect: above.activity === 'own-code' || above.outer?.kind === 'python',
     library: activity === 'blas' ? role.vendor : null,
     outer: role,
     isInFileCall: role.isFileCall,
@@ -77,8 +80,10 @@ function takesOver(above: Context, outer: FrameRole, role: FrameRole, activity: 
   if (above.activity === 'openmp')
     return outer.kind === 'openmp' && role.kind !== 'openmp' && !isRuntime(role);
   if (activity === 'openmp') return GENERAL.includes(above.activity);
-  if (above.activity === 'interpreter') return TELLING.includes(activity) || role.kind === 'library';
+  if (above.activity === 'interpreter') return TELLING.includes(activity) || isLibrary(role);
   if (above.activity !== 'library') return false;
+  // A library that is written in Python takes the interpreter's time with it.
+  if (outer.kind === 'python-library') return TELLING.includes(activity);
   // A runtime's function of no known purpose, such as std::string's, is as good as what it calls.
   return isRuntime(outer) || TELLING.includes(activity) || activity === 'interpreter';
 }
@@ -137,12 +142,27 @@ function isCallback(
   return !SHARED_LIBRARY.test(module) || GENERAL.includes(activity) || module === caller?.module;
 }
 
+/** Code that is compiled from a string has no line to look at, so it is charged to the Python file that runs it. */
+function isGeneratedForCaller(profile: NamedProfile, { line }: Context, { place }: FrameRole): boolean {
+  const caller = line === NO_STACK ? null : placeOfStack(profile, line);
+  return (
+    caller !== null &&
+    isPython(caller.kind) &&
+    caller.file !== place.file &&
+    isGeneratedCode(place.file ?? '')
+  );
+}
+
 function readStack(profile: NamedProfile, above: Context, stack: StackIndex, role: FrameRole): Context {
   const { outer } = above;
   if (above.activity === 'mpi') return above;
   if (isMpiFrame(profile.frames[profile.stacks.frame.get(stack)] as Frame))
     return enter(above, stack, role, 'mpi');
   if (role.isNeutral || outer?.isQuery) return above;
+  if (role.kind === 'python')
+    return isGeneratedForCaller(profile, above, role)
+      ? above
+      : { ...ROOT, activity: 'interpreter', line: stack, outer: role };
   if (role.kind === 'own') {
     if (above.activity === 'own-code' && isOnlyATemplate(role.place)) return above;
     if (outer === null || isCallback(profile, above, outer, role))

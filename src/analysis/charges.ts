@@ -16,7 +16,7 @@ const MAX_LINES_AN_ACTIVITY = 6;
 
 export interface ChargeSite {
   activity: Activity;
-  /** The user's line, and its module. Null and empty where the stack has none, as in Python or a library's thread. */
+  /** The user's line, and its module. Null and empty where the stack has none, as in a library's thread. */
   location: SourceLocation | null;
   module: string;
   /** The call into the library, such as `pow` in libm.so.6. Null in own code; `name` is null if it has none. */

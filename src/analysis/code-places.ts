@@ -1,5 +1,12 @@
 /** Gives a profile's frames their names. */
-import { activityOfCall, type CodeKind, codeKindOf, MPI_MODULE, mpiCallOf } from '../model/code-kinds.js';
+import {
+  activityOfCall,
+  type CodeKind,
+  codeKindOf,
+  MPI_MODULE,
+  mpiCallOf,
+  pythonKindOf,
+} from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
 import {
   type ModuleAddress,
@@ -76,19 +83,27 @@ function placeOfNamed({ function: symbol, module, file, line }: NamedFrame, name
   );
 }
 
+function placeOfPython({ function: name, module, file, line }: NamedFrame): CodePlace {
+  const resolved = { function: name, file, line, named: true, outlined: false, inlined: [] };
+  return placeIn(resolved, module, null, pythonKindOf(file));
+}
+
 /** Ranks run the same code, so they share its places, and all that is worked out from each. */
 const sharedPlaces = memoised((_: Names) => ({
   mpi: new Map<string, CodePlace>(),
+  python: new Map<string, CodePlace>(),
   code: new Map<string, Map<ModuleAddress, CodePlace>>(),
 }));
 
 export function placesOfFrames(frames: readonly Frame[], names: Names): CodePlace[] {
-  const { mpi, code } = sharedPlaces(names);
+  const { mpi, python, code } = sharedPlaces(names);
   const placesIn = memoised((module: ModuleIdentity) =>
     getOrCreate(code, `${module.path}\n${moduleKey(module)}`, () => new Map<ModuleAddress, CodePlace>()),
   );
   return frames.map((frame) => {
     if (frame.kind === 'mpi') return getOrCreate(mpi, frame.name, () => placeholder(frame.name, 'mpi'));
+    if (frame.kind === 'named' && frame.language === 'Python')
+      return getOrCreate(python, locationKey(frame), () => placeOfPython(frame));
     if (frame.kind === 'named') return placeOfNamed(frame, names);
     if (frame.kind === 'unknown') return placeholder('[code in no file]', 'unknown');
     if (frame.kind === 'lost-callers') return placeholder(LOST_CALLERS, 'unknown');
@@ -137,7 +152,7 @@ function callingLocation(place: CodePlace, call: string): SourceLocation | undef
  * and the user's function into a library's template. A call into a library is placed where it was written.
  */
 export const ownLocation = memoised((place: CodePlace): SourceLocation => {
-  // These stand in for Python's own frames, and their sources are not the user's.
+  // Where Python's own frames could not be read, these stand in for them. Their sources are not the user's.
   if (place.kind === 'interpreter') return { function: 'Python code', file: null, line: null };
   if (place.kind === 'library' || (place.kind === 'blas' && !place.outlined))
     return { function: place.named ? place.function : place.module, file: null, line: null };

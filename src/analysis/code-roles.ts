@@ -8,12 +8,14 @@ import {
   type CodeKind,
   codeKindOf,
   isInstalled,
+  isPython,
 } from '../model/code-kinds.js';
 import { getOrCreate, memoised } from '../model/collections.js';
 import { NO_STACK } from '../model/frames.js';
 import * as names from '../model/library-names.js';
 import type { CodePlace } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
+import { findPythonProgram } from './python-program.js';
 
 export interface FrameRole {
   place: CodePlace;
@@ -65,7 +67,15 @@ function roleOf(place: CodePlace, kind: CodeKind, symbol: string | null): FrameR
   };
 }
 
+/** A Python function's name says nothing of what it does, whatever C function shares it. */
+function pythonRole(place: CodePlace, kind: CodeKind): FrameRole {
+  return { ...roleOf(place, kind, null), name: place.function, isLinkedIn: false, isPoolWait: false };
+}
+
+const pythonProgramRole = memoised((place: CodePlace): FrameRole => pythonRole(place, 'python'));
+
 const ownRole = memoised((place: CodePlace): FrameRole => {
+  if (isPython(place.kind)) return pythonRole(place, place.kind);
   const name = place.named ? place.function : null;
   const role = roleOf(place, place.kind, name);
   return place.kind === 'own' ? { ...role, asRuntime: roleOf(place, 'system', name) } : role;
@@ -119,6 +129,7 @@ function findInstalledLibraries({ stacks }: NamedProfile, roles: readonly FrameR
   for (const [stack, { kind, place }] of roles.entries()) {
     const caller = roles[stacks.parent.get(stack)];
     if (caller && (kind === 'mpi' || kind === 'openmp')) own.add(caller.place.module);
+    hasLines ||= kind === 'python';
     if (kind !== 'own') continue;
     const { module, file, identity } = place;
     if (!SHARED_LIBRARY.test(module)) hasLines ||= file !== null;
@@ -128,20 +139,44 @@ function findInstalledLibraries({ stacks }: NamedProfile, roles: readonly FrameR
   return new Set([...installed].filter((module) => hasLines && !own.has(module)));
 }
 
+const interpreterRole = memoised(
+  (place: CodePlace): FrameRole => roleOf(place, 'interpreter', place.function),
+);
+
+/**
+ * The rest of an interpreter that is linked into the program. It lies in the same file as the user's code, on both
+ * sides of Python's frames, so only names and line tables tell them apart.
+ */
+function findLinkedInterpreter(roles: readonly FrameRole[]): Set<CodePlace> {
+  const host = roles.find(({ kind, isLinkedIn }) => kind === 'interpreter' && isLinkedIn)?.place.module;
+  if (host === undefined) return new Set();
+  const places = roles.flatMap(({ kind, place }) => (kind === 'own' && place.module === host ? place : []));
+  const hasLines = places.some(({ file }) => file !== null);
+  return new Set(
+    places.filter(({ function: name, file }) =>
+      file === null ? hasLines || /^_?Py[A-Z_]/.test(name) : names.PYTHON_SOURCES.test(file),
+    ),
+  );
+}
+
 /** By stack: the role of its innermost frame. */
 export function findRoles(profile: NamedProfile): FrameRole[] {
   const { stacks, places } = profile;
-  const byFrame = places.map(ownRole);
+  const program = findPythonProgram(profile);
+  const byFrame = places.map((place) => (program.has(place) ? pythonProgramRole(place) : ownRole(place)));
   const roles = Array.from({ length: stacks.parent.length }, (_, stack) => {
     const [parent, role] = [stacks.parent.get(stack), byFrame[stacks.frame.get(stack)] as FrameRole];
     const call = parent === NO_STACK ? undefined : placeOfStack(profile, parent).calls;
     // The frame's own name is demangled, and says more than a C++ symbol.
-    return call === undefined || call.startsWith('_Z') ? role : calledRole(role.place, call);
+    const isCalled = call !== undefined && !call.startsWith('_Z') && !isPython(role.kind);
+    return isCalled ? calledRole(role.place, call) : role;
   });
   const entries = findCompressorEntries(profile, roles);
   const libraries = findInstalledLibraries(profile, roles);
-  if (entries.size + libraries.size === 0) return roles;
+  const interpreter = findLinkedInterpreter(byFrame);
+  if (entries.size + libraries.size + interpreter.size === 0) return roles;
   return roles.map((role) => {
+    if (interpreter.has(role.place) && !role.isNeutral) return interpreterRole(role.place);
     if (entries.has(role.place.key)) return compressorRole(role.place);
     return role.kind === 'own' && libraries.has(role.place.module) ? libraryRole(role.place) : role;
   });

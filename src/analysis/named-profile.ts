@@ -1,6 +1,6 @@
 /** A profile with what every analysis needs worked out once. */
 
-import { hasTrait, MPI_MODULE } from '../model/code-kinds.js';
+import { hasTrait, isPython, MPI_MODULE } from '../model/code-kinds.js';
 import type { GpuEntry } from '../model/gpu-profile.js';
 import type { NamesAndCode } from '../model/loop-plans.js';
 import type { Names } from '../model/names.js';
@@ -22,7 +22,10 @@ export interface NamedProfile extends Omit<Profile, 'threads'> {
   threads: NamedThread[];
   /** By frame. */
   places: CodePlace[];
-  /** By stack: the stack that takes its time. Everything inside an MPI call folds into the call. */
+  /**
+   * By stack: the stack that takes its time. Everything inside an MPI call folds into the call, and the interpreter's
+   * own functions into the Python function that they run.
+   */
   foldedStacks: Int32Array;
   decoded?: NamesAndCode['decoded'];
 }
@@ -43,13 +46,21 @@ function nameThreads(threads: Thread[], places: CodePlace[]): NamedThread[] {
   return named;
 }
 
+/** Not the standard library's compiled modules, such as _pickle, whose names tell a user something. */
+const isInterpreterCore = ({ kind, module }: CodePlace): boolean =>
+  kind === 'interpreter' && !module.includes('.cpython-');
+
 function foldStacks({ stacks }: Profile, places: CodePlace[]): Int32Array {
   const folded = new Int32Array(stacks.parent.length);
   for (let stack = 0; stack < folded.length; stack++) {
     const parent = stacks.parent.get(stack);
     const above = parent === NO_STACK ? NO_STACK : (folded[parent] as number);
-    const isInsideMpi = above !== NO_STACK && places[stacks.frame.get(above)]?.module === MPI_MODULE;
-    folded[stack] = isInsideMpi ? above : stack;
+    const caller = above === NO_STACK ? undefined : places[stacks.frame.get(above)];
+    const isFolded =
+      caller !== undefined &&
+      (caller.module === MPI_MODULE ||
+        (isPython(caller.kind) && isInterpreterCore(places[stacks.frame.get(stack)] as CodePlace)));
+    folded[stack] = isFolded ? above : stack;
   }
   return folded;
 }

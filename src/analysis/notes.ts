@@ -18,6 +18,7 @@ import {
 } from '../model/wording.js';
 import type { ModuleUse } from './coverage.js';
 import { gpuNotes } from './gpu/notes.js';
+import { pythonNotes } from './python-notes.js';
 import type { Summary } from './summary.js';
 
 /** A module, or a gap in the stacks, is worth a note from this share of the CPU time. */
@@ -255,6 +256,7 @@ function* nameNotes({ coverage, tree }: Summary, names: Names): Generator<Note> 
 export function* qualityNotes(run: Run, summary: Summary, names: Names): Generator<Note> {
   yield* mpiNotes(summary);
   yield* gpuNotes(summary);
+  yield* pythonNotes(summary);
   yield* samplingNotes(run, summary);
   yield* nameNotes(summary, names);
 }

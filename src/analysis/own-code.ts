@@ -31,7 +31,7 @@ const ownFunctionKey = memoised(
 
 /**
  * For each stack, its innermost stack in the user's code, or IN_MPI or IN_OPENMP_RUNTIME. Where the user has no frame,
- * as in Python or a library's own thread, it is the call into the library. It must not be changed.
+ * as in a library's own thread, it is the call into the library. It must not be changed.
  */
 export const findOwnStacks = memoised(
   (profile: NamedProfile): Int32Array =>

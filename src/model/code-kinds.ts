@@ -4,6 +4,7 @@
  */
 import type { Activity } from './activities.js';
 import * as names from './library-names.js';
+import { isInPythonLibrary } from './python.js';
 import { capitalise } from './wording.js';
 
 /** The module of a frame that stands for a whole MPI call. */
@@ -131,11 +132,17 @@ const CODE_KINDS = {
     functions: [names.FILE_LIBRARIES],
     activity: 'io',
   },
+  /** The interpreter's own machine code. */
   interpreter: {
-    modules: [/^(lib)?python(\d|$)/],
+    modules: [/^((lib)?(python|pypy)(\d|$)|platform-python)/],
+    functions: [names.PYTHON_ENTRIES],
     paths: /\/lib-dynload\//,
     activity: 'interpreter',
   },
+  /** The user's Python functions. These two kinds are told by `pythonKindOf`. */
+  python: { activity: 'interpreter' },
+  /** Python functions of the standard library and of installed packages. */
+  'python-library': { activity: 'library' },
   'gpu-runtime': {
     modules: [/^lib(cuda|cupti|nvidia|hsa-runtime|amdhip|ze_|OpenCL)/],
     functions: [/^libcudart_static_/],
@@ -199,9 +206,18 @@ export function codeKindOf(module: string, name = '', { path = '', file = null }
   return row?.[0] ?? 'own';
 }
 
+/** Of a Python function, by its source file. */
+export function pythonKindOf(file: string | null): CodeKind {
+  return file === null || isInPythonLibrary(file) ? 'python-library' : 'python';
+}
+
+export function isPython(kind: CodeKind): boolean {
+  return kind === 'python' || kind === 'python-library';
+}
+
 /** Where package managers and a site's staff put software. */
 const INSTALLED =
-  /^\/(usr\/(local\/)?(lib|bin)|lib|opt\/|apps?\/|sw\/|software\/|cvmfs\/)|\/(opt\/spack|easybuild|envs|\w*(conda|forge)3?)\//;
+  /^\/(usr\/(local\/)?(lib|bin)|lib|opt\/|apps?\/|sw\/|software\/|cvmfs\/)|\/(opt\/spack|easybuild|envs|\w*(conda|forge)3?|(site|dist)-packages)\//;
 
 /** Whether the file was most likely installed, and not built by the user. */
 export function isInstalled(path: string): boolean {

@@ -7,6 +7,8 @@ export interface NamedFrame extends SourceLocation {
   kind: 'named';
   /** The file's name without its folder; empty when unknown. */
   module: string;
+  /** Set for a function of the interpreted program. Its module is then its source file, as `pythonModuleOf` names it. */
+  language?: 'Python';
 }
 
 export type Frame =

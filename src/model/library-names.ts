@@ -27,6 +27,10 @@ export const CXX_RUNTIME = oneOf(String.raw`
   std::(__cxx11::)?(basic_)?([io]?(f|string)?stream|filebuf|streambuf)\b.*  __cxxabiv1::.*  __cxa_\w+  __dynamic_cast
   std::(num_(put|get)|__ostream_insert|__basic_file|ios_base|locale)\b.*`);
 
+/** Where a program enters an interpreter that is linked into it, and where that runs its functions. */
+export const PYTHON_ENTRIES =
+  /^_?Py(_(Initialize|Finalize|RunMain|(Bytes)?Main)|(Eval|Run|Import)_[A-Z]|Object_\w*[Cc]all)/;
+export const PYTHON_SOURCES = /(^|\/)(Objects|Python|Modules|Include|Parser)\/[\w/.-]+\.[ch]$/;
 export const PYTHON_FORMATTING = oneOf('PyOS_(double_to_string|string_to_double)');
 
 /** A READ or WRITE statement. Its entry does not say whether it is formatted; what it calls does. */

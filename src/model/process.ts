@@ -1,5 +1,6 @@
 /** What is known of a process without reading its measurements. */
 import { maxOf, minOf } from './collections.js';
+import type { PythonInterpreter } from './python.js';
 import { describeSignal } from './signals.js';
 import { type Nanoseconds, type ProcessTime, type Rank, type Seconds, toSeconds } from './units.js';
 
@@ -35,7 +36,10 @@ export interface ProcessInfo {
   path: string;
   architecture: string;
   host: string;
+  /** For Python, its main script or module. */
   program: string;
+  /** Present once an interpreter has been seen in a stack. */
+  python?: PythonInterpreter;
   pid: number;
   parentPid: number;
   /** The few environment variables that are recorded. */

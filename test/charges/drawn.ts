@@ -2,12 +2,20 @@
 import { nameProfile } from '../../src/analysis/named-profile.js';
 import { EVERYTHING, select } from '../../src/analysis/selection.js';
 import { emptyTimeline, emptyTotals, NO_STACK } from '../../src/model/profile.js';
+import { pythonModuleOf } from '../../src/model/python.js';
 import { addRow, createTable } from '../../src/model/table.js';
 import { baseName } from '../../src/model/wording.js';
 import { TEMPLATE } from '../analysis/drawn-run.js';
 
 /** `path:function`, then `#file` if it has lines, and `>name` if it ends in a call that names a library function. */
 const FRAME = /^([^:]+):(.*?)(?:#([^>]+))?(?:>(\w+))?$/;
+
+/** A frame in such a file is Python's. A space in its name is written `~`. */
+const PYTHON_FILE = /\.py$|^<.*>$|\/bin\//;
+
+function pythonFrame(file: string, name: string) {
+  return { kind: 'named', language: 'Python', function: name, module: pythonModuleOf(file), file, line: 1 };
+}
 
 export interface DrawnSample {
   /** Frames from the root, separated by spaces. A function named `?` has no symbol, and `lost:` stands for lost callers. */
@@ -34,6 +42,7 @@ export function drawnProfile(samples: readonly DrawnSample[], rank = 0) {
       const [, path, name] = FRAME.exec(text);
       const module = { path, buildId: path, sizeBytes: 1, modifiedEpochSeconds: 1 };
       if (path === 'lost') frames.push({ kind: 'lost-callers' });
+      else if (PYTHON_FILE.test(path)) frames.push(pythonFrame(path.replace('~', ' '), name));
       else
         frames.push(path === 'MPI' ? { kind: 'mpi', name } : { kind: 'code', module, address: texts.length });
       addRow(stacks, { parent, frame: texts.push(text) - 1 });

@@ -65,7 +65,7 @@ function addPaths(table: PathTable, profile: SelectedProfile): { paths: Int32Arr
       levelsOf(place).map(({ label, key }) => table.labelRow(label, key)),
     );
     let path = paths[profile.stacks.parent.get(stack)] ?? NO_PATH;
-    for (const label of labels) path = table.child(path, label);
+    for (const label of profile.foldedStacks[stack] === stack ? labels : []) path = table.child(path, label);
     table.addSelf(path, self[stack] as number);
     paths[stack] = path;
   }

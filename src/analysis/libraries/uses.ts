@@ -1,5 +1,6 @@
 /** Tells, for a sampled stack, whether it is a use of a library that a change could avoid. */
 import type { MathClue, StatementKind } from '../../model/clues.js';
+import { isPython } from '../../model/code-kinds.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import { BLAS_ROUTINE } from '../../model/library-names.js';
 import { chargeStacks, type StackCharge } from '../charged-stacks.js';
@@ -41,10 +42,13 @@ function* namesInLibrary(profile: NamedProfile, leaf: StackIndex, { line }: Stac
     yield placeOfStack(profile, at).function;
 }
 
-/** Whether an interpreter is between the user's compiled code, if any, and the library. */
+/** Whether Python made the call into the library, and not the user's compiled code. */
 function isInPython(profile: NamedProfile, { entry, line }: StackCharge): boolean {
-  for (let at = entry; at !== line && at !== NO_STACK; at = profile.stacks.parent.get(at))
-    if (placeOfStack(profile, at).kind === 'interpreter') return true;
+  for (let at = entry; at !== NO_STACK; at = profile.stacks.parent.get(at)) {
+    const { kind } = placeOfStack(profile, at);
+    if (kind === 'interpreter' || isPython(kind)) return true;
+    if (at === line) break;
+  }
   return false;
 }
 

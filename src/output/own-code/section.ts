@@ -4,6 +4,7 @@ import { locationKey } from '../../analysis/code-places.js';
 import type { Result } from '../../analysis/result.js';
 import { compareText, groupBy, sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
+import { importedNameOf } from '../../model/python.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { findNextStep } from './next-step.js';
 import type { OwnCode, OwnFunctionRow } from './schema.js';
@@ -27,12 +28,19 @@ function rankedGroups(
 function standIn({ activity, entry }: JobCharge, isPython: boolean): string {
   if (activity === 'start-and-end') return '[loading and exit]';
   if (isPython) return 'Python code';
+  if (activity === 'interpreter' || importedNameOf(entry?.module ?? '') !== null)
+    return "[Python's start and end]";
   if (activity === 'spinning') return '[thread pool]';
   return (activity === 'library' && (entry?.name ?? entry?.module)) || '[callers not found]';
 }
 
+/** `Python code` stands for all of Python's functions where none of them could be read. */
 function placed(charges: readonly JobCharge[]): PlacedCharge[] {
-  const isPython = charges.some(({ activity, location }) => activity === 'interpreter' && location === null);
+  const interpreted = charges.filter(({ activity }) => activity === 'interpreter');
+  const isPython =
+    interpreted.length > 0 &&
+    interpreted.every(({ entry }) => entry !== null) &&
+    interpreted.some(({ location }) => location === null);
   return charges.map((charge) => ({
     ...charge,
     location: charge.location ?? { function: standIn(charge, isPython), file: null, line: null },

@@ -1,5 +1,6 @@
 /** Words for the user's functions and their calls, which the text and the page share. */
 import { ACTIVITIES } from '../../model/activities.js';
+import { importedNameOf } from '../../model/python.js';
 import type { OwnFunctionRow } from './schema.js';
 
 export const OWN_CODE_TITLE = 'Your code, with the libraries that it calls';
@@ -14,6 +15,8 @@ export function nameCall({ kind, entry, library }: Call): string {
   const { words } = ACTIVITIES[kind];
   if (kind === 'library') {
     if (library.startsWith('_multiarray_umath.')) return 'NumPy';
+    const imported = importedNameOf(library);
+    if (imported !== null) return imported === 'numpy' ? 'NumPy' : imported;
     // A library that is linked in has the program's file name.
     return /^(.+?)\.(so|cpython|abi3)\b/.exec(library)?.[1] ?? entry ?? words;
   }

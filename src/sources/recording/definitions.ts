@@ -47,6 +47,7 @@ function describeEnding({ ending, damage, lastTick }: Facts): Ending | null {
 }
 
 function describeFrame(facts: Facts, { module, address }: RawFrame): Frame {
+  if (module === SpecialModule.python) return facts.python.frameAt(address);
   const identity = facts.modules.get(module);
   const mpiFunction = module === SpecialModule.mpiFunction ? facts.functions.get(address) : undefined;
   if (identity !== undefined) return { kind: 'code', module: identity, address };
@@ -124,6 +125,8 @@ export function define(path: string, facts: Facts): Definitions {
   const info: ProcessInfo = {
     path,
     ...identity,
+    program: facts.python.script ?? identity.program,
+    ...(facts.python.interpreter && { python: facts.python.interpreter }),
     ...facts.usage,
     variables: facts.variables,
     startEpochNs: first.epochNs,

@@ -19,6 +19,7 @@ import { MemoryReader } from './memory.js';
 import { OffloadReader } from './offload.js';
 import { OpenMpReader } from './openmp.js';
 import { readBandwidth, readInstructionTimes, readProcessor } from './processor.js';
+import { PythonReader } from './python.js';
 
 type Identity = Pick<ProcessInfo, 'architecture' | 'host' | 'program' | 'pid' | 'parentPid'>;
 
@@ -58,6 +59,7 @@ export class Facts {
   readonly offload = new OffloadReader();
   readonly memory = new MemoryReader();
   readonly loopSamples = new LoopSampleReader();
+  readonly python = new PythonReader();
 
   readonly records = new RecordCounter();
   readonly masks = { seen: new Set<string>(), cpuCount: 0 };
@@ -209,6 +211,7 @@ function addChunk(facts: Facts, chunk: Chunk): void {
     facts.offload.readFact(kind, fields);
     facts.memory.readFact(kind, fields);
     facts.loopSamples.readFact(kind, fields);
+    facts.python.readFact(kind, fields);
     const read = READERS[kind];
     if (read === undefined) facts.openmp.readFact(kind, fields);
     else read(fields, facts);

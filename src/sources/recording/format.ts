@@ -70,7 +70,7 @@ export const CallFlag = { inWindow: 1, hasBytes: 2, bytesAreFirstValue: 4 } as c
 export const PartFlag = { hasCommunicator: 1, hasTag: 2, hasValue: 4 } as const;
 export const FIRST_COMMUNICATOR = 1;
 
-export const SpecialModule = { unknown: 0, lostCallers: 1, mpiFunction: 2 } as const;
+export const SpecialModule = { unknown: 0, lostCallers: 1, mpiFunction: 2, python: 3 } as const;
 /** From 1. The second is the end of the last thread. */
 export const ENDING_KINDS = ['exit', 'exit', 'mpi-abort', 'signal', 'exec'] as const;
 export const POOLS = ['samples', 'windows', 'longCalls'] as const;
