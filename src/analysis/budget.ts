@@ -48,7 +48,8 @@ export function cutOffTime(run: Run, { processes }: RankFacts): RunTime {
 }
 
 /** The time that the rank's threads did not spend in MPI, as that of its mean thread. All work is `own-code` here. */
-function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuNs: Nanoseconds): Budget {
+function splitOutsideMpi(facts: RankFacts, gpuNs: Nanoseconds): Budget {
+  const { time, placement, openmp, processes, charges } = facts;
   const { threads, outsideNs, usefulNs, spinningNs, idle } = time;
   // A thread outside the OpenMP team is not among those that `time` describes.
   const members = placement.threads.filter(
@@ -59,7 +60,7 @@ function splitOutsideMpi({ time, placement, openmp, processes }: RankFacts, gpuN
   const sleepNs = sumOf(stalls, ({ reason, ns }) => (reason === 'sleep' ? ns : 0));
   const stalled = { io: (stalledNs - sleepNs) / threads, sleep: sleepNs / threads };
   const runQueueNs = sumOf(members, (thread) => thread.likelyRunQueueNs);
-  const work = processes.some(wasMpiMissed) ? 'unclassified' : 'own-code';
+  const work = processes.some(wasMpiMissed) && charges.mayHoldMpi ? 'unclassified' : 'own-code';
 
   // Without OpenMP's barriers to go by, the useful time of several threads is their CPU time.
   if (idle === null) {

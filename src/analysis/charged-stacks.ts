@@ -108,8 +108,9 @@ function refine(above: Context, outer: FrameRole, role: FrameRole): Context {
       if (above.isInFileCall) return above;
       if (role.isFileCall) return { ...above, activity: 'io', isInFileCall: true };
       if (role.activity === 'compression') return now('compression');
-      // HDF5 prints a name now and then, which is not the user's formatting.
-      return role.activity === 'formatted-io' && outer.kind === 'system' ? now('formatted-io') : above;
+      if (role.activity !== 'formatted-io') return above;
+      // gzprintf formats the user's numbers. HDF5 prints a name now and then, which is not the user's formatting.
+      return outer.kind === 'system' || outer.kind === 'compressor' ? now('formatted-io') : above;
     default:
       return above;
   }

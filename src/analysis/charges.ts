@@ -43,6 +43,8 @@ export interface RankCharges {
   workingNs: Partial<Record<Activity, Nanoseconds>>;
   /** The longest few of each activity but `mpi` and `openmp`, longest first. */
   lines: Charge[];
+  /** Whether any of this could be an MPI library whose calls were not intercepted. */
+  mayHoldMpi: boolean;
 }
 
 export interface JobCharge extends ChargeSite {
@@ -165,6 +167,11 @@ function addTimes(into: ThreadTimes, { mainNs, otherNs }: ThreadTimes): void {
   into.otherNs += otherNs;
 }
 
+/** An MPI that is linked statically shows by its functions' names. In code of the user's that has none, it could hide. */
+function mayHoldMpi(profile: NamedProfile): boolean {
+  return profile.places.some(({ kind, named }) => kind === 'mpi' || (kind === 'own' && !named));
+}
+
 /** `profiles` are all of one rank's processes. */
 export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
   const totals: RankCharges['totals'] = {};
@@ -190,7 +197,7 @@ export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
       kept.set(activity, (kept.get(activity) ?? 0) + 1);
       return (kept.get(activity) as number) <= MAX_LINES_AN_ACTIVITY;
     });
-  return { totals, workingNs, lines };
+  return { totals, workingNs, lines, mayHoldMpi: profiles.some(mayHoldMpi) };
 }
 
 /** Every charge of one rank, by `chargeKey`. */

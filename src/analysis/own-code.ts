@@ -1,6 +1,7 @@
 /** Gives time to the user's own code: a loop that calls sin or memcpy is blamed, not the C library. */
 import { addTo, compareText, getOrCreate, memoised, sumOf } from '../model/collections.js';
 import { NO_STACK, type StackIndex } from '../model/frames.js';
+import { THREAD_ROOTS } from '../model/library-names.js';
 import type { SourceLocation } from '../model/names.js';
 import type { Nanoseconds } from '../model/units.js';
 import { chargeStacks } from './charged-stacks.js';
@@ -95,7 +96,7 @@ function callersOf(profile: NamedProfile, own: Int32Array, stack: StackIndex): s
     at = profile.stacks.parent.get(at)
   ) {
     const { function: name, named } = placeOfStack(profile, at);
-    if (name === 'main') break;
+    if (name === 'main' || THREAD_ROOTS.test(name)) break;
     if (own[at] === at && named && profile.stacks.parent.get(at) !== NO_STACK) names.add(name);
   }
   return [...names].slice(1);

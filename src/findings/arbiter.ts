@@ -77,12 +77,24 @@ function reaches(claim: Claim, leastSeconds: Seconds): boolean {
   return rowOf(claim).precedence !== undefined || seconds === null || seconds >= leastSeconds;
 }
 
+type IsLarge = (claim: Claim) => boolean;
+
+/**
+ * On a crowded node the elapsed time grows and sampled seconds don't, so the same fault would seem small. Those are
+ * held against the time in which the mean thread did not wait for a CPU.
+ */
+function sizeTest({ threads }: Budgets, elapsedSeconds: Seconds): IsLarge {
+  const unqueuedSeconds = elapsedSeconds - (threads['cpu-wait'] ?? 0) / NS_PER_SECOND;
+  const leastSampled = Math.max(FINDING_SHARE * unqueuedSeconds, NOTE_SHARE * elapsedSeconds);
+  return (claim) => reaches(claim, claim.isSampled ? leastSampled : FINDING_SHARE * elapsedSeconds);
+}
+
 /**
  * The seconds of each claim that its causes don't explain. One that they explain wholly is left out. Only a cause
  * that is large enough to be shown absorbs, or the time would go unreported. One with no figure at all absorbs
  * everything, and nothing else absorbs a claim that has no figure.
  */
-function absorb(claims: readonly Claim[], leastSeconds: Seconds): Map<Claim, Seconds> {
+function absorb(claims: readonly Claim[], isLarge: IsLarge): Map<Claim, Seconds> {
   const causes: { of: readonly string[]; seconds: Seconds }[] = [];
   const unexplained = new Map<Claim, Seconds>();
   for (const claim of inTableOrder(claims)) {
@@ -97,7 +109,7 @@ function absorb(claims: readonly Claim[], leastSeconds: Seconds): Map<Claim, Sec
       if (rest > 0 || !claim.recoverableSeconds) unexplained.set(claim, rest);
     }
     const seconds = claim.explainedSeconds ?? claim.recoverableSeconds ?? Number.POSITIVE_INFINITY;
-    if (reaches(claim, leastSeconds)) causes.push({ of: rowOf(claim).causeOf ?? [], seconds });
+    if (isLarge(claim)) causes.push({ of: rowOf(claim).causeOf ?? [], seconds });
   }
   return unexplained;
 }
@@ -128,7 +140,7 @@ interface Overlap {
 function findOverlaps(
   claims: readonly Claim[],
   drawnBy: (claim: Claim) => Seconds,
-  leastSeconds: Seconds,
+  isLarge: IsLarge,
 ): Overlap[] {
   const timed = inTableOrder(claims).filter(({ recoverableSeconds }) => recoverableSeconds !== null);
   const left = new Map(timed.map((claim) => [claim, drawnBy(claim)]));
@@ -140,7 +152,7 @@ function findOverlaps(
       const seconds = Math.min(stated, left.get(other) ?? 0);
       left.set(other, (left.get(other) ?? 0) - seconds);
       // As with a cause, one that is too small to be shown takes nothing.
-      const wins = importance(claim) > importance(other) && reaches(claim, leastSeconds);
+      const wins = importance(claim) > importance(other) && isLarge(claim);
       const [winner, loser] = wins ? [claim, other] : [other, claim];
       if (seconds > 0) overlaps.push({ claim, winner, loser, seconds });
     }
@@ -151,13 +163,17 @@ function findOverlaps(
 const NOTABLE_SHARE = 0.2;
 
 /** `claim` has the gain of its fix alone, and keeps the part of it that no larger claim has. */
-function withoutOverlaps(claim: Claim, lost: readonly Overlap[], elapsedSeconds: Seconds): Claim {
+function withoutOverlaps(
+  claim: Claim,
+  lost: readonly Overlap[],
+  elapsedSeconds: Seconds,
+  isShown: boolean,
+): Claim {
   const [largest] = lost.toSorted((a, b) => b.seconds - a.seconds);
   if (largest === undefined) return claim;
   const alone = claim.recoverableSeconds ?? 0;
   const rest = Math.max(0, alone - sumOf(lost, ({ seconds }) => seconds));
-  if (alone < FINDING_SHARE * elapsedSeconds || rest > (1 - NOTABLE_SHARE) * alone)
-    return { ...claim, recoverableSeconds: rest };
+  if (!isShown || rest > (1 - NOTABLE_SHARE) * alone) return { ...claim, recoverableSeconds: rest };
   const hasRest = rest > NOTABLE_SHARE * alone;
   const speedUp = alone < elapsedSeconds ? ` (${(1 / (1 - alone / elapsedSeconds)).toFixed(1)}×)` : '';
   const sentences = [
@@ -170,7 +186,7 @@ function withoutOverlaps(claim: Claim, lost: readonly Overlap[], elapsedSeconds:
 
 /** The findings, most important first, and notes for the small losses. */
 export function arbitrate(claims: readonly Claim[], budgets: Budgets, elapsedSeconds: Seconds): Conclusions {
-  const leastSeconds = FINDING_SHARE * elapsedSeconds;
+  const isLarge = sizeTest(budgets, elapsedSeconds);
   const draws = drawOnBudgets(claims, budgets);
   const drawnBy = (claim: Claim): Seconds => {
     const drawn = draws.get(claim);
@@ -178,19 +194,20 @@ export function arbitrate(claims: readonly Claim[], budgets: Budgets, elapsedSec
       ? Math.round(sumOf(Object.values(drawn), Number)) / NS_PER_SECOND
       : (claim.recoverableSeconds ?? 0);
   };
-  const overlaps = findOverlaps(claims, drawnBy, leastSeconds);
-  const settled = [...absorb(claims, leastSeconds)].map(([made, rest]) => {
+  const overlaps = findOverlaps(claims, drawnBy, isLarge);
+  const settled = [...absorb(claims, isLarge)].map(([made, rest]) => {
     const limit = drawnBy(made) + sumOf(overlaps, ({ claim, seconds }) => (claim === made ? seconds : 0));
     const alone =
       made.recoverableSeconds === null ? made : { ...made, recoverableSeconds: Math.min(rest, limit) };
     const lost = overlaps.filter(({ loser }) => loser === made);
-    return { claim: withoutOverlaps(alone, lost, elapsedSeconds), isShown: reaches(alone, leastSeconds) };
+    const isShown = isLarge(alone);
+    return { claim: withoutOverlaps(alone, lost, elapsedSeconds, isShown), isShown };
   });
   settled.sort((a, b) => importance(b.claim) - importance(a.claim));
   return {
     findings: settled
       .filter(({ isShown }) => isShown)
-      .map(({ claim: { variant, explainedSeconds, overlaps, ...finding } }) => finding),
+      .map(({ claim: { variant, explainedSeconds, overlaps, isSampled, ...finding } }) => finding),
     notes: settled
       .filter(({ claim, isShown }) => !isShown && reaches(claim, NOTE_SHARE * elapsedSeconds))
       .map(({ claim }) => smallLossNote(claim, elapsedSeconds)),

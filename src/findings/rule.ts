@@ -41,6 +41,8 @@ export interface Claim<Id extends string, Variant extends string = never> extend
   explainedSeconds?: Seconds;
   /** By id: the seconds that another finding's fix would save too, so that only one of the two can have them. */
   overlaps?: Readonly<Record<string, Seconds>>;
+  /** Its seconds come from samples, so they leave out any wait for a CPU. */
+  isSampled?: boolean;
 }
 
 /** Finds at most a few causes. It claims any real loss; the arbiter decides which are large enough to show. */

@@ -32,7 +32,7 @@ export interface WasteSite<Row> {
 
 export interface WeighedWaste<Row> {
   /** To be spread into the rule's claim. */
-  claim: Pick<Claim<string>, 'recoverableSeconds' | 'culpritRanks' | 'location' | 'overlaps'>;
+  claim: Pick<Claim<string>, 'recoverableSeconds' | 'culpritRanks' | 'location' | 'overlaps' | 'isSampled'>;
   /** The rank that gains most. The fields below describe it. */
   rank: Rank;
   /** Largest saving first. */
@@ -185,6 +185,7 @@ export function weighWaste<Row extends Waste>(
       recoverableSeconds: toSeconds(gainNs),
       culpritRanks: ranksOf(culprits),
       location: sites[0].location,
+      isSampled: true,
       overlaps: {
         'load-imbalance': toSeconds(Math.min(gainNs, imbalanceNs)),
         'serial-time': toSeconds(worst.serialNs * share),
@@ -203,9 +204,6 @@ export function weighWaste<Row extends Waste>(
     ],
   };
 }
-
-/** Says that a gain is a ceiling: all of the time, though the fix will leave some. */
-export const CEILING = 'The gain is a ceiling: all of that time.';
 
 /** Says that a gain is a prediction, and from what: `leaves` completes "The gain is a prediction: ...". */
 export function predicted(leaves: string): string {

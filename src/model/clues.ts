@@ -1,5 +1,6 @@
-/** Of a Fortran statement: it only calls a procedure, or it assigns the result of arithmetic. */
-export type StatementKind = 'call' | 'expression';
+/** Of a Fortran statement: it only calls a procedure, assigns the result of arithmetic, or is `a = [a, x]`. */
+export const STATEMENT_KINDS = ['call', 'expression', 'append'] as const;
+export type StatementKind = (typeof STATEMENT_KINDS)[number];
 
 export type MathClue =
   /** A call of pow whose exponent is a constant. */

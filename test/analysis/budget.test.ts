@@ -7,6 +7,7 @@ import { NO_WAITS } from '../../src/analysis/waits/summary.js';
 import { split } from '../../src/model/budget.js';
 import { sumOf } from '../../src/model/collections.js';
 import { nothingStated } from '../../src/model/job.js';
+import { drawnProfile } from '../charges/drawn.js';
 import { nvprofFile } from '../import/drawn-gpu.js';
 import { importReport } from '../import/support.js';
 import { copyOfFixture } from '../report/fixture.js';
@@ -125,5 +126,18 @@ describe("an import's budget", () => {
     expect((await importReport(nvprofFile('kernel 5000'))).budget).toEqual([
       { kind: 'gpu-wait', seconds: 0.005 },
     ]);
+  });
+});
+
+describe('under a launcher, with no MPI call seen, work is', () => {
+  it.each([
+    ['split as usual', 'app:main libm.so.6:exp', 'math-library'],
+    ['unclassified if MPI is linked in', 'app:main app:PMPI_Recv app:progress', 'unclassified'],
+    ['unclassified if stripped code could be MPI', 'app:?1 app:?2', 'unclassified'],
+  ])('%s', (_, stack, part) => {
+    const { profile } = drawnProfile([{ stack, ns: 100 * MS }]);
+    profile.info.variables = new Map([['PMI_RANK', '0']]);
+    const { mean } = factsOf([profile]).budget;
+    expect(['math-library', 'own-code', 'unclassified'].filter((each) => mean[each] > 0)).toEqual([part]);
   });
 });

@@ -63,6 +63,7 @@ export function drawnProfile(samples: readonly DrawnSample[], rank = 0) {
     ...TEMPLATE,
     info: { ...TEMPLATE.info, world: null },
     frames,
+    sites: [],
     stacks,
     totals,
     timeline: emptyTimeline(),

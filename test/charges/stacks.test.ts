@@ -1,7 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { siteOfStack } from '../../src/analysis/charges.js';
 import { placeOfStack } from '../../src/analysis/named-profile.js';
-import { findOwnStacks, ownLocation } from '../../src/analysis/own-code.js';
+import { findOwnStacks, ownLocation, timeInOwnCode } from '../../src/analysis/own-code.js';
 import { drawnProfile } from './drawn.js';
 
 function sitesOf(...stacks: string[]) {
@@ -214,4 +214,9 @@ it.each([
   const { profile, leaves } = drawnProfile([{ stack }]);
   expect(ownLocation(placeOfStack(profile, findOwnStacks(profile)[leaves[0]])).function).toBe(name);
   expect(siteOfStack(profile, leaves[0])).toMatchObject({ activity, location: null });
+});
+
+it("the C library's start-up is no caller of main", () => {
+  const { profile } = drawnProfile([{ stack: 'app:_start libc.so.6:__libc_start_main app:main' }]);
+  expect(timeInOwnCode([profile], () => true)).toMatchObject([{ name: 'main', callers: [] }]);
 });

@@ -25,6 +25,12 @@ describe
       expect(await run([program])).toMatchObject({ status: 0, stderr: '' });
     });
 
+    it.skipIf(process.arch !== 'x64')('take two samples of one system call for one call', async () => {
+      const parts = withParts('core/map.c', 'core/memory.c');
+      const program = await build(source('same_call.c'), [...SANITIZED, ...parts]);
+      expect(await run([program])).toMatchObject({ status: 0, stderr: '' });
+    });
+
     it('parse damaged unwind tables within their bounds', async () => {
       const tables = join(tempDir('tables'), 'tables');
       await mustRun(['sh', join(ROOT, 'scripts/unwind-tables.sh'), 'gcc', tables]);

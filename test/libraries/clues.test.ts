@@ -80,6 +80,9 @@ describe('a Fortran statement', () => {
     ['do i = 1, n; call solve(a(i, :)); end do', 'call'],
     ['s = norm(a(i, :))', 'call'],
     ['a = a(n:1:-1) & ! reversed\n\n  & + b', 'expression'],
+    ['h = [h, x]', 'append'],
+    ['s%h = (/ s%h, 2*x /)', 'append'],
+    ['g = [h, x]', null],
     ['b = a(i + 1, :)', null],
     ['b = 1.0e-3', null],
     ['b = reshape(a(:, 1), [2, n])', null],
@@ -99,8 +102,8 @@ describe('a Fortran statement', () => {
 it('spells a power as an expression of the same value', () => {
   const halves = fc.integer({ min: -32, max: 32 }).map((twice) => twice / 2);
   const property = fc.property(halves, fc.constantFrom('C', 'Fortran'), (exponent, language) => {
-    const evaluate = new Function('x', 'sqrt', `return ${spellPower(exponent, language)}`);
-    expect(evaluate(1.7, Math.sqrt) / 1.7 ** exponent).toBeCloseTo(1, 10);
+    const evaluate = new Function('x', 'x2', 'x4', 'sqrt', `return ${spellPower(exponent, language)}`);
+    expect(evaluate(1.7, 1.7 ** 2, 1.7 ** 4, Math.sqrt) / 1.7 ** exponent).toBeCloseTo(1, 10);
   });
   fc.assert(property, { seed: 15 });
 });

@@ -85,6 +85,14 @@ describe('two fixes for the same seconds', () => {
     ]);
   });
 
+  it('are weighed against the time not spent waiting for a CPU, if samples measured them', () => {
+    const crowded = { threads: { io: 15 * SECOND, 'cpu-wait': 85 * SECOND }, gpus: {} };
+    const isShown = (seconds: number, isSampled: boolean, limits = crowded): boolean =>
+      arbitrate([{ ...claim('small-io', seconds), isSampled }], limits, 100).findings.length > 0;
+    expect([isShown(8, true), isShown(2, true), isShown(8, false)]).toEqual([true, false, false]);
+    expect(isShown(8, true, budgets)).toBe(false);
+  });
+
   const size = fc.integer({ min: 1, max: 60 });
   const PARTS = ['own-code', 'io', 'mpi-wait', 'mpi-transfer', 'idle-threads'];
   const anyBudget = fc.record(

@@ -1,6 +1,6 @@
 /** Tells, for a sampled stack, whether it is a use of a library that a change could avoid. */
 import type { MathClue, StatementKind } from '../../model/clues.js';
-import { isPython } from '../../model/code-kinds.js';
+import { codeKindOf, isPython } from '../../model/code-kinds.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import { BLAS_ROUTINE } from '../../model/library-names.js';
 import { chargeStacks, type StackCharge } from '../charged-stacks.js';
@@ -10,7 +10,8 @@ import { type NamedProfile, placeOfStack } from '../named-profile.js';
 export type Direction = 'writing' | 'reading' | null;
 
 export type LibraryUse =
-  | { kind: 'formatted-io'; direction: Direction; inPython: boolean }
+  /** `isOnStrings` marks a C++ stream's work in which no number is converted. */
+  | { kind: 'formatted-io'; direction: Direction; inPython: boolean; isOnStrings: boolean }
   | { kind: 'compression'; direction: Direction; through: string; compressor: string; inPython: boolean }
   | { kind: 'math-calls'; clue: MathClue }
   | { kind: 'reference-blas'; routine: string; module: string; isShared: boolean }
@@ -26,6 +27,8 @@ const PARSING =
   /scanf|strto[a-z]|^ato[fil]|_M_extract|num_get|operator>>|from_chars|st_read|for_read|read_|Input|string_to_double/;
 const PRINTING =
   /printf|_M_insert|num_put|operator<<|to_chars|_write|write_|Output|[efg]cvt|double_to_string/;
+const CONVERTING = /_M_(insert|extract)|num_(put|get)|(to|from)_chars|printf|scanf|strto[a-z]/;
+const STREAM = /^(std::|_ZN?S)/;
 const EXPANDING = /inflate|uncompress|decompress|decode|gz(read|gets)|Decompress/;
 const COMPRESSING = /deflate|compress|encode|gz(write|puts|printf)|longest_match|Compress/;
 /** Compressors' libraries have these too, and programs call them for data that is not compressed. */
@@ -83,6 +86,7 @@ export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse 
       return {
         kind: 'formatted-io',
         direction: directionOf(names(), PARSING, PRINTING),
+        isOnStrings: STREAM.test(charge.entryName ?? '') && !names().some((name) => CONVERTING.test(name)),
         inPython: isInPython(profile, charge),
       };
     case 'compression':
@@ -91,7 +95,8 @@ export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse 
         kind: 'compression',
         direction: directionOf(names(), EXPANDING, COMPRESSING),
         through: placeOfStack(profile, charge.entry).module,
-        compressor: place.kind === 'compressor' ? place.module : '',
+        compressor:
+          place.kind === 'compressor' && codeKindOf(place.module) === 'compressor' ? place.module : '',
         inPython: isInPython(profile, charge),
       };
     case 'libm': {

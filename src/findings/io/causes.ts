@@ -9,7 +9,16 @@ import type { Nanoseconds } from '../../model/units.js';
 import type { Waste } from '../waste.js';
 
 export type SmallCause = 'small-requests' | 'small-items' | 'rereads';
-export type MetadataCause = 'opens' | 'look-ups' | 'seeks' | 'syncs';
+export const METADATA_CAUSES = [
+  'opens',
+  'look-ups',
+  'seeks',
+  'syncs',
+  'listings',
+  'locks',
+  'truncations',
+] as const;
+export type MetadataCause = (typeof METADATA_CAUSES)[number];
 /** `bulk` is reading and writing that is as quick as it can be. */
 export type Cause = SmallCause | MetadataCause | 'bulk';
 
@@ -39,6 +48,16 @@ const STREAM_CALL = /stream(<.*>)?::(write|read|put|get)\b/;
 const SLAB_CALL = /^(__)?h5[ds]|_(put|get)_var/i;
 export const READ_CALL = /read|get|Input/;
 const LIBRARY_OPEN = /h5f(create|open|close)|(nc|nf|nf90)(mpi)?_+(create|open|close)/i;
+/**
+ * The system calls of kind `other`, told apart by the call that the user made. Each is the cause once it takes so many
+ * times as long as opening and closing the file; until then, those are.
+ */
+const OTHER_CALLS = [
+  ['listings', /(read|scan)dir|getdents|glob|ftw|directory_iterator/, 1],
+  ['locks', /flock|lockf|fcntl/, 2],
+  // A sequential WRITE after a REWIND cuts off the rest of the file.
+  ['truncations', /truncate|endfile|rewind|st_write|for_write|_FortranAioEnd/i, 10],
+] as const;
 const LIBRARY_SYNC = /h5[fd]flush|(nc|nf|nf90)(mpi)?_sync/i;
 
 /**
@@ -90,8 +109,8 @@ class FileJudge {
   }
 
   /** Each close or sync empties the buffer, so the small requests between them go with them. */
-  judgeRepeated(cause: 'opens' | 'syncs', entries: RegExp, ...operations: FileUse['operation'][]): void {
-    const [inKernel, inLibrary] = [this.of(...operations), this.calling(entries)];
+  judgeRepeated(cause: MetadataCause, entries: RegExp | null, ...operations: FileUse['operation'][]): void {
+    const [inKernel, inLibrary] = [this.of(...operations), entries ? this.calling(entries) : []];
     // One opening of a file with many variables is slow too, but no sample would fall in its few system calls.
     const isRepeatedInLibrary =
       sumOf(inLibrary, timeOf) >= MIN_LIBRARY_NS &&
@@ -113,6 +132,15 @@ class FileJudge {
     this.blame(cause, data, overheadShare);
     const others = this.of('stat', 'seek');
     this.blame(cause, [...others, ...this.around([...calls, ...others, ...data.filter(isSmall)])]);
+  }
+
+  judgeOthers(): void {
+    const opensNs = sumOf(this.of('open', 'close'), timeOf);
+    for (const [cause, entries, timesOpens] of OTHER_CALLS) {
+      const calls = this.of('other').filter(({ entry }) => entries.test(entry ?? ''));
+      if (sumOf(calls, timeOf) > timesOpens * opensNs)
+        this.judgeRepeated(cause, null, 'other', 'open', 'close');
+    }
   }
 
   /** Seeks are part of the cost of small requests, as in direct access. */
@@ -179,6 +207,7 @@ function judgeFile(path: string | null, uses: readonly FileUse[], io: RankIo): F
   if (path !== null && !isStored(path)) return null;
   const judge = new FileJudge(uses);
   judge.judgeRepeated('syncs', LIBRARY_SYNC, 'sync');
+  judge.judgeOthers();
   judge.judgeRepeated('opens', LIBRARY_OPEN, 'open', 'close', 'other');
   judge.judgeRequests();
   judge.judgeRereads();

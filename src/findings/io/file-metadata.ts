@@ -3,7 +3,7 @@ import { fileLibraryOf } from '../../analysis/io/calls.js';
 import { describeBytes, describeNs } from '../../model/wording.js';
 import type { Rule } from '../rule.js';
 import { predicted } from '../waste.js';
-import { findWastes, type MetadataCause } from './causes.js';
+import { findWastes, METADATA_CAUSES, type MetadataCause } from './causes.js';
 import { type IoLoss, isManyFiles, weighIo } from './shared.js';
 
 interface Wording {
@@ -39,6 +39,24 @@ function wordingOf({ cause, path, files: file, language, data, entry }: IoLoss<M
       doing: `moving about in ${file}`,
       fix: `Go through the file in order, with no ${isFortran ? 'REWIND, BACKSPACE or POS=' : 'seek'} for each item, or keep its data in memory.`,
     };
+  if (cause === 'listings')
+    return {
+      title: 'A folder is listed again and again',
+      doing: `listing ${file}`,
+      fix: 'List the folder once and keep the names, or ask for the one file that is needed.',
+    };
+  if (cause === 'locks')
+    return {
+      title: 'A file is locked again and again',
+      doing: `locking ${file}`,
+      fix: 'Take the lock once for many items, or give each process a file of its own.',
+    };
+  if (cause === 'truncations')
+    return {
+      title: 'A file is written over again and again',
+      doing: `emptying and rewriting ${file}`,
+      fix: `Keep the data in an array${isFortran ? ', in place of REWIND and WRITE' : ''}. If the file is needed, write it less often.`,
+    };
   if (isManyFiles(path))
     return {
       title: 'The data is in many small files',
@@ -56,7 +74,7 @@ function wordingOf({ cause, path, files: file, language, data, entry }: IoLoss<M
 }
 
 export const fileMetadata: Rule<'file-metadata'> = (facts) => {
-  const wastes = findWastes(facts.summary.ranks, ['opens', 'look-ups', 'seeks', 'syncs']);
+  const wastes = findWastes(facts.summary.ranks, METADATA_CAUSES);
   const loss = weighIo<MetadataCause>(facts, wastes);
   if (loss === null) return [];
   const { title, doing, fix } = wordingOf(loss);

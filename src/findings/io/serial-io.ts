@@ -39,6 +39,7 @@ export const serialIo: Rule<'serial-io'> = (facts) => {
       recoverableSeconds: seconds,
       culpritRanks: loss.claim.culpritRanks,
       location: loss.claim.location,
+      isSampled: true,
       overlaps: { 'blocked-time': Math.min(seconds, loss.claim.explainedSeconds ?? 0) },
     },
   ];

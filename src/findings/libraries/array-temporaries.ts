@@ -10,6 +10,11 @@ function wordingOf({ statement, intrinsic }: UseOf<'array-temporaries'>): { doin
       doing: `making temporary arrays for ${intrinsic}`,
       fix: `Write a loop, or array sections, that index the original array in place of ${intrinsic}.`,
     };
+  if (statement === 'append')
+    return {
+      doing: 'copying a whole array to add to its end',
+      fix: 'Allocate the array ahead and count its elements, in place of `a = [a, x]`. When it is full, double it with MOVE_ALLOC.',
+    };
   if (statement === 'call')
     return {
       doing: 'copying array sections to and from temporaries for a call',

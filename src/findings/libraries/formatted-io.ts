@@ -1,5 +1,6 @@
 /** Numbers are turned into text, or text into numbers. That takes a hundred times as long as copying their bytes. */
 import type { Direction } from '../../analysis/libraries/uses.js';
+import { sumOf } from '../../model/collections.js';
 import { isStored } from '../../model/io.js';
 import { toSeconds } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
@@ -53,11 +54,14 @@ const IN_MEMORY = {
   leaves: 'numbers that stay numbers need no conversion',
 };
 
+/** Separators and string streams go with the numbers between them. With fewer numbers than this, the data is text. */
+const MIN_SHARE_ON_NUMBERS = 0.2;
+
 export const formattedIo: Rule<'formatted-io'> = (facts) => {
-  const waste = weighWaste(
-    facts,
-    wastesOf(facts, 'formatted-io', () => 1),
-  );
+  const wastes = wastesOf(facts, 'formatted-io', () => 1);
+  const onNumbers = wastes.filter(({ use }) => !use.isOnStrings);
+  const hasNumbers = sumOf(onNumbers, ({ ns }) => ns) >= MIN_SHARE_ON_NUMBERS * sumOf(wastes, ({ ns }) => ns);
+  const waste = weighWaste(facts, hasNumbers ? wastes : onNumbers);
   if (waste === null) return [];
   const [site] = waste.sites;
   const direction = directionAt(site);

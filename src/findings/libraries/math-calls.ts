@@ -1,5 +1,6 @@
 /** Calls of the maths library that the code itself shows to be needless. All others are taken to be needed. */
 import type { MathClue } from '../../model/clues.js';
+import { describeList } from '../../model/wording.js';
 import { type Language, languageOf } from '../language.js';
 import type { Rule } from '../rule.js';
 import { predicted, weighWaste } from '../waste.js';
@@ -17,10 +18,19 @@ function savedShare(clue: MathClue): number {
   return 1 - (Number.isInteger(exponent) ? 0 : SQUARE_ROOT_SHARE) - (exponent < 0 ? DIVISION_SHARE : 0);
 }
 
+/** A longer product is written with `x2` and `x4`. */
+const MAX_PLAIN_FACTORS = 4;
+
+function factorsOf(whole: number): string[] {
+  const times = (count: number, factor: string): string[] => Array(Math.floor(count)).fill(factor);
+  if (whole <= MAX_PLAIN_FACTORS) return times(whole, 'x');
+  return [...times(whole / 4, 'x4'), ...times((whole % 4) / 2, 'x2'), ...times(whole % 2, 'x')];
+}
+
 /** `x * sqrt(x)` for 1.5. Fortran's compilers multiply out a whole exponent themselves. */
 export function spellPower(exponent: number, language: Language | null): string {
   const whole = Math.floor(Math.abs(exponent));
-  const factors: string[] = language === 'Fortran' && whole > 1 ? [`x**${whole}`] : Array(whole).fill('x');
+  const factors = language === 'Fortran' && whole > 1 ? [`x**${whole}`] : factorsOf(whole);
   if (!Number.isInteger(exponent)) factors.push('sqrt(x)');
   const product = factors.join(' * ') || '1';
   if (exponent >= 0) return product;
@@ -43,10 +53,12 @@ function wordingOf(
   if (clue.kind === 'constant-exponent') {
     const { exponent } = clue;
     const now = isFortran ? `the real exponent ${exponent.toFixed(1)}` : `\`${name}(x, ${exponent})\``;
+    const power = spellPower(exponent, language);
+    const squares = power.includes('x4') ? ', with `x2 = x * x` and `x4 = x2 * x2`' : '';
     return {
       title: `${name} is called for a simple power`,
       doing: `raising to the constant power ${exponent}`,
-      fix: `Write \`${spellPower(exponent, language)}\` in place of ${now}. ${DIGITS}`,
+      fix: `Write \`${power}\` in place of ${now}${squares}. ${DIGITS}`,
       gain: predicted(
         Number.isInteger(exponent)
           ? 'multiplying takes next to no time'
@@ -82,12 +94,18 @@ export const mathCalls: Rule<'math-calls'> = (facts) => {
   const { clue } = rows[0].use;
   const language = languageOf(location);
   const { title, doing, fix, gain } = wordingOf(clue, language);
+  const exponents = new Set(rows.flatMap(({ use }) => ('exponent' in use.clue ? use.clue.exponent : [])));
+  const others = [...exponents].slice(1).map(String);
+  const alike =
+    'exponent' in clue && others.length > 0
+      ? ` Do the same for the line's power of ${describeList(others, 3)}.`
+      : '';
   return [
     {
       id: 'math-calls',
       title,
       evidence: [...describeWaste(waste, () => `in ${clue.name}, ${doing}`), gain].join('\n'),
-      fix: language ? fix : `This needs a change to the program's source. ${fix}`,
+      fix: `${language ? '' : "This needs a change to the program's source. "}${fix}${alike}`,
       ...claimOf(waste),
     },
   ];

@@ -34,7 +34,7 @@ const WORDING: Record<StallReason, { doing: string; fix: string }> = {
   },
   'file-metadata': {
     doing: 'opening, closing and looking up files',
-    fix: 'Keep files open between uses, and use a few large files in place of many small ones.',
+    fix: 'Keep files open between uses, and use a few large files in place of many small ones. Writing over a large file also waits for the disk: write it less often, or under a new name.',
   },
   output: {
     doing: 'writing to a pipe or a terminal',

@@ -2,7 +2,7 @@
 import { readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import * as z from 'zod/mini';
-import { MAX_EXPONENT } from '../../model/clues.js';
+import { MAX_EXPONENT, STATEMENT_KINDS } from '../../model/clues.js';
 import { describeFileError } from '../../model/errors.js';
 import type { DecodedFunction } from '../../model/loop-plans.js';
 import type { ModuleAddress, ModuleQuality, ResolvedAddress } from '../../model/names.js';
@@ -45,7 +45,7 @@ const clue = z.union([
   }),
   z.object({ kind: z.literal('invariant-call'), name: mathFunction }),
   z.object({ kind: z.literal('integer-exponent'), name: mathFunction, isSign: z.boolean() }),
-  z.object({ kind: z.literal('temporary'), statement: z.enum(['call', 'expression']) }),
+  z.object({ kind: z.literal('temporary'), statement: z.enum(STATEMENT_KINDS) }),
 ]);
 const resolvedAddress = z.object({
   ...location,

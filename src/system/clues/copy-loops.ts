@@ -7,7 +7,14 @@ import type { FunctionCode } from './data-flow.js';
 const MOVES = /^(mov(?!sx|msk)|p?unpck|p?shuf|p?ins(r|ert)|p?extr|perm)/;
 const COUNTING = /^(add|sub|lea|inc|dec|cmp|test|imul|shl|sal|movsxd?|cdqe|nop|xchg|j[a-z]+)$/;
 
+/** `rep movs`, a loop in one instruction, which compilers use for a copy whose size they know. */
+function isStringMove({ mnemonic, operands }: Instruction): boolean {
+  return /^movs[bwdq]$/.test(mnemonic) && operands.every(({ kind }) => kind !== 'register');
+}
+
 export function isInCopyLoop(code: FunctionCode, address: ModuleAddress): boolean {
+  // A sample may land on the instruction that follows.
+  if ([code.at(address), code.at(address - 1)].some((each) => each && isStringMove(each))) return true;
   const loop = code.loopAt(address);
   if (loop?.blocks.length !== 1) return false;
   const body = code.instructionsOf(loop);

@@ -11,6 +11,8 @@ const STRUCTURE = /^((\w+:)?do(\d*,?\w+=.*,.*|while\(\))?|end(do|if)\w*|else|(el
 const COPYING_INTRINSIC =
   /^(cshift|eoshift|reshape|spread|transpose|pack|unpack|transfer|merge|real|dble|dreal|aimag|dimag|d?cmplx|int)\(/;
 
+const APPENDING = /^([\w%()]+)=(\[|\(\/)\1,/;
+
 /** Without comments, the contents of strings, or blanks. Null for a line with no code. */
 function codeOf(line: string, isFixedForm: boolean): string | null {
   if (line.startsWith('#') || (isFixedForm && /^[c*!]/i.test(line))) return null;
@@ -47,6 +49,7 @@ function outline(text: string, depth = 0): string {
 }
 
 function kindOfAssignment(statement: string): StatementKind | null {
+  if (APPENDING.test(statement)) return 'append';
   const shape = /^[\w%()[\]]+=([^=>].*)$/.exec(outline(statement))?.[1];
   if (shape === undefined || /^(where|forall)\(/.test(statement) || /''|\/\//.test(shape)) return null;
   if (/[\w)][-+*/]/.test(shape.replace(/\d\.?[de][-+]\d/g, '0'))) return 'expression';

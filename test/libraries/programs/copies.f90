@@ -21,6 +21,17 @@ subroutine both_sides(a, n)
   a(2:n - 1) = 0.5d0*(a(1:n - 2) + a(3:n)) ! temporary expression
 end subroutine
 
+subroutine known_size(a)
+  real(8) :: a(700)
+  a(2:699) = 0.5d0*(a(1:698) + a(3:700)) ! temporary expression
+end subroutine
+
+subroutine grown(a, x)
+  real(8), allocatable :: a(:)
+  real(8) :: x
+  a = [a, x] ! temporary append
+end subroutine
+
 subroutine one_side(a, b, n)
   integer :: n
   real(8) :: a(n), b(n)
