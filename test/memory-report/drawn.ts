@@ -21,6 +21,8 @@ export interface DrawnSite {
   /** Touched bytes; and those asked for, if they differ. */
   live?: Amount;
   asked?: Amount;
+  /** Its one block, which is freed whenever a larger one takes its place. */
+  capacity?: Amount;
   /** Blocks that are allocated and freed at once. `isFresh` if the kernel has to supply their pages. */
   churn?: { perSecond: number; bytes: number; isFresh?: boolean };
 }
@@ -101,15 +103,16 @@ function drawMemory(
   for (const [at, time] of TIMES.entries()) {
     const bytes = residentAt(time);
     push(resident, { time: ns(time), bytes, highestBytes: bytes + passingBytes, sharedBytes: BASE_BYTES });
-    for (const [site, { live = () => 0, asked = live, churn }] of sites.entries()) {
+    for (const [site, { live = () => 0, asked = live, capacity, churn }] of sites.entries()) {
       push(heap.live, { time: ns(time), site, bytes: live(time) });
       const before = TIMES[at - 1];
-      const added = asked(time) - (before === undefined ? 0 : asked(before));
+      const [now, then] = [time, before].map((each) => (each === undefined ? 0 : (capacity ?? asked)(each)));
       const period = { start: ns(before ?? 0), end: ns(time), site, samples: 1 };
-      const [allocatedBytes, freedBytes] = [Math.max(0, added), Math.max(0, -added)];
+      const [allocatedBytes, freedBytes] =
+        capacity && now !== then ? [now, then] : [Math.max(0, now - then), Math.max(0, then - now)];
       push(heap.totals, {
         ...period,
-        sizeClass: 20,
+        sizeClass: capacity ? Math.ceil(Math.log2(Math.max(now, then, 1))) : 20,
         allocatedBytes,
         freshBytes: allocatedBytes,
         freedBytes,

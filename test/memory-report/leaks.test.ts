@@ -68,6 +68,12 @@ describe('a leak', () => {
     );
   });
 
+  it('may be such a vector, whose peak is when it last moved to a larger block', () => {
+    const isMoving = (time: number): boolean => [1.7, 3.5, 7].includes(time);
+    const live = (time: number): number => (time < 9.6 ? 100 * MB * time * (isMoving(time) ? 2 : 1) : 0);
+    expect(ids({ sites: [{ path: 'history', live }] })).toEqual(['memory-leak']);
+  });
+
   const cached = (time: number): number => 1000 * MB * (1 - Math.exp(-time / 3));
   it.each<[string, DrawnSite[]]>([
     ['set-up', [{ path: 'read', live: (time) => 200 * MB * Math.min(time, 3) }]],

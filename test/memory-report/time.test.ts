@@ -86,6 +86,25 @@ describe('page faults', () => {
     expect(first?.fix).not.toContain('MALLOC_');
   });
 
+  it('of a vector that grows once are told to reserve, which no setting does', () => {
+    const live = (time: number): number => 200 * MB * time;
+    const capacity = (time: number): number => 2 ** Math.ceil(Math.log2(live(time) + MB));
+    const rank = { ...refaulting, faults: (time: number) => (2 * live(time)) / 4096 };
+    const found = judge({ ...rank, sites: [{ path: 'collect', live, capacity }] }).find(
+      ({ id }) => id === 'page-faults',
+    );
+    expect(found?.evidence).toMatch(/collect .* grows an array/);
+    expect(found?.fix).toContain('reserve()');
+    expect(found?.fix).not.toContain('MALLOC_');
+
+    const again = {
+      path: 'collect',
+      live: (time: number) => live(time % 0.8),
+      capacity: (time: number) => capacity(time % 0.8),
+    };
+    expect(judge({ ...rank, sites: [again] })[0]?.fix).toContain('MALLOC_MMAP_MAX_=0');
+  });
+
   const filling = (time: number): number => 1000 * MB * Math.min(time, 4);
   const firstTouch = { systemSeconds: (time: number) => 0.8 * Math.min(time, 4) };
   const kept = [

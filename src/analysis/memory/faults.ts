@@ -21,7 +21,7 @@ import {
 } from './lines.js';
 import { isMappingCall, sortSamples, type ThreadSamples } from './sampled.js';
 import { bytesAt, highWaterSeries } from './series.js';
-import { sumBySite } from './traffic.js';
+import { growsByCopying, sumBySite } from './traffic.js';
 
 /** The smallest page. Taking faults to be no larger errs towards calling them first touches. */
 const PAGE_BYTES = 4096;
@@ -38,6 +38,7 @@ const NS_A_HUGE_FAULT = 200_000;
 const USER_TIME_SHARE = 0.2;
 const MAX_PERIODS = 12;
 const MAX_LINES = 3;
+const LEAST_GROWING_SHARE = 0.05;
 
 export interface RefaultedLine extends AllocationPlace {
   /** Of the memory that went back to the kernel. */
@@ -46,6 +47,8 @@ export interface RefaultedLine extends AllocationPlace {
   otherLines: number;
   /** Null when allocations were not sampled. The line is then the one that frees. */
   blocks: { count: number; bytes: number } | null;
+  /** Its array grows, and moves to a larger block each time. */
+  isGrowing?: boolean;
 }
 
 export interface PageFaults {
@@ -133,6 +136,7 @@ function linesThatFree(profile: SelectedProfile, span: TimeSpan, bytes: number):
       ...placeOnly(each),
       share: each.amount / total,
       otherLines: 0,
+      isGrowing: each.amount >= LEAST_GROWING_SHARE * total && growsByCopying(heap, sites),
       blocks: { count, bytes: sumOf(sites, (site) => freed[site] as number) / count },
     };
   });

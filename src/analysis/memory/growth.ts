@@ -102,13 +102,14 @@ function watched(profile: NamedProfile): { span: TimeSpan; windows: number[]; le
 
 /**
  * A list that grows at every step is freed when the program ends, by its destructor or by Python. So a series that ends
- * with much less than it held is judged up to its last high point, if that is near the end.
+ * with much less than it held is judged up to its last high point near the end. That need not be its highest: a vector
+ * holds twice as much for a moment whenever it moves to a larger block.
  */
 function spanOfGrowth({ times, bytes }: Series, span: TimeSpan): TimeSpan {
-  const most = maxOf(bytes, Number);
-  if (bytesAt({ times, bytes }, span.end) >= most / 2) return span;
-  const end = times[bytes.lastIndexOf(most)] as number;
-  return end >= span.end - TEAR_DOWN_SHARE * (span.end - span.start) ? { start: span.start, end } : span;
+  const late = bytes.subarray(countAtOrBelow(times, span.end - TEAR_DOWN_SHARE * (span.end - span.start)));
+  const most = maxOf(late, Number);
+  if (bytesAt({ times, bytes }, span.end) >= most / 2 || !(most > 0)) return span;
+  return { start: span.start, end: times[bytes.lastIndexOf(most)] as number };
 }
 
 /** Of resident memory, which also grows while a program first touches its arrays. */

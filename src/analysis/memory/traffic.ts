@@ -1,4 +1,5 @@
 /** How much each site allocated and freed. */
+import { addTo, maxOf, sumOf } from '../../model/collections.js';
 import type { HeapProfile } from '../../model/memory.js';
 import type { TimeSpan } from '../../model/units.js';
 import { shareIn } from '../selection.js';
@@ -16,4 +17,26 @@ export function sumBySite(heap: HeapProfile, amount: Amount, span: TimeSpan, abo
     sums[site] = (sums[site] as number) + share * totals[amount].get(row);
   }
   return sums;
+}
+
+const GROWING = { leastSizes: 4, mostInOneSize: 0.7, mostTurnover: 5 };
+
+/**
+ * Whether the sites' blocks are those of arrays that grow by a factor, as a vector does, and only once. The blocks then
+ * come in many sizes, and add up to only a few times what is held at the peak.
+ */
+export function growsByCopying({ totals, sites }: HeapProfile, ofLine: readonly number[]): boolean {
+  const isOfLine = new Set(ofLine);
+  const bySize = new Map<number, number>();
+  for (let row = 0; row < totals.site.length; row++)
+    if (isOfLine.has(totals.site.get(row)))
+      addTo(bySize, totals.sizeClass.get(row), totals.allocatedBytes.get(row));
+  const bytes = sumOf(bySize.values(), Number);
+  const largest = bySize.get(maxOf(bySize.keys(), Number)) ?? 0;
+  const heldBytes = sumOf(ofLine, (site) => sites[site]?.peakBytes ?? 0);
+  return (
+    bySize.size >= GROWING.leastSizes &&
+    largest <= GROWING.mostInOneSize * bytes &&
+    bytes <= GROWING.mostTurnover * heldBytes
+  );
 }

@@ -17,6 +17,7 @@ const UNKNOWN = { function: '', file: null, line: null };
 function describeBlocks(line: RefaultedLine): string {
   const { blocks, otherLines } = line;
   if (blocks === null) return `${describePlace(line)} maps or releases it`;
+  if (line.isGrowing) return `${describePlace(line)} grows an array, which is copied to ever larger blocks`;
   const count = plural(Number(Math.ceil(blocks.count).toPrecision(2)), 'block');
   const where = otherLines > 0 && line.isOwnCode ? `, on ${otherLines + 1} lines` : '';
   return `${describePlace(line)} allocates about ${count} of ${describeBytes(blocks.bytes)}${where}`;
@@ -39,6 +40,8 @@ function adviceFor({ memory }: RankFacts, lines: readonly RefaultedLine[], hasSe
   // The allocator was watched and freed too little, so the program maps this memory itself.
   if (unsampled === null && !missesNew && lines.every(({ blocks }) => blocks === null))
     return 'Map this memory once, and reuse it. No setting of the allocator changes it.';
+  if (sumOf(lines, ({ isGrowing, share }) => (isGrowing ? share : 0)) > 0.5)
+    return 'Give the array its final size, or more, before filling it: in C++, call reserve(). Pages that are never written cost nothing. No setting of the allocator helps, as each block is larger than those that were freed.';
   const wasted = faults?.wasted ?? [];
   const threadBytes = Math.max(
     maxOf(lines, ({ blocks }) => blocks?.bytes ?? 0),
