@@ -57,6 +57,10 @@ export interface Dependence {
   line: number | null;
   /** Of a pass, divided by its iterations: one add for a sum in order, and an eighth for a sum in eight lanes. */
   chain: Chain | null;
+  /** Each sweep has a chain of its own, as each element of a matrix product has its own sum. */
+  startsAnew?: boolean | undefined;
+  /** A reduction to the largest or the smallest number. */
+  isExtreme?: boolean | undefined;
 }
 
 export type AccessPattern =

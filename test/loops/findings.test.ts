@@ -62,6 +62,24 @@ describe('strided-access', () => {
     expect(judged(columnWalk(1000, 1000, { ns: 14 })).ids).toEqual(['strided-access']);
   });
 
+  it('finds a naive matrix product that the last cache holds, but no sum that a swap would leave as it is', () => {
+    const product = (side: number, startsAnew: boolean) => ({
+      accesses: [
+        array(8 * side * side, { outerStrideBytes: 0, sampleShare: 0.05 }),
+        array(8 * side * side, { strideBytes: 8 * side, outerStrideBytes: 8, sampleShare: 0.05 }),
+      ],
+      tripCount: side,
+      mix: { instructions: 4.3 },
+      dependences: [{ ...dependence('reduction', { adds: 1 }), startsAnew }],
+    });
+    const { first } = judged({ ...product(900, true), ns: 1.5 });
+    expect(first.fix).toMatch(/^Swap the loops.*add to its element of the result/);
+    expect(first.recoverableSeconds).toBeCloseTo(1.5, 1);
+    expect(judged(product(900, true)).ids).toEqual(['strided-access']);
+    expect(judged({ ...product(900, false), ns: 1.5 }).ids).toEqual([]);
+    expect(judged({ ...product(150, true), ns: 1.1 }).ids).toEqual([]);
+  });
+
   it('tiles a transpose, and splits a structure', () => {
     const transpose = [
       array(72 * MB, { ...WRITTEN, strideBytes: 24 * KB, outerStrideBytes: 8 }),
@@ -141,6 +159,25 @@ describe('not-vectorised', () => {
       expect(judged(loop).first.fix).toMatch(/`#pragma omp simd reduction.*changes the order of the sum/);
     expect(judged({ ...scalar, ...FORTRAN }).first.fix).toContain('`!$omp simd reduction');
     expect(judged({ ...inOrder, dependences: [dependence('reduction', { adds: 0.25 })] }).ids).toEqual([]);
+  });
+
+  it('gives clang the flags without which it leaves a maximum scalar', () => {
+    const dependences = [{ ...dependence('reduction', { adds: 1 }), isExtreme: true }];
+    const fixFor = (producer: string) =>
+      judged({ accesses: [array(8 * KB)], dependences, producer }).first.fix;
+    expect(fixFor('clang version 14.0.6')).toMatch(
+      /-fno-honor-nans -fno-signed-zeros`.*reduction\(max:NAME\)/,
+    );
+    expect(fixFor('GNU C17 12.2.0 -O2')).not.toMatch(/nans|order of the sum/);
+  });
+
+  it('promises less for short sweeps, and for data in the second cache', () => {
+    const saved = (loop) => judged(loop).verdicts[0].savedShare;
+    const stencil = (bytes: number, tripCount = 3000) =>
+      triad(bytes, { mix: { instructions: 15, flops: 8 }, tripCount });
+    expect(saved(stencil(8 * KB))).toBeCloseTo(0.75, 2);
+    expect(saved(stencil(8 * KB, 20))).toBeCloseTo(0.6, 2);
+    expect(saved(stencil(100 * KB))).toBeCloseTo(0.64, 1.5);
   });
 
   it.each([
@@ -246,6 +283,12 @@ describe('slow-division', () => {
     const mix = { instructions: 15, integerDivisions: 2, invariantIntegerDivisions: 2 };
     expect(judged(triad(8 * KB, { mix })).first.evidence).toContain('2 integer divisions');
     expect(judged(triad(8 * KB, { mix: { ...mix, invariantIntegerDivisions: 0 } })).ids).toEqual([]);
+  });
+
+  it('gives way to vectors where they save far more', () => {
+    const mix = { instructions: 60, flops: 30, divisions: 5, repeatedDivisions: 2 };
+    expect(judged(dividing(mix)).ids).toEqual(['not-vectorised']);
+    expect(judged(dividing({ ...mix, branches: 1 })).ids).toEqual(['slow-division']);
   });
 
   it('shortens a recurrence too', () => {

@@ -71,9 +71,16 @@ for (const [compiler, flags, vectorBits] of [
       expect(Math.abs(Math.log2(strideBytes / (600 * 8)))).toBeLessThan(1);
     });
 
+    it('tell a sum for each column from one over them all', () => {
+      expect(loop('column_sums').dependences).toMatchObject([{ kind: 'reduction', startsAnew: true }]);
+      expect(loop('grid_sum').dependences).toMatchObject([{ kind: 'reduction', startsAnew: false }]);
+      expect(Math.abs(Math.log2(loop('column_sums').footprintBytes / (8 * 500 * 600)))).toBeLessThan(1);
+    });
+
     it('show an index, and what one iteration hands the next', () => {
       expect(loop('gather').accesses.filter(({ pattern }) => pattern === 'indirect')).toHaveLength(1);
-      expect(kindsOf(loop('sum'))).toEqual(['reduction']);
+      expect(loop('sum').dependences).toMatchObject([{ kind: 'reduction', isExtreme: false }]);
+      expect(loop('largest').dependences).toMatchObject([{ kind: 'reduction', isExtreme: true }]);
       expect(kindsOf(loop('smooth')).join()).toMatch(/^(memory|recurrence)$/);
       expect(loop('scale').mix).toMatchObject({ divisions: 1, invariantDivisions: 1 });
     });

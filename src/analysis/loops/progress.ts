@@ -1,6 +1,7 @@
 /** How far a loop has come: its trip count, its rate, and whether its indices follow its progress. */
 import { minOf, sumOf } from '../../model/collections.js';
 import { NS_PER_SECOND } from '../../model/units.js';
+import { commonStep } from './common-step.js';
 import { sizeOf, strayOf } from './footprint.js';
 import type { Sample } from './solve.js';
 import { middle, quantile, sorted } from './statistics.js';
@@ -21,11 +22,6 @@ export function passesInSweep(samples: readonly Sample[]): number {
   return Math.round(fromMost <= fromMean * (1 + 2 / Math.sqrt(left.length)) ? fromMost : fromMean);
 }
 
-export function outerStepOf({ index, planned }: Member, samples: readonly Sample[]): number {
-  if (planned.outerStep?.length === 1) return planned.outerStep[0] as number;
-  return middle(samples.map(({ outerSteps }) => outerSteps[index] as number));
-}
-
 type Pair = [Sample, Sample];
 
 function pairsIn(samples: readonly Sample[]): Pair[] {
@@ -35,15 +31,32 @@ function pairsIn(samples: readonly Sample[]): Pair[] {
   });
 }
 
-/** The passes between two samples, by one access. They may be in different sweeps. */
-function gaugeOf(member: Member, samples: readonly Sample[], passes: number): (pair: Pair) => number {
+/** How far the start of an access's sweep moved between two samples. */
+const jumpOf = (member: Member, [a, b]: Pair): number =>
+  addressIn(b, member) - addressIn(a, member) - (a.passesLeft - b.passesLeft) * member.step;
+
+const isLong = ({ step, planned }: Member): boolean =>
+  Math.abs(step) >= LINE_BYTES + planned.bytes * planned.elements;
+
+/** Where the code does not tell, as when the loop has no register with that step, a long stride's bursts do. */
+export function outerStepOf(member: Member, samples: readonly Sample[]): number {
+  const { index, planned } = member;
+  if (planned.outerStep?.length === 1) return planned.outerStep[0] as number;
+  const solved = middle(samples.map(({ outerSteps }) => outerSteps[index] as number));
+  if (!Number.isNaN(solved) || !isLong(member)) return solved;
+  return commonStep(pairsIn(samples).flatMap((pair) => jumpOf(member, pair) || []));
+}
+
+/** The passes between two samples, by one access. They may be in different sweeps. Null if it is seen to have wrapped. */
+function gaugeOf(member: Member, samples: readonly Sample[], passes: number): (pair: Pair) => number | null {
   const { step } = member;
   const outerStep = outerStepOf(member, samples);
   return ([a, b]) => {
-    const moved = addressIn(b, member) - addressIn(a, member);
-    const withinSweep = a.passesLeft - b.passesLeft;
-    const sweeps = (moved - withinSweep * step) / outerStep;
-    return Number.isInteger(sweeps) ? sweeps * passes + withinSweep : moved / step;
+    const sweeps = jumpOf(member, [a, b]) / outerStep;
+    if (Number.isInteger(sweeps)) return sweeps * passes + a.passesLeft - b.passesLeft;
+    // The enclosing loop began again, and these sweeps lie side by side, so the address does not tell how many ran.
+    if (Number.isFinite(sweeps) && Math.abs(outerStep) < Math.abs(step)) return null;
+    return (addressIn(b, member) - addressIn(a, member)) / step;
   };
 }
 
@@ -68,7 +81,10 @@ export function rateOf(
     Math.abs(first.step) > 0 ? gaugeOf(first, samples, passes) : [],
   );
   const estimates = [...gauges, ([a, b]: Pair) => a.passesLeft - b.passesLeft].map((gauge) => {
-    const rates = sorted(pairs.map((pair) => (NS_PER_SECOND * gauge(pair)) / pair[1].gapNs));
+    const rates = sorted(pairs.map((pair) => (NS_PER_SECOND * (gauge(pair) ?? Number.NaN)) / pair[1].gapNs));
+    // Where most pairs have wrapped, those that are left are the slow ones.
+    if (pairs.filter((pair) => gauge(pair) === null).length > rates.length)
+      return { passesPerSecond: 0, pairs: 0 };
     const usual = quantile(rates, 0.5);
     const agreeing = rates.filter((rate) => rate > usual / AGREEING.within && rate < usual * AGREEING.within);
     const forward = rates.filter((rate) => rate > 0 && rate < usual * AGREEING.within ** 3);

@@ -61,7 +61,8 @@ function offsetIn({ members: [first], cover }: LoopArray, other: Member, samples
   if (reach < Math.abs(first.step) + (isParallel ? LINE_BYTES : 0) || (isParallel && reach < LINE_BYTES))
     return offset;
   const isSteady = quantile(offsets, 0.1) === quantile(offsets, 0.9);
-  return isSteady && reach <= NEIGHBOURS * maxOf(cover, ([start, end]) => end - start) ? offset : Number.NaN;
+  const near = Math.max(2 * Math.abs(first.step), NEIGHBOURS * maxOf(cover, ([start, end]) => end - start));
+  return isSteady && reach <= near ? offset : Number.NaN;
 }
 
 /** A mesh that is numbered well has many neighbours one apart, so nearly all samples must agree. */
@@ -79,6 +80,12 @@ function laneStepOf({ members }: LoopArray, samples: readonly Sample[]): number 
   return (isConstant && usual) || Number.NaN;
 }
 
+/** The members take turns: in a loop that is unrolled 50 times, one of them meets only every 50th row. */
+function anyAddress(sample: Sample, members: readonly Member[], turn: number): number {
+  const preferred = members[turn % members.length] as Member;
+  return members.reduce((found, each) => found || addressIn(sample, each), addressIn(sample, preferred));
+}
+
 /** Enough to tell whether two accesses keep their distance. */
 const SAMPLES_FOR_OFFSETS = 48;
 
@@ -92,7 +99,7 @@ export function findArrays({ accesses }: PassPlan, samples: readonly Sample[], t
   const some = samples.filter((_, at) => at % Math.ceil(samples.length / SAMPLES_FOR_OFFSETS) === 0);
   const coverFor = (members: readonly Member[], of: readonly Sample[] = []): Interval[] =>
     coverOf(
-      of.map((sample) => members.reduce((found, each) => found || addressIn(sample, each), Number.NaN)),
+      of.map((sample, at) => anyAddress(sample, members, at)),
       members[0]?.planned.bytes ?? 0,
     );
 

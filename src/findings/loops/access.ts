@@ -3,19 +3,23 @@ import { maxOf, sumOf } from '../../model/collections.js';
 import { describeBytes } from '../../model/wording.js';
 import { againstTheCache, loopRule } from './claims.js';
 import { isFortran } from './compilers.js';
-import { type Modelled, type StrideCure, strideCure, wastefulStreams } from './faults.js';
+import { type Modelled, type StrideCure, strideCure, sumsColumns, wastefulStreams } from './faults.js';
 import { conflictsInCaches, outgrowsCaches } from './node.js';
 import { LINE_BYTES, longestStride, type Stream } from './traffic.js';
 
-function describeData(wasteful: readonly Stream[], { node, streams }: Modelled): string {
+function describeData(wasteful: readonly Stream[], model: Modelled): string {
+  const { node, streams } = model;
   const bytes = sumOf(wasteful, ({ workingSetBytes }) => workingSetBytes ?? 0);
   if (wasteful.some((stream) => outgrowsCaches(stream, streams, node))) return againstTheCache(bytes, node);
-  return wasteful.some((stream) => conflictsInCaches(stream, streams, node))
-    ? `${describeBytes(bytes)}, but this stride crowds its lines into a few of the cache's sets`
+  if (wasteful.some((stream) => conflictsInCaches(stream, streams, node)))
+    return `${describeBytes(bytes)}, but this stride crowds its lines into a few of the cache's sets`;
+  return wasteful[0]?.kind === 'long' && sumsColumns(model)
+    ? `${describeBytes(bytes)}, which only the last and slowest cache holds. Each addition also waits for the one before`
     : `${describeBytes(bytes)}, and its pace shows that the cache does not keep that`;
 }
 
-function strideFix(cure: StrideCure, { loop }: Modelled): string {
+function strideFix(cure: StrideCure, model: Modelled): string {
+  const { loop } = model;
   const { headLine, enclosingLine } = loop;
   const index = isFortran(loop) ? 'first' : 'last';
   const areKnown = headLine !== null && enclosingLine !== null && headLine !== enclosingLine;
@@ -23,8 +27,11 @@ function strideFix(cure: StrideCure, { loop }: Modelled): string {
     ? `the loops at lines ${enclosingLine} and ${headLine}`
     : 'this loop and the one round it';
   const record = isFortran(loop) ? 'derived type' : 'structure';
+  const sum = sumsColumns(model)
+    ? ' If the sum is in a scalar, add to its element of the result instead.'
+    : '';
   return {
-    swap: `Swap ${loops}, so that the inner one runs over the ${index} index.`,
+    swap: `Swap ${loops}, so that the inner one runs over the ${index} index.${sum}`,
     tile: `Run ${loops} over tiles of about 32 × 32 elements. A swap would only move the long stride to another array.`,
     'split-structure': `If the array is of a ${record}, give each field that this loop uses an array of its own. If it has a short ${index} dimension, move that to the other end.`,
     reorder: `Make the loop over the ${index} index the innermost one, or order the array's dimensions so that this loop runs over the ${index}.`,

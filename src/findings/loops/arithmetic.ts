@@ -16,6 +16,10 @@ import {
 const has = ({ loop }: Modelled, kind: DependenceKind): boolean =>
   loop.dependences.some((each) => each.kind === kind);
 
+const hasExtreme = ({ loop }: Modelled): boolean => loop.dependences.some(({ isExtreme }) => isExtreme);
+const hasSum = ({ loop }: Modelled): boolean =>
+  loop.dependences.some(({ kind, isExtreme }) => kind === 'reduction' && !isExtreme);
+
 function headsOf(models: readonly Modelled[]): string {
   const heads = models.map(
     ({ loop: { location, headLine } }) =>
@@ -27,12 +31,13 @@ function headsOf(models: readonly Modelled[]): string {
 function vectorFix(worst: Modelled, all: readonly Modelled[]): string {
   const { loop } = worst;
   const compiler = compilerOf(loop);
-  const sums = all.filter((model) => has(model, 'reduction'));
-  const others = all.filter((model) => !sums.includes(model) && !isVectoriserOff(model.loop));
+  const [sums, extremes] = [all.filter(hasSum), all.filter(hasExtreme)];
+  const others = all.filter((model) => !has(model, 'reduction') && !isVectoriserOff(model.loop));
   const flags = [
     compiler?.vectorise,
     all.some((model) => errnoCalls(model.loop) > 0) && '-fno-math-errno',
-    sums.length + others.length > 0 && compiler?.simd,
+    sums.length + extremes.length + others.length > 0 && compiler?.simd,
+    extremes.length > 0 && compiler?.extremes,
   ]
     .filter(Boolean)
     .join(' ');
@@ -45,6 +50,10 @@ function vectorFix(worst: Modelled, all: readonly Modelled[]): string {
   if (sums.length > 0)
     sentences.push(
       `Put ${directive(loop, 'simd reduction(+:NAME)')} before ${headsOf(sums)}, with your variable and operator. That changes the order of the sum, and so its last digits.`,
+    );
+  if (extremes.length > 0)
+    sentences.push(
+      `Put ${directive(loop, 'simd reduction(max:NAME)')} before ${headsOf(extremes)}, with your variable, or with \`min\`. A NaN among the numbers may then go unnoticed.`,
     );
   if (others.length > 0) {
     const restrict = !isFortran(loop) && others.some((model) => has(model, 'possible-alias'));

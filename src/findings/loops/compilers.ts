@@ -13,6 +13,8 @@ interface Compiler {
   vectorise: string;
   /** Obey `omp simd` without threads. */
   simd: string;
+  /** Needed besides for a maximum or a minimum. */
+  extremes?: string;
   /** Say why a loop was not vectorised. */
   explain: string;
   /** Multiply by reciprocals. */
@@ -43,6 +45,7 @@ const COMPILERS: Compiler[] = [
     pattern: /\b(clang|flang)\b/i,
     vectorise: '-O3 -march=native',
     simd: '-fopenmp-simd',
+    extremes: '-fno-honor-nans -fno-signed-zeros',
     explain: '-Rpass-analysis=loop-vectorize',
     reciprocals: '-freciprocal-math',
     flush: null,

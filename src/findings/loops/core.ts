@@ -60,8 +60,8 @@ export interface Change {
   /** Divisions that become multiplications. */
   fewerDivisions?: number;
   fewerIntegerDivisions?: number;
-  /** After a swap of two loops, the old inner one's dependences are no longer between neighbouring iterations. */
-  breaksChains?: boolean;
+  /** After a swap of two loops, the old inner one's dependences are no longer between neighbouring iterations. But a sum over both stays. */
+  swapsLoops?: boolean;
 }
 
 export interface CoreCosts {
@@ -99,7 +99,8 @@ function chainNs(loop: DecodedLoop, core: Core, lanes: number, change: Change): 
   const lanesNow = lanesOf(loop, Math.min(loop.vectorBits, core.vectorBits));
   const sharedBy = sumsInOrder(loop) ? (change.reordersSums ? lanes : 1) : lanes / lanesNow;
   const { times } = core;
-  const lengths = loop.dependences.map(({ kind, chain }) => {
+  const lengths = loop.dependences.map(({ kind, chain, startsAnew }) => {
+    if (change.swapsLoops && (kind !== 'reduction' || startsAnew)) return 0;
     const { adds = 0, multiplies = 0, divisions = 0 } = chain ?? {};
     const replaced = Math.min(divisions, change.fewerDivisions ?? 0, loop.mix.invariantDivisions);
     const ns =
@@ -114,7 +115,7 @@ function chainNs(loop: DecodedLoop, core: Core, lanes: number, change: Change): 
 }
 
 export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): CoreCosts {
-  const { vectorBits = loop.vectorBits, fewerDivisions = 0, breaksChains = false } = change;
+  const { vectorBits = loop.vectorBits, fewerDivisions = 0 } = change;
   const { mix } = loop;
   const lanes = lanesOf(loop, Math.min(vectorBits, core.vectorBits));
   const straddling = vectorBits >= STRADDLING_BITS ? 2 : 1;
@@ -135,7 +136,7 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
       (divisions * divisionNs) / lanesOf(loop, Math.min(vectorBits, core.dividerBits)),
       integerDivisions * INTEGER_DIVISION_CYCLES * core.times.cycle,
     ),
-    chain: breaksChains ? 0 : chainNs(loop, core, lanes, change),
+    chain: chainNs(loop, core, lanes, change),
   };
 }
 

@@ -3,7 +3,7 @@
  * an iteration now with the modelled time after the fix, which is never less than its bytes take to move.
  */
 import { maxOf, sumOf } from '../../model/collections.js';
-import type { Access, SharedLine } from '../../model/loops.js';
+import type { Access, Dependence, SharedLine } from '../../model/loops.js';
 import type { Nanoseconds } from '../../model/units.js';
 import { type Change, coreCosts, coreNs, type DecodedLoop, lanesOf, sumsInOrder } from './core.js';
 import {
@@ -82,19 +82,28 @@ function sampledIn(streams: readonly Stream[]): number {
   );
 }
 
+/** A sum for each column, as in a naive matrix product. Its samples wait for the additions, whatever the loads take. */
+export function sumsColumns({ loop, streams }: Modelled): boolean {
+  const long = streams.filter(({ kind }) => kind === 'long').flatMap(({ accesses }) => accesses);
+  const isOwnSum = ({ kind, startsAnew }: Dependence): boolean => kind === 'reduction' && startsAnew === true;
+  return long.every(walksColumns) && loop.dependences.some(isOwnSum);
+}
+
 /** Those that waste cache lines on data that no cache holds, going by its size or by the loop's pace. */
 export function wastefulStreams(model: Modelled, kind: 'long' | 'scattered'): Stream[] {
   const { streams, node, measuredNs } = model;
-  const isSeenToMiss = (stream: Stream): boolean =>
+  const isSeenToMiss =
     (measuredNs ?? 0) >= MISSING * model.coreNs &&
-    isWellBeyondSecondCache(competingBytes(stream, streams), node) &&
     sampledIn(streams.filter((each) => each.kind === kind)) >= 0.5;
+  const isSlowInLastCache = (stream: Stream): boolean =>
+    isWellBeyondSecondCache(competingBytes(stream, streams), node) &&
+    (isSeenToMiss || (kind === 'long' && sumsColumns(model)));
   return streams.filter(
     (stream) =>
       stream.kind === kind &&
       (outgrowsCaches(stream, streams, node) ||
         conflictsInCaches(stream, streams, node) ||
-        isSeenToMiss(stream)),
+        isSlowInLastCache(stream)),
   );
 }
 
@@ -124,7 +133,7 @@ function stridedAccess(model: Modelled): number | null {
     lineBytes:
       (long.includes(stream) ? stream.usedBytes : stream.lineBytes) * (cure === 'tile' ? TILED_BYTES : 1),
   }));
-  return savedInTraffic(model, after, { breaksChains: cure === 'swap' });
+  return savedInTraffic(model, after, { swapsLoops: cure === 'swap' });
 }
 
 /** In order, each line of the array is moved once for all the iterations that use it. */
@@ -223,6 +232,9 @@ export function avoidableDivisions({ mix }: DecodedLoop): number {
 /** The part of an integer division's time that is left when it becomes a comparison or a multiplication. */
 const INTEGER_DIVISION_LEFT = 0.25;
 
+/** Vectors also speed up divisions, and change no digit. They are the advice where they save this many times as much. */
+const FAR_MORE = 1.25;
+
 function slowDivision(model: Modelled): number | null {
   const { loop, node } = model;
   const { mix } = loop;
@@ -236,7 +248,8 @@ function slowDivision(model: Modelled): number | null {
     return unlessSmall(Math.max(sampled, modelled ?? 0));
   }
   const { throughput } = coreCosts(loop, node.core);
-  return throughput < model.coreNs ? savedInCore(model, { fewerDivisions }) : null;
+  const share = throughput < model.coreNs ? savedInCore(model, { fewerDivisions }) : null;
+  return share !== null && FAR_MORE * share >= (notVectorised(model) ?? 0) ? share : null;
 }
 
 /** Calls that C makes only to set errno for a negative number, each behind a branch. They keep a loop scalar. */
@@ -264,9 +277,12 @@ export function isVectorisable({ loop, node }: Modelled): boolean {
 }
 
 function notVectorised(model: Modelled): number | null {
-  return isVectorisable(model)
-    ? savedInCore(model, { vectorBits: model.node.core.vectorBits, reordersSums: true })
-    : null;
+  if (!isVectorisable(model)) return null;
+  const { loop, node } = model;
+  const { vectorBits } = node.core;
+  // A sweep's start and its remainder take as long as about a vector's worth of scalar iterations.
+  const inVectors = 1 - lanesOf(loop, vectorBits) / (loop.tripCount as number);
+  return unlessSmall(inVectors * shareInCore(model, { vectorBits, reordersSums: true }));
 }
 
 /**

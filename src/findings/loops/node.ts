@@ -131,7 +131,7 @@ export function trafficOf(streams: readonly Stream[], node: Surroundings): Traff
   return { memoryBytes, ns: Math.max((1e9 * memoryBytes) / node.bandwidth, cycles * core.times.cycle) };
 }
 
-/** An iteration's time. A core never quite hides its work behind memory, nor memory behind its work. */
-export function togetherNs(coreNs: Nanoseconds, { memoryBytes, ns }: Traffic): Nanoseconds {
-  return memoryBytes > 0 ? Math.hypot(coreNs, ns) : Math.max(coreNs, ns);
+/** An iteration's time. A core never quite hides its work behind memory or the outer caches, nor those behind its work. */
+export function togetherNs(coreNs: Nanoseconds, { ns }: Traffic): Nanoseconds {
+  return Math.hypot(coreNs, ns);
 }

@@ -56,7 +56,13 @@ const pass = z.object({
   identities: z.array(sum).check(z.maxLength(MAX_PASS_INSTRUCTIONS)),
   counter: z.nullable(z.object({ distance: sum, step: sum })),
   dependences: z.array(
-    z.object({ kind: z.enum(['reduction', 'recurrence', 'early-exit']), line, chain: z.nullable(chain) }),
+    z.object({
+      kind: z.enum(['reduction', 'recurrence', 'early-exit']),
+      line,
+      chain: z.nullable(chain),
+      startsAnew: z.optional(z.boolean()),
+      isExtreme: z.optional(z.boolean()),
+    }),
   ),
   floatRegisters: count,
 });

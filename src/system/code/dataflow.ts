@@ -18,6 +18,8 @@ export interface Cycle {
   kind: 'reduction' | 'recurrence';
   /** One of its instructions. */
   done: Executed;
+  /** Where it is when a pass begins. */
+  cell: Cell;
   chain: Chain;
 }
 
@@ -161,6 +163,7 @@ export class Dataflow {
     return {
       kind: isPrivate && roles.size === 1 && !roles.has('other') ? 'reduction' : 'recurrence',
       done,
+      cell,
       chain: chains.reduce((a, b) => (latency(b) > latency(a) ? b : a)),
     };
   }

@@ -86,6 +86,19 @@ class Planner {
     });
   }
 
+  /** Whether each sweep begins with a constant or an element in this cell, and not with the last sweep's result. */
+  private startsAnew(cell: Cell): boolean {
+    const { outer } = this.setting;
+    const entry = outer?.atEntry.get(this.pass.loop);
+    if (!outer || !entry) return false;
+    const address = this.pass.cellAddresses.get(cell);
+    const step = address && this.stepOutside(address);
+    if (step && step.key !== ZERO.key) return true;
+    const first = this.onEntry(symbol(cell));
+    const isNew = (name: string): boolean => outer.loadAddresses.has(name) || outer.isInvariant(symbol(name));
+    return first !== null && [...first.terms.keys()].every(isNew);
+  }
+
   /** What every sweep loads alike, such as the pointers to a matrix's rows, does not move with the enclosing loop. */
   private stepOutside(address: Linear): Linear | null {
     const rest = substitute(address, (name) => {
@@ -236,8 +249,7 @@ class Planner {
       const step = this.pass.stepOf(distance);
       if (step === null)
         early.push({ kind: 'early-exit', line: this.setting.lineAt(instruction.address), chain: null });
-      else if (!this.pass.isInvariant(distance))
-        counter = { distance: this.sum(distance), step: this.sum(step) };
+      else if (step.key !== ZERO.key) counter = { distance: this.sum(distance), step: this.sum(step) };
     }
     return { counter, early };
   }
@@ -246,10 +258,12 @@ class Planner {
     const accesses = this.accessing.map((done) => this.access(done));
     this.addChains(accesses);
     const { counter, early } = this.exits();
-    const cycles = (this.flow?.cycles() ?? []).map(({ kind, done, chain }) => ({
+    const cycles = (this.flow?.cycles() ?? []).map(({ kind, done, cell, chain }) => ({
       kind,
       line: this.setting.lineAt(done.instruction.address),
       chain,
+      startsAnew: this.startsAnew(cell),
+      isExtreme: kind === 'reduction' && operationOf(done.instruction).arithmetic === 'extreme',
     }));
     return {
       mix: mixOf(this.pass, this.own, this.setting.width),

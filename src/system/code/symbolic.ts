@@ -39,6 +39,7 @@ export const contentOf = (state: State, cell: Cell): Linear => state.get(cell) ?
 /** Each round finds more cells that vary. Real loops settle in two or three. */
 const MAX_ROUNDS = 8;
 const LONGEST_SHIFT = 32;
+const MAX_PASSES_BACK = 2;
 
 export class Pass {
   executed: Executed[] = [];
@@ -84,17 +85,22 @@ export class Pass {
   }
 
   /** How much it grows in a pass; null unless that is the same in every pass. */
-  stepOf(value: Linear): Linear | null {
+  stepOf(value: Linear, passesBack = 0): Linear | null {
     return substitute(linear(0, value.terms), (name) => {
       if (this.isInvariant(symbol(name))) return ZERO;
       const factors = this.products.get(name);
       if (factors) {
         const [fixed, moving] = this.isInvariant(factors[0]) ? factors : [factors[1], factors[0]];
-        const step = this.isInvariant(fixed) ? this.stepOf(moving) : null;
+        const step = this.isInvariant(fixed) ? this.stepOf(moving, passesBack) : null;
         return step && multiply(step, fixed);
       }
-      const step = this.made.has(name) ? null : add(contentOf(this.final, name), symbol(name), -1);
-      return step && this.isInvariant(step) ? step : null;
+      if (this.made.has(name)) return null;
+      const next = contentOf(this.final, name);
+      const step = add(next, symbol(name), -1);
+      if (this.isInvariant(step)) return step;
+      // A wrap-around variable is set for the next pass, from a counter or a spilled constant, and moves as that does.
+      const isWrapAround = !next.terms.has(name) && passesBack < MAX_PASSES_BACK;
+      return isWrapAround ? this.stepOf(next, passesBack + 1) : null;
     });
   }
 

@@ -47,6 +47,31 @@ KERNEL void scale(double *restrict a, const double *restrict b, double divisor, 
     a[i] = b[i] / divisor;
 }
 
+// The constant length lets clang unroll it many times.
+KERNEL void column_sums(double *restrict sums, const double *restrict grid, long width) {
+  for (long column = 0; column < width; column++) {
+    double total = 0;
+    for (long row = 0; row < ROWS; row++)
+      total += grid[row * width + column] * grid[row];
+    sums[column] = total;
+  }
+}
+
+KERNEL double grid_sum(const double *grid, long rows, long width) {
+  double total = 0;
+  for (long column = 0; column < width; column++)
+    for (long row = 0; row < rows; row++)
+      total += grid[row * width + column];
+  return total;
+}
+
+KERNEL double largest(const double *a, long count) {
+  double most = 0;
+  for (long i = 0; i < count; i++)
+    most = a[i] > most ? a[i] : most;
+  return most;
+}
+
 static double *ones(long count) {
   double *array = malloc(count * sizeof *array);
   for (long i = 0; i < count; i++)
@@ -75,5 +100,8 @@ int main(int argc, char **argv) {
   REPEAT(100, result += sum(a + again, SHORT + unknown));
   REPEAT(100, smooth(a, SHORT + unknown));
   REPEAT(100, scale(a, b, seconds, SHORT + unknown));
+  REPEAT(1, column_sums(a, b, COLUMNS + unknown));
+  REPEAT(1, result += grid_sum(b + unknown * (long)result, ROWS + unknown, COLUMNS + unknown));
+  REPEAT(100, result += largest(a + again, SHORT + unknown));
   return 0;
 }
