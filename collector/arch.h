@@ -38,6 +38,13 @@ struct arch_loop_state {
 
 enum { ARCH_FRAME_POINTER = 6, ARCH_STACK_POINTER = 7, ARCH_RETURN_ADDRESS = 16, ARCH_REGISTER_COUNT = 17 };
 
+// What a thread's own variables are found from.
+static inline uintptr_t arch_thread_pointer(void) {
+  uintptr_t pointer = 0;
+  __asm__("mov %%fs:0, %0" : "=r"(pointer));
+  return pointer;
+}
+
 static inline uint64_t arch_cycles(void) {
   return __builtin_ia32_rdtsc();
 }
@@ -130,6 +137,10 @@ enum { ARCH_FRAME_POINTER = 29, ARCH_RETURN_ADDRESS = 30, ARCH_STACK_POINTER = 3
 // interrupted registers and then the program counter lie this far above the stack pointer.
 #define ARCH_SIGNAL_RETURN_CODE UINT64_C(0xd4000001d2801168)
 #define ARCH_SIGNAL_REGISTERS_OFFSET (128 + offsetof(ucontext_t, uc_mcontext.regs))
+
+static inline uintptr_t arch_thread_pointer(void) {
+  return (uintptr_t)__builtin_thread_pointer();
+}
 
 static inline uint64_t arch_cycles(void) {
   uint64_t cycles = 0;

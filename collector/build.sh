@@ -154,9 +154,9 @@ compile_starter() {
 compile() {
   compile_starter && needs_only_glibc "$work/$starter" &&
     compile_stub libdl.so.2 dladdr dladdr1 dlclose dlerror dlinfo dlopen dlsym dlvsym &&
-    compile_stub libpthread.so.0 pthread_attr_getstack pthread_attr_getstacksize pthread_attr_setstacksize \
-      pthread_detach pthread_getattr_np pthread_getcpuclockid pthread_join pthread_key_create pthread_once \
-      pthread_setspecific || return 1
+    compile_stub libpthread.so.0 pthread_attr_getstack pthread_attr_getstacksize pthread_attr_setstack \
+      pthread_attr_setstacksize pthread_detach pthread_getattr_np pthread_getcpuclockid pthread_join pthread_key_create \
+      pthread_once pthread_setspecific || return 1
   # Link-time optimisation takes a quarter off the cost of an MPI call, but not every linker has it.
   { compile_library -flto && check_library; } || { ! $is_wrapper && compile_library && check_library; }
 }

@@ -15,7 +15,11 @@ void clock_start(void) {
   char source[32];
   small_file_read("/sys/devices/system/clocksource/clocksource0/current_clocksource", source, sizeof source);
   clock_uses_cycles = strcmp(source, ARCH_CYCLE_CLOCK_SOURCE "\n") == 0;
-  clock_origin = clock_now() - ORIGIN_MARGIN_TICKS;
+  clock_restart();
+}
+
+void clock_restart(void) {
+  clock_origin += clock_now() - ORIGIN_MARGIN_TICKS;
   clock_first_anchor = clock_anchor();
 }
 

@@ -39,6 +39,8 @@ static inline ticks_t clock_now(void) {
 }
 
 void clock_start(void);
+// Counts from now, for a forked child.
+void clock_restart(void);
 struct anchor clock_anchor(void);
 
 // Good to a part in a thousand once the process is a millisecond old.

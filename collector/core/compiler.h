@@ -10,6 +10,10 @@
 #define ALWAYS_INLINE static inline __attribute__((always_inline))
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+// For a static variable that describes this process's recording. In a forked child it has its initial value
+// again; see core/subsystem.h. All such variables are copied at each fork, so keep them small.
+#define RESET_BY_FORK __attribute__((used, section("ranklens_reset_by_fork")))
+
 // For values with one writer, which the writer thread reads while they change.
 #define LOAD(place) __atomic_load_n(&(place), __ATOMIC_ACQUIRE)
 #define STORE(place, value) __atomic_store_n(&(place), (value), __ATOMIC_RELEASE)

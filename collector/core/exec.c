@@ -6,6 +6,7 @@
 
 #include "core/process.h"
 #include "core/symbols.h"
+#include "signals/masks.h"
 
 static __typeof__(&execve) next_execve;
 static __typeof__(&execvpe) next_execvpe;
@@ -20,26 +21,38 @@ __attribute__((constructor)) static void find_next(void) {
   next_fexecve = NEXT(fexecve);
 }
 
-static void prepare(void) {
+// Returns whether it blocked the sampling signal, which the next program is to find as this one set it.
+static bool prepare(void) {
   int saved_errno = errno;
   find_next();
   process_before_exec();
+  bool has_blocked = masks_block_as_program_did();
   errno = saved_errno;
+  return has_blocked;
+}
+
+static int go_on(int result, bool has_blocked) {
+  int saved_errno = errno;
+  if (has_blocked)
+    masks_unblock_sampling();
+  process_after_failed_exec();
+  errno = saved_errno;
+  return result;
 }
 
 EXPORTED int execve(const char *path, char *const arguments[], char *const environment[]) {
-  prepare();
-  return next_execve(path, arguments, environment);
+  bool has_blocked = prepare();
+  return go_on(next_execve(path, arguments, environment), has_blocked);
 }
 
 EXPORTED int execvpe(const char *name, char *const arguments[], char *const environment[]) {
-  prepare();
-  return next_execvpe(name, arguments, environment);
+  bool has_blocked = prepare();
+  return go_on(next_execvpe(name, arguments, environment), has_blocked);
 }
 
 EXPORTED int fexecve(int descriptor, char *const arguments[], char *const environment[]) {
-  prepare();
-  return next_fexecve(descriptor, arguments, environment);
+  bool has_blocked = prepare();
+  return go_on(next_fexecve(descriptor, arguments, environment), has_blocked);
 }
 
 EXPORTED int execv(const char *path, char *const arguments[]) {

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdint.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -28,6 +29,22 @@ void *pages_allocate(size_t size) {
 void pages_free(void *pages, size_t size) {
   if (pages)
     syscall(SYS_munmap, pages, size);
+}
+
+size_t pages_round_up(size_t size) {
+  return size + -size % (size_t)getpagesize();
+}
+
+void pages_clear(void *memory, size_t size) {
+  size_t page_size = (size_t)getpagesize();
+  size_t head = -(uintptr_t)memory % page_size;
+  size_t whole = size > head ? (size - head) / page_size * page_size : 0;
+  if (!whole || syscall(SYS_madvise, (char *)memory + head, whole, MADV_DONTNEED) != 0) {
+    memset(memory, 0, size);
+    return;
+  }
+  memset(memory, 0, head);
+  memset((char *)memory + head + whole, 0, size - head - whole);
 }
 
 bool pages_allocate_once(void **place, size_t size) {

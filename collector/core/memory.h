@@ -8,6 +8,13 @@
 void *pages_allocate(size_t size);
 void pages_free(void *pages, size_t size);
 
+// All that pages_allocate gives for this size.
+size_t pages_round_up(size_t size);
+
+// Zeroes any of the collector's memory. Whole pages go back to the kernel, so a large table that is mostly
+// untouched, or shared with a forked child's parent, costs little.
+void pages_clear(void *memory, size_t size);
+
 // Gives `*place` its pages unless it has them, whichever thread asks first. False when it still has none.
 bool pages_allocate_once(void **place, size_t size);
 

@@ -22,6 +22,10 @@ enum { NOT_STARTED, STARTING, RECORDING, DYING, EXITING, STOPPED };
 // How long other threads are held once an exit's data is written, in case the exit needs one of their locks.
 static const uint64_t exit_grace_ns = NS_PER_SECOND;
 
+// A forked child gets its writer thread once it has used this much CPU time. One that calls exec or enters a
+// namespace has done so by then, and has had one thread, as it would alone.
+static const uint64_t working_child_ns = 10 * NS_PER_MS;
+
 // Threads that call exit together share out the handlers, and one that finds none left ends the process.
 enum { EXIT_HANDLER_COPIES = 4 };
 
@@ -40,11 +44,30 @@ static void go_on_in_parent(void) {
   CALL_HOOKS(after_fork_in_parent);
 }
 
-// A forked child has no writer thread and no timers. It is recorded again if it calls exec.
-static void stop_in_child(void) {
-  state = STOPPED;
-  current_thread = NULL;
+static void start_in_child(struct stack_bounds stack) {
+  settings_note_fork(recorded_pid);
+  recorded_pid = getpid();
+  clock_restart();
+  threads_forget_all();
+  writer_start_in_child();
+  CALL_HOOKS(start_in_child);
+  STORE(state, RECORDING);
+  thread_attach(&(struct thread_origin){.id = threads_take_id(), .stack = &stack});
+}
+
+// All of this is safe in a signal handler, as the child of a threaded program requires. The first process of
+// a PID namespace is left out: it survives the signals that the collector has taken to be fatal.
+static void go_on_in_child(void) {
+  int saved_errno = errno;
+  const struct thread *forker = current_thread;
+  bool is_recorded =
+      state == RECORDING && settings.follows_forks && forker && writer_can_follow_fork() && getpid() != 1;
+  STORE(state, STOPPED);
+  STORE(current_thread, NULL);
   CALL_HOOKS(after_fork_in_child);
+  if (is_recorded && subsystems_restore_initial_values())
+    start_in_child(forker->stack);
+  errno = saved_errno;
 }
 
 // Registered before main, so it runs after the program's own exit handlers and destructors.
@@ -70,6 +93,7 @@ static bool start(void) {
   if (!settings_read())
     return false;
   recorded_pid = getpid();
+  subsystems_keep_initial_values();
   warn_start();
   clock_start();
   modules_start();
@@ -78,7 +102,7 @@ static bool start(void) {
   if (!threads_start(finish_with_last_thread) || !writer_start())
     return false;
   CALL_HOOKS(start);
-  pthread_atfork(before_fork, go_on_in_parent, stop_in_child);
+  pthread_atfork(before_fork, go_on_in_parent, go_on_in_child);
   for (int copy = 0; copy < EXIT_HANDLER_COPIES; copy++)
     on_exit(finish_at_exit, NULL);
   at_quick_exit(finish_at_quick_exit);
@@ -101,7 +125,17 @@ static bool is_recorded_process(void) {
 }
 
 bool process_has_writer(void) {
-  return LOAD(state) == RECORDING && is_recorded_process();
+  return LOAD(state) == RECORDING && !writer_is_dormant() && is_recorded_process();
+}
+
+void process_need_writer(void) {
+  if (writer_is_dormant() && LOAD(state) == RECORDING && is_recorded_process())
+    writer_awaken();
+}
+
+void process_note_sample(void) {
+  if (UNLIKELY(writer_is_dormant()) && clock_ns(CLOCK_PROCESS_CPUTIME_ID) >= working_child_ns)
+    process_need_writer();
 }
 
 // Without the collector the process would be dead by now, so no other thread may end it in another way.
@@ -140,17 +174,19 @@ static bool begin_exit(void) {
 
 void process_finish(enum ending ending, int status) {
   if (ending == ENDING_EXIT ? begin_exit() : leave_recording_for(STOPPED)) {
-    writer_finish(ending, status);
+    writer_finish(ending, status, 0);
     STORE(others_held_until_ns, clock_ns(CLOCK_MONOTONIC) + exit_grace_ns);
   }
 }
 
+// A signal may come while the thread waits for its exit to be written, as when a pool both dismisses a worker
+// and sends it SIGTERM. That write must still be finished.
 bool process_begin_dying(void) {
-  return leave_recording_for(DYING);
+  return leave_recording_for(DYING) || (is_exiting_thread && is_recorded_process());
 }
 
-void process_finish_dying(int signal) {
-  writer_finish(ENDING_SIGNAL, signal);
+void process_finish_dying(int signal, pid_t sender) {
+  writer_finish(ENDING_SIGNAL, signal, sender);
 }
 
 void process_before_exec(void) {
@@ -159,6 +195,11 @@ void process_before_exec(void) {
   if (LOAD(state) == RECORDING)
     writer_before_exec();
   wait_if_ending();
+}
+
+void process_after_failed_exec(void) {
+  if (is_recorded_process())
+    writer_after_failed_exec();
 }
 
 __attribute__((constructor)) static void start_at_load(void) {

@@ -17,14 +17,13 @@ struct variable {
   uint64_t least, most, fallback;
 };
 
-enum { RATE, BUDGET, COUNTERS, ALLOCATIONS, VARIABLE_COUNT };
+enum { RATE, BUDGET, COUNTERS, ALLOCATIONS, FORKS, VARIABLE_COUNT };
 
 // bin/lib/collector.sh has the same limits, for the options.
 static const struct variable variables[VARIABLE_COUNT] = {
-    [RATE] = {"RANKLENS_RATE", 1, 1000, 200},
-    [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},
-    [COUNTERS] = {"RANKLENS_COUNTERS", 0, 1, 1},
-    [ALLOCATIONS] = {"RANKLENS_ALLOCATIONS", 0, 1, 1},
+    [RATE] = {"RANKLENS_RATE", 1, 1000, 200},    [BUDGET] = {"RANKLENS_BUDGET_MB", 1, 4096, 32},
+    [COUNTERS] = {"RANKLENS_COUNTERS", 0, 1, 1}, [ALLOCATIONS] = {"RANKLENS_ALLOCATIONS", 0, 1, 1},
+    [FORKS] = {"RANKLENS_FORKS", 0, 1, 1},
 };
 
 // The start of each value that was refused, or "".
@@ -84,12 +83,20 @@ bool settings_read(void) {
   settings.budget_bytes = read_variable(BUDGET) * 1000 * 1000;
   settings.uses_counters = read_variable(COUNTERS);
   settings.samples_allocations = read_variable(ALLOCATIONS);
+  settings.follows_forks = read_variable(FORKS);
   const char *cupti = getenv("RANKLENS_CUPTI");
   settings.uses_cuda = !cupti || strcmp(cupti, "off") != 0;
   uint64_t pid = 0;
   settings.started_directly = parse_number(getenv("RANKLENS_PID"), &pid) && pid == (uint64_t)getpid();
   is_later_rank = launchers_rank() > 0;
   return true;
+}
+
+void settings_note_fork(pid_t parent) {
+  settings.started_directly = false;
+  settings.forked_by = parent;
+  if (!settings.forked_from)
+    settings.forked_from = parent;
 }
 
 void settings_warn_of_refused(void) {

@@ -34,7 +34,8 @@ struct subsystem {
   void (*start)(void);   // the process will be recorded, and no thread is yet
   void (*before_fork)(void);
   void (*after_fork_in_parent)(void);
-  void (*after_fork_in_child)(void); // the child is not recorded
+  void (*after_fork_in_child)(void); // in every child, which may go unrecorded; `current_thread` is NULL
+  void (*start_in_child)(void);      // the child will be recorded, and no thread is yet; see below
   void (*start_thread)(struct thread *thread, const struct thread_origin *origin);
   void (*end_thread)(struct thread *thread);
   void (*crash)(const ucontext_t *context); // in the signal handler
@@ -64,6 +65,20 @@ struct subsystem {
   void (*finish)(struct buffer *facts);
 };
 
+// A forked child is recorded as a new process, with a file of its own in which every id is defined anew.
+// `prepare` and `start` are not called again. Instead, inside fork:
+//
+// 1. after_fork_in_child is called.
+// 2. Each variable that is marked RESET_BY_FORK gets its initial value. Mark all that say what the file
+//    already has, and all counts, locks, descriptors, maps and buffers. What they point to is left where it
+//    is, since another thread may have been changing it.
+// 3. start_in_child is called, for the rest: large tables (see pages_clear), and what the program still uses.
+// 4. start_thread is called for the forking thread, which is thread 0 and has new, zeroed locals. Its
+//    THREAD_LOCAL variables are as they were. The parent's threads get no end_thread or release_thread.
+//
+// Most children call exec at once, so these hooks must take only microseconds, and be safe in a signal
+// handler. The child's writer starts later, if at all, and its hooks must not call malloc or stdio's streams.
+
 // Each hook is called by rising order, but for before_fork and end_thread, which undo and so go backwards.
 // Orders below 10 set a thread up for the others, and those from 50 write where it stands after all its sums.
 enum { ORDER_LIMIT = 64 };
@@ -84,6 +99,11 @@ extern const struct subsystem *subsystems[ORDER_LIMIT];
 extern size_t subsystem_count;
 
 void subsystems_sort(void);
+
+// Keeps the values of the RESET_BY_FORK variables, and puts them back. The second is false if the first ran
+// out of memory.
+void subsystems_keep_initial_values(void);
+bool subsystems_restore_initial_values(void);
 
 // Both are safe in a signal handler, if the hooks are.
 #define CALL_HOOKS(hook, ...)                                                                                \

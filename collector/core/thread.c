@@ -17,13 +17,13 @@ enum { LOCAL_ALIGNMENT = 64 };
 
 THREAD_LOCAL struct thread *current_thread;
 
-static struct thread *slots;
+static struct thread *slots, *parents_slots;
 static pthread_key_t exit_key;
-static uint32_t next_id;
-static uint32_t ended_count;
+RESET_BY_FORK static uint32_t next_id;
+RESET_BY_FORK static uint32_t ended_count;
 
 // Threads that run or are about to.
-static int living_count;
+RESET_BY_FORK static int living_count;
 static void (*last_thread_ends)(void);
 
 static size_t aligned(size_t size) {
@@ -31,11 +31,15 @@ static size_t aligned(size_t size) {
 }
 
 // The subsystems' locals follow the thread in one mapping, so a new thread costs one system call for all.
-static struct thread *allocate_slot(void) {
+static size_t slot_size(void) {
   size_t size = aligned(sizeof(struct thread));
   for (size_t i = 0; i < subsystem_count; i++)
     size += aligned(subsystems[i]->local_size);
-  struct thread *slot = pages_allocate(size);
+  return size;
+}
+
+static struct thread *allocate_slot(void) {
+  struct thread *slot = pages_allocate(slot_size());
   size_t offset = aligned(sizeof *slot);
   for (size_t i = 0; slot && i < subsystem_count; i++) {
     if (subsystems[i]->local_size)
@@ -91,8 +95,26 @@ bool threads_start(void (*on_last_end)(void)) {
   return pthread_key_create(&exit_key, detach) == 0;
 }
 
+// The parent's slots stay mapped, since the fork may have been made inside a wrapper that still uses one.
+// They go at the next fork, so that a long line of descendants does not gather them.
+void threads_forget_all(void) {
+  while (parents_slots) {
+    struct thread *slot = parents_slots;
+    parents_slots = slot->next;
+    pages_free(slot, slot_size());
+  }
+  parents_slots = slots;
+  slots = NULL;
+}
+
 uint32_t threads_take_id(void) {
   return FETCH_ADD(next_id, 1);
+}
+
+static struct stack_bounds find_stack(const struct thread_origin *origin) {
+  if (origin->stack)
+    return *origin->stack;
+  return origin->stack_size ? unwind_new_stack(origin->stack_size) : unwind_own_stack();
 }
 
 struct thread *thread_attach(const struct thread_origin *origin) {
@@ -105,7 +127,7 @@ struct thread *thread_attach(const struct thread_origin *origin) {
     pthread_getcpuclockid(pthread_self(), &thread->cpu_clock);
     thread->start_frame = origin->start_routine ? unwind_frame_at(origin->start_routine) : 0;
     thread->made_in_call = origin->made_in_call;
-    thread->stack = origin->stack_size ? unwind_new_stack(origin->stack_size) : unwind_own_stack();
+    thread->stack = find_stack(origin);
     thread->started = clock_now();
     thread->cpu_ns_at_start = clock_ns(CLOCK_THREAD_CPUTIME_ID);
     pthread_setspecific(exit_key, thread);

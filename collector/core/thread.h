@@ -21,7 +21,8 @@ struct thread_origin {
   // Made inside an intercepted call, or by such a thread: it belongs to the library that was called.
   bool made_in_call;
   bool maker_blocks_sampling;
-  size_t stack_size; // 0 when it is not known
+  size_t stack_size;                // 0 when it is not known
+  const struct stack_bounds *stack; // of a thread that has just forked; else NULL
 };
 
 // The intercepted call that a thread is in. The thread writes it; its sampler and the writer read it.
@@ -63,6 +64,9 @@ extern THREAD_LOCAL struct thread *current_thread;
 
 // `on_last_end` is called by the last thread as it ends.
 bool threads_start(void (*on_last_end)(void));
+
+// In a forked child, where none of them exists any more.
+void threads_forget_all(void);
 
 // The next thread's id. Its maker takes it, since threads need not start in the order of their creation.
 uint32_t threads_take_id(void);

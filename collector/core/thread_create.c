@@ -27,6 +27,7 @@ static struct launch *prepare(uintptr_t start_routine, void *argument, const pth
   struct launch *launch = process_is_recorded() ? pages_allocate(sizeof *launch) : NULL;
   if (!launch)
     return NULL;
+  process_need_writer(); // it alone frees the slots of threads that have ended
   const struct thread *maker = current_thread;
   bool made_in_call = maker && (maker->made_in_call || maker->call.wrapper_stack);
   struct thread_origin origin = {.id = threads_take_id(),

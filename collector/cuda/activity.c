@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "core/process.h"
+#include "cuda/inheritance.h"
 #include "cuda/library.h"
 #include "cuda/timeline.h"
 #include "cuda/work.h"
@@ -43,7 +43,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
   (void)stream;
   (void)size;
   uint32_t *record = NULL;
-  while (used && process_is_recorded() && cupti.ActivityGetNextRecord(buffer, used, &record) == 0)
+  while (used && cuda_is_recorded() && cupti.ActivityGetNextRecord(buffer, used, &record) == 0)
     work_count(record);
   free(buffer);
 }

@@ -4,9 +4,9 @@
 
 #include "core/futex.h"
 #include "core/own_thread.h"
-#include "core/process.h"
 #include "cuda/activity.h"
 #include "cuda/driver.h"
+#include "cuda/inheritance.h"
 
 static const uint64_t flush_interval_ns = 250 * NS_PER_MS;
 static const uint64_t task_limit_ns = NS_PER_SECOND;
@@ -33,7 +33,7 @@ static void *run(void *unused) {
   bool has_context = false;
   bool is_exiting = false;
   uint64_t next_flush_ns = clock_ns(CLOCK_MONOTONIC) + flush_interval_ns;
-  while (process_is_recorded()) {
+  while (cuda_is_recorded()) {
     uint32_t wakes = LOAD(wake_count);
     uint32_t tasks = __atomic_exchange_n(&wanted_tasks, 0, __ATOMIC_ACQ_REL);
     bool is_due = clock_ns(CLOCK_MONOTONIC) >= next_flush_ns;
@@ -52,7 +52,7 @@ static void *run(void *unused) {
 bool flusher_start(void) {
   pthread_t thread;
   // CUPTI and the driver run on its stack, so that is of the usual size.
-  return own_thread_create(&thread, run, 0) == 0 && NEXT(pthread_detach)(thread) == 0;
+  return own_thread_create(&thread, run, NULL, 0) == 0 && NEXT(pthread_detach)(thread) == 0;
 }
 
 void flusher_tell(enum flusher_task task) {
@@ -61,7 +61,7 @@ void flusher_tell(enum flusher_task task) {
 }
 
 void flusher_ask(enum flusher_task task) {
-  if (LOAD(is_stuck_at_exit) || !process_is_recorded())
+  if (LOAD(is_stuck_at_exit) || !cuda_is_recorded())
     return;
   flusher_tell(task);
   uint32_t wakes = LOAD(wake_count);

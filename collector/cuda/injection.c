@@ -6,12 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "core/process.h"
 #include "core/settings.h"
 #include "cuda/activity.h"
 #include "cuda/calls.h"
 #include "cuda/driver.h"
 #include "cuda/flusher.h"
+#include "cuda/inheritance.h"
 #include "cuda/library.h"
 #include "cuda/origins.h"
 #include "cuda/sites.h"
@@ -37,7 +37,7 @@ static void note_context(void *context, struct caller callback) {
 
 static void on_event(void *unused, uint32_t domain, uint32_t id, const void *data) {
   (void)unused;
-  if (!process_is_recorded())
+  if (!cuda_is_recorded())
     return;
   int saved_errno = errno;
   if (domain == RL_DOMAIN_DRIVER || domain == RL_DOMAIN_RUNTIME)
@@ -91,8 +91,7 @@ static enum cuda_state start_tracing(void) {
 
 // It always reports success, since the program must start whether or not it can be traced.
 EXPORTED int InitializeInjection(void) {
-  static bool was_called;
-  if (!process_is_recorded() || !settings.uses_cuda || !COMPARE_AND_SWAP(was_called, false, true))
+  if (!cuda_is_recorded() || !settings.uses_cuda || !cuda_note_start())
     return 1;
   int saved_errno = errno;
   was_by_mpi = cuda_site_is_in_mpi();

@@ -4,6 +4,7 @@
 #include "core/subsystem.h"
 #include "cuda/activity.h"
 #include "cuda/driver.h"
+#include "cuda/inheritance.h"
 #include "cuda/injection.h"
 #include "cuda/timeline.h"
 
@@ -26,7 +27,7 @@ static void write_total(struct buffer *chunks, struct entry *entry, bool seal) {
 
 // One chunk of the sums since the last that was sealed.
 static void write_totals(struct buffer *chunks, bool seal) {
-  static ticks_t sealed_until;
+  RESET_BY_FORK static ticks_t sealed_until;
   ticks_t now = clock_now();
   if (entries_last_id()) {
     size_t mark = chunk_begin(chunks);
@@ -42,6 +43,8 @@ static void write_totals(struct buffer *chunks, bool seal) {
 }
 
 static void write_data(const struct turn *turn) {
+  if (cuda_is_inherited())
+    return;
   cuda_timeline_drain(turn->data);
   if (turn->totals)
     write_totals(turn->totals, turn->seal);
@@ -100,9 +103,9 @@ static void write_drivers(struct buffer *facts) {
   static const char *const cuda[] = {"libcuda.so", NULL};
   static const char *const any[] = {"libcuda.so", "libhsa-runtime", "libze_loader",
                                     "libOpenCL.", "libvulkan.",     NULL};
-  static const char *const *wanted = any;
+  RESET_BY_FORK static const char *const *wanted = any;
   char path[PATH_MAX];
-  while (wanted && modules_find_loaded(wanted, path)) {
+  while (wanted && !cuda_is_inherited() && modules_find_loaded(wanted, path)) {
     size_t mark = record_begin(facts, RECORD_GPU_DRIVER);
     buffer_text(facts, basename(path));
     record_end(facts, mark);
@@ -112,7 +115,9 @@ static void write_drivers(struct buffer *facts) {
 
 static void write_facts(struct buffer *facts) {
   // Looking through the libraries takes many system calls, so it is done each time that the run has doubled.
-  static ticks_t last_look;
+  RESET_BY_FORK static ticks_t last_look;
+  if (cuda_is_inherited())
+    return;
   if (clock_now() >= 2 * last_look) {
     last_look = clock_now();
     write_drivers(facts);
@@ -124,5 +129,19 @@ static void write_facts(struct buffer *facts) {
       define_entry(facts, entries_at(id));
 }
 
-SUBSYSTEM(ORDER_OF_CUDA, .write_process_data = write_data, .define_process_ids = write_facts,
-          .finish = write_drivers);
+// Before CUDA starts there can only be NVTX's entries. They keep their ids, which the program holds as
+// handles.
+static void start_in_child(void) {
+  cuda_note_fork();
+  if (cuda_is_inherited())
+    return;
+  cuda_timeline_forget_all();
+  for (uint32_t id = 1; id <= entries_last_id(); id++) {
+    struct entry *entry = entries_at(id);
+    if (entry)
+      *entry = (struct entry){.key = entry->key, .id = entry->id, .tail_size = entry->tail_size};
+  }
+}
+
+SUBSYSTEM(ORDER_OF_CUDA, .start_in_child = start_in_child, .write_process_data = write_data,
+          .define_process_ids = write_facts, .finish = write_drivers);

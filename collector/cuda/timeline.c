@@ -19,6 +19,13 @@ bool cuda_timeline_start(void) {
   return pages_allocate_once((void **)&queue, QUEUE_LENGTH * sizeof *queue);
 }
 
+void cuda_timeline_forget_all(void) {
+  if (!pushed)
+    return;
+  pages_clear(queue, QUEUE_LENGTH * sizeof *queue);
+  pushed = popped = first_gap = 0;
+}
+
 static void leave_out(uint64_t start) {
   for (uint64_t seen = LOAD(first_gap); !seen || seen > start + 1; seen = LOAD(first_gap))
     COMPARE_AND_SWAP(first_gap, seen, start + 1);

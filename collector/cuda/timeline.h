@@ -12,6 +12,8 @@ static inline uint64_t cuda_now(void) {
 
 // False when memory ran out. It may be called again, from any thread.
 bool cuda_timeline_start(void);
+// In a forked child.
+void cuda_timeline_forget_all(void);
 
 // Any other stream is CUPTI's number plus 1.
 enum { NO_STREAM = 0 };

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/compiler.h"
 #include "core/small_file.h"
 #include "io/records.h"
 
@@ -14,7 +15,7 @@ struct counts {
   uint64_t values[COUNT_KINDS];
 };
 
-static struct counts main_at_start, process_at_start;
+RESET_BY_FORK static struct counts main_at_start, process_at_start;
 
 static bool read_counts(const char *path, struct counts *counts) {
   char text[256];

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/compiler.h"
 #include "core/hash.h"
 #include "core/map.h"
 #include "core/memory.h"
@@ -33,9 +34,9 @@ struct file {
 };
 
 static struct file files[MAX_FILES];
-static uint32_t file_count = FIRST_FILE;
-static struct map ids; // by a path's hash and length
-static struct arena paths;
+RESET_BY_FORK static uint32_t file_count = FIRST_FILE;
+RESET_BY_FORK static struct map ids; // by a path's hash and length
+RESET_BY_FORK static struct arena paths;
 
 static uint64_t hash_of(const char *path, size_t length) {
   uint64_t hash = 0;
@@ -74,7 +75,7 @@ uint32_t files_find(struct buffer *facts, char *path, size_t length) {
   char *copy = file_count < MAX_FILES ? arena_allocate(&paths, length + 1) : NULL;
   if (!copy || !map_put(&ids, hash_of(path, length), length, file_count))
     return FILE_BEYOND_LIMIT;
-  files[file_count].path = memcpy(copy, path, length);
+  files[file_count] = (struct file){.path = memcpy(copy, path, length)};
   size_t mark = record_begin(facts, RECORD_FILE);
   buffer_number(facts, file_count);
   buffer_string(facts, path, length);
@@ -83,7 +84,7 @@ uint32_t files_find(struct buffer *facts, char *path, size_t length) {
 }
 
 uint32_t files_find_missing(struct buffer *facts, char *path, size_t length) {
-  static struct map failures;
+  RESET_BY_FORK static struct map failures;
   uint64_t hash = hash_of(path, length);
   uint64_t count = map_get(&failures, hash, length) + 1;
   if (count >= MIN_FAILURES || map_get(&ids, hash, length))

@@ -111,7 +111,7 @@ static uint64_t clamp(uint64_t value, uint64_t least, uint64_t most) {
 }
 
 static uint64_t look_at_threads(struct buffer *facts) {
-  static uint64_t watch_until_ns, watched_ns;
+  RESET_BY_FORK static uint64_t watch_until_ns, watched_ns;
   uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
   uint64_t own_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
   uint64_t ticks_per_ms = clamp(clock_ticks_per_ms(), 1, UINT64_MAX);

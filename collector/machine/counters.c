@@ -43,7 +43,7 @@ static const uint64_t events[COUNTER_COUNT] = {PERF_COUNT_HW_CPU_CYCLES, PERF_CO
 #endif
 
 static enum counters_refusal refusal;
-static int open_count;
+RESET_BY_FORK static int open_count;
 
 static void prepare(void) {
   if (!settings.uses_counters)
@@ -67,7 +67,7 @@ static int open_event(uint64_t event, pid_t tid) {
 }
 
 static void write_refusal(struct buffer *facts) {
-  static bool was_written;
+  RESET_BY_FORK static bool was_written;
   if (was_written)
     return;
   was_written = true;

@@ -3,6 +3,7 @@
 #include <sched.h>
 #include <sys/prctl.h>
 
+#include "core/compiler.h"
 #include "core/subsystem.h"
 #include "machine/instruction_times.h"
 #include "machine/node_kind.h"
@@ -62,7 +63,8 @@ static void write_bandwidth(struct buffer *facts) {
   char kind[LONGEST_KIND];
   name_node_kind(kind);
   uint64_t best[FIGURES] = {0};
-  char *words = bandwidths;
+  char copy[sizeof bandwidths]; // a forked child reads them again
+  char *words = memcpy(copy, bandwidths, sizeof copy);
   for (char *word; (word = strsep(&words, " "));) {
     if (strcmp(strsep(&word, ":"), kind) != 0)
       continue;
@@ -83,7 +85,7 @@ static void write_bandwidth(struct buffer *facts) {
 // shortest times.
 static void begin_turn(const struct turn *turn) {
   enum { LAST_TIMED_TURN = 8 };
-  static unsigned turns;
+  RESET_BY_FORK static unsigned turns;
   if (turns == LAST_TIMED_TURN)
     return;
   if (++turns == 1) {

@@ -85,7 +85,7 @@ static void write_topology(struct buffer *facts) {
 }
 
 static void begin_turn(const struct turn *turn) {
-  static bool is_written;
+  RESET_BY_FORK static bool is_written;
   if (!is_written)
     write_topology(turn->facts);
   is_written = true;

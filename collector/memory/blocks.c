@@ -4,7 +4,8 @@
 
 enum { BUCKET_BITS = 15, BUCKET_SIZE = 8 };
 
-uint8_t blocks_filter[1 << FILTER_BITS];
+// On a page boundary, so that a forked child can clear it without touching it.
+_Alignas(4096) uint8_t blocks_filter[1 << FILTER_BITS];
 
 // Entries are numbered from 1. They are handed out in order and reused, so few pages are ever touched.
 static struct tables {
@@ -25,6 +26,14 @@ static uint64_t free_list_after(uint64_t before, uint16_t first) {
 bool blocks_start(void) {
   tables = pages_allocate(sizeof *tables);
   return tables != NULL;
+}
+
+void blocks_forget_all(void) {
+  if (!claimed_count)
+    return;
+  pages_clear(blocks_filter, sizeof blocks_filter);
+  pages_clear(tables, pages_round_up(sizeof *tables));
+  claimed_count = live_count = free_list = 0;
 }
 
 static struct block *take_entry(void) {

@@ -32,6 +32,8 @@ ALWAYS_INLINE bool blocks_may_hold(const void *address) {
 }
 
 bool blocks_start(void);
+// In a forked child.
+void blocks_forget_all(void);
 
 // An entry passes through these in turn. Between claim and release the census counts it, and between link
 // and unlink it can be found by its address. Each of the first three may fail.

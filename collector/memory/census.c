@@ -27,16 +27,16 @@ static const uint64_t small_allowance_ns = NS_PER_MS;
 static const uint64_t large_allowance_ns = 5 * NS_PER_MS;
 static const uint64_t longest_wait_ns = 20 * NS_PER_MS;
 
-static uint32_t lock; // a futex: odd while it is held
+RESET_BY_FORK static uint32_t lock; // a futex: odd while it is held
 
-static struct { uint64_t resident, touched; } peak;
+RESET_BY_FORK static struct { uint64_t resident, touched; } peak;
 
 // What is resident outside the live heap, as of the writer's last census.
-static uint64_t other_bytes;
+RESET_BY_FORK static uint64_t other_bytes;
 // The moment until which the program's threads have paid for their censuses.
-static uint64_t paid_until_ns;
+RESET_BY_FORK static uint64_t paid_until_ns;
 // The program reads pages that it never wrote. From then on only the writer can tell what is resident.
-static bool has_zero_pages;
+RESET_BY_FORK static bool has_zero_pages;
 
 bool census_lock(void) {
   uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + longest_wait_ns;
@@ -151,7 +151,7 @@ static uint64_t count_live_as_writer(bool measures_again) {
 
 void census_take(uint64_t resident_bytes, uint64_t highest_bytes, bool is_final) {
   // Asking about a huge block that is hardly touched is slow, and needless while nothing grows or shrinks.
-  static uint64_t resident_when_measured, measure_by_ns;
+  RESET_BY_FORK static uint64_t resident_when_measured, measure_by_ns;
   uint64_t began_ns = clock_ns(CLOCK_MONOTONIC);
   bool measures_again = is_final || began_ns >= measure_by_ns ||
                         resident_bytes > step_above(resident_when_measured) ||

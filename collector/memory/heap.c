@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "core/hash.h"
+#include "core/memory.h"
 #include "core/settings.h"
 #include "memory/allocator.h"
 #include "memory/census.h"
@@ -17,8 +18,8 @@ bool heap_checks_every_result;
 
 static struct allocator_facts allocator;
 static bool is_sampled;
-static struct heap_failure last_failure;
-static uint64_t dropped_samples;
+RESET_BY_FORK static struct heap_failure last_failure;
+RESET_BY_FORK static uint64_t dropped_samples;
 
 // Bytes that are live, touched or not, and the most that ever were.
 struct level {
@@ -28,7 +29,7 @@ struct level {
 static struct level asked, asked_by_stratum[STRATUM_COUNT];
 
 // The writer is woken when `asked` passes it.
-static uint64_t alarm_bytes = UINT64_MAX;
+RESET_BY_FORK static uint64_t alarm_bytes = UINT64_MAX;
 
 // Returns whether it is higher than ever. Threads may race for `highest`, which only steers the sampling.
 static bool raise_level(struct level *level, uint64_t bytes) {
@@ -180,8 +181,19 @@ static void stop_in_child(void) {
   sampling_thread = NULL;
 }
 
+// The blocks that a child inherits are its parent's, and their frees pass unseen.
+static void start_in_child(void) {
+  if (allocator.status != HEAP_SAMPLED)
+    return;
+  blocks_forget_all();
+  heap_sites_forget_all();
+  asked = (struct level){0};
+  pages_clear(asked_by_stratum, sizeof asked_by_stratum);
+  STORE(is_sampled, true);
+}
+
 static void describe_once(struct buffer *facts) {
-  static bool is_described;
+  RESET_BY_FORK static bool is_described;
   if (!is_described)
     RECORD(facts, (enum record_kind)RECORD_ALLOCATOR, allocator.kind, allocator.status, SAMPLE_BYTES,
            allocator.has_own_new, (uint64_t)getpagesize());
@@ -190,4 +202,4 @@ static void describe_once(struct buffer *facts) {
 
 SUBSYSTEM(ORDER_OF_HEAP, .local_size = sizeof(struct heap_thread), .prepare = prepare,
           .start_thread = start_thread, .end_thread = end_thread, .after_fork_in_child = stop_in_child,
-          .define_process_ids = describe_once);
+          .start_in_child = start_in_child, .define_process_ids = describe_once);

@@ -2,6 +2,7 @@
 
 #include <sys/resource.h>
 
+#include "core/compiler.h"
 #include "core/small_file.h"
 #include "memory/cgroup.h"
 #include "memory/proc_text.h"
@@ -16,7 +17,7 @@ static struct cgroup_limit {
   uint64_t bytes, identity, earlier_kills;
 } cgroup_limits[MAX_CGROUP_LIMITS];
 
-static size_t cgroup_limit_count;
+RESET_BY_FORK static size_t cgroup_limit_count;
 static uint64_t slurm_bytes;
 
 // 0 when it is not set, which is also how Slurm says "all of the node's".
@@ -77,7 +78,7 @@ static void write_ulimit(struct buffer *records, enum limit_source source, int r
 }
 
 void limits_write(struct buffer *records, const char *status) {
-  static bool has_looked;
+  RESET_BY_FORK static bool has_looked;
   char meminfo[256];
   small_file_read("/proc/meminfo", meminfo, sizeof meminfo);
   uint64_t node_bytes = text_kilobytes(meminfo, "MemTotal:");

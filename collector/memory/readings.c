@@ -25,11 +25,11 @@ static const uint64_t young_ns = 8 * NS_PER_SECOND;
 static const uint64_t shortest_reading_gap_ns = 50 * NS_PER_MS;
 
 // Readings that wait for the next turn.
-static struct buffer waiting;
-static uint64_t last_reading_ns, highest_since_reading, highest_written;
-static bool is_turn_for_growth, is_finishing;
+RESET_BY_FORK static struct buffer waiting;
+RESET_BY_FORK static uint64_t last_reading_ns, highest_since_reading, highest_written;
+RESET_BY_FORK static bool is_turn_for_growth, is_finishing;
 
-static struct {
+RESET_BY_FORK static struct {
   uint64_t bytes;
   ticks_t time;
 } highest;
@@ -112,7 +112,7 @@ static bool is_reading_due(void) {
 }
 
 static uint64_t look(struct buffer *facts) {
-  static uint64_t gap_ns, last_bytes;
+  RESET_BY_FORK static uint64_t gap_ns, last_bytes;
   strata_next_epoch();
   // Each file that is opened would for a moment take one of the program's descriptor numbers.
   if (!file_has_own_descriptors())

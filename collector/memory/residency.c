@@ -5,9 +5,11 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/compiler.h"
+
 enum { PAGES_PER_RUN = 256, EXCLUSIVE_BIT = 56 };
 
-static int page_map = -1;
+RESET_BY_FORK static int page_map = -1;
 
 struct pages pages_of(uintptr_t address, size_t size) {
   uintptr_t page_size = (uintptr_t)getpagesize();

@@ -58,7 +58,7 @@ static void write_site(struct buffer *records, struct buffer *facts, struct heap
 }
 
 void site_records_write(struct buffer *records, struct buffer *facts, enum permanence permanence) {
-  static size_t credit = FIRST_CREDIT;
+  RESET_BY_FORK static size_t credit = FIRST_CREDIT;
   size_t count = heap_sites_count();
   size_t changed_count = 0;
   uint64_t changes[COUNT_OF(watched)] = {0};

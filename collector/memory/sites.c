@@ -30,6 +30,12 @@ bool heap_sites_start(void) {
   return tables != NULL;
 }
 
+void heap_sites_forget_all(void) {
+  if (claimed_sites)
+    pages_clear(tables, pages_round_up(sizeof *tables));
+  claimed_sites = claimed_frames = 0;
+}
+
 // As in CPU samples, one frame stands for all that are inside an MPI call.
 __attribute__((noinline)) static size_t walk_stack(const struct thread *thread, struct caller caller,
                                                    frame_t *frames) {

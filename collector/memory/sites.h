@@ -39,6 +39,8 @@ struct heap_site {
 };
 
 bool heap_sites_start(void);
+// In a forked child.
+void heap_sites_forget_all(void);
 
 // The site of the call that the current thread is in. `scratch` has room for MAX_SITE_DEPTH frames. NULL when
 // the table is full.

@@ -49,6 +49,7 @@ static struct mpi_thread *mpi_of(const struct thread *thread) {
 }
 
 static void meet_library(void) {
+  STORE(world.has_met_library, true);
   withdraw_absent_functions();
   abi_detect();
 }
@@ -57,7 +58,7 @@ static void meet_library(void) {
 RARE static struct thread *prepare_thread(void) {
   static pthread_once_t meeting = PTHREAD_ONCE_INIT;
   pthread_once(&meeting, meet_library);
-  if (!process_is_recorded())
+  if (!process_is_recorded() || world.is_inherited)
     return NULL;
   struct thread *thread = current_thread ? current_thread : thread_attach(&(struct thread_origin){0});
   struct mpi_thread *mpi = thread ? pages_allocate(sizeof *mpi) : NULL;

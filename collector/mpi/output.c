@@ -45,6 +45,8 @@ static void write_group(struct buffer *facts, const struct group *group) {
 static void define_communicators(struct buffer *facts) {
   static struct group **next_group = &first_group;
   static struct communicator **next_communicator = &first_communicator;
+  if (world.is_inherited)
+    return;
   write_world(facts);
   for (struct communicator *added; (added = LOAD(*next_communicator)); next_communicator = &added->next)
     RECORD(facts, RECORD_COMMUNICATOR, added->index, added->id, added->local->index, added->remote->index);
@@ -146,6 +148,13 @@ static void release_thread(struct thread *thread) {
   pages_free(mpi, sizeof *mpi);
 }
 
-SUBSYSTEM(ORDER_OF_MPI, .drain_thread = drain_calls, .write_thread_totals = write_totals,
-          .define_thread_ids = define_sites, .release_thread = release_thread,
-          .define_process_ids = define_communicators);
+// The child of a rank is no rank, and MPI allows it no calls. Any that it makes pass unrecorded. A child that
+// was forked before the first call has all of MPI's state unused, and may become a rank.
+static void start_in_child(void) {
+  if (world.has_met_library)
+    world.is_inherited = true;
+}
+
+SUBSYSTEM(ORDER_OF_MPI, .start_in_child = start_in_child, .drain_thread = drain_calls,
+          .write_thread_totals = write_totals, .define_thread_ids = define_sites,
+          .release_thread = release_thread, .define_process_ids = define_communicators);

@@ -8,9 +8,10 @@
 #include "mpi/function.h"
 
 extern struct world {
-  bool is_known;      // the fields below are set
-  bool has_ranks;     // false under an unknown ABI, and with MPI sessions alone
-  bool is_serialized; // the thread level rules out concurrent calls
+  bool is_known;                      // the fields below are set
+  bool has_ranks;                     // false under an unknown ABI, and with MPI sessions alone
+  bool is_serialized;                 // the thread level rules out concurrent calls
+  bool has_met_library, is_inherited; // the second in a child that was forked after the first
   int rank, size;
   word group;
   char library[256];

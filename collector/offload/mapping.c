@@ -17,9 +17,9 @@ struct postponed {
 
 enum { SMALLEST_CAPACITY = 8 };
 
-static bool is_in_use;
-static struct postponed *newest_postponed;
-static struct present_table table;
+RESET_BY_FORK static bool is_in_use;
+RESET_BY_FORK static struct postponed *newest_postponed;
+RESET_BY_FORK static struct present_table table;
 static uint64_t operation_number;
 
 static struct extent extent_of(const struct operation *operation, const struct item *item) {

@@ -6,7 +6,7 @@
 // A thread's further directives share rows that have no location. Longer texts are cut.
 enum { MAX_ROWS = 16384, MAX_PATH_LENGTH = 4096, MAX_NAME_LENGTH = 512 };
 
-static uint32_t next_id;
+RESET_BY_FORK static uint32_t next_id;
 static uint64_t current_round = 1;
 
 // By content, since a runtime may put a name together in a buffer that it uses again.

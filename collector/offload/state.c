@@ -2,7 +2,7 @@
 
 #include "core/process.h"
 
-static struct offload_thread *states;
+RESET_BY_FORK static struct offload_thread *states;
 
 struct offload_thread *offload_states_first(void) {
   return LOAD(states);

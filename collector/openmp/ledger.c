@@ -7,7 +7,7 @@
 // A thread's further regions and places share rows that have no location.
 enum { MAX_ROWS = 16384 };
 
-static uint32_t next_share_id, next_place_id;
+RESET_BY_FORK static uint32_t next_share_id, next_place_id;
 static uint32_t epoch;
 
 void ledgers_recheck_addresses(void) {

@@ -76,5 +76,11 @@ static void release_thread(struct thread *thread) {
     openmp_state_release(thread->locals[ORDER_OF_OPENMP]);
 }
 
-SUBSYSTEM(ORDER_OF_OPENMP, .write_thread_totals = write_totals, .release_thread = release_thread,
-          .define_process_ids = define_ids);
+// The runtimes stay as they were claimed, since they keep their callbacks.
+static void start_in_child(void) {
+  for (struct runtime *runtime = runtimes_first(); runtime; runtime = runtime->next)
+    runtime->is_defined = false;
+}
+
+SUBSYSTEM(ORDER_OF_OPENMP, .start_in_child = start_in_child, .write_thread_totals = write_totals,
+          .release_thread = release_thread, .define_process_ids = define_ids);

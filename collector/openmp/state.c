@@ -2,7 +2,7 @@
 
 #include "core/compiler.h"
 
-static struct openmp_thread *states;
+RESET_BY_FORK static struct openmp_thread *states;
 
 struct openmp_thread *openmp_states_first(void) {
   return LOAD(states);

@@ -219,6 +219,12 @@ bool codes_identify(struct reader *reader, uintptr_t address) {
   return true;
 }
 
+void codes_forget_all(void) {
+  if (tables)
+    pages_clear(tables, pages_round_up(sizeof *tables));
+  claimed_codes = claimed_bytes = 0;
+}
+
 size_t codes_count(void) {
   size_t count = LOAD(claimed_codes);
   return count < MAX_CODES ? count : MAX_CODES;

@@ -33,6 +33,9 @@ struct code {
 // Fills `reader->last_code`. False when there is no code object at that address.
 bool codes_identify(struct reader *reader, uintptr_t address);
 
+// In a forked child.
+void codes_forget_all(void);
+
 // Ids count from 1 to codes_count. NULL for one that is still being filled.
 size_t codes_count(void);
 struct code *codes_at(uint32_t id);

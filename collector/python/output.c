@@ -13,8 +13,8 @@
 static char script[NAME_MAX + 1];
 
 // The writer's own.
-static bool is_script_written;
-static uint32_t codes_written; // all up to this id
+RESET_BY_FORK static bool is_script_written;
+RESET_BY_FORK static uint32_t codes_written; // all up to this id
 
 // Before the program runs, as it may overwrite its arguments.
 static void find_script(void) {
@@ -31,6 +31,14 @@ static void prepare(void) {
   splice_prepare();
   if (interpreter_is_program_name(program_invocation_short_name))
     find_script();
+}
+
+// The interpreters stay as they were found. A worker's file is to have only the functions that it runs.
+static void start_in_child(void) {
+  codes_forget_all();
+  for (size_t index = 0; index < MAX_INTERPRETERS; index++)
+    if (interpreter_at(index))
+      interpreter_at(index)->written = false;
 }
 
 static void start_thread(struct thread *thread, const struct thread_origin *origin) {
@@ -86,4 +94,5 @@ static void define_process_ids(struct buffer *facts) {
 }
 
 SUBSYSTEM(ORDER_OF_PYTHON, .local_size = sizeof(struct python_thread), .prepare = prepare,
-          .start_thread = start_thread, .define_process_ids = define_process_ids);
+          .start_in_child = start_in_child, .start_thread = start_thread,
+          .define_process_ids = define_process_ids);

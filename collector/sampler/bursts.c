@@ -49,7 +49,7 @@ struct burst_state {
 };
 
 static bool is_refused;
-static int open_count;
+RESET_BY_FORK static int open_count;
 
 static struct burst_state *burst_of(const struct thread *thread) {
   return thread->locals[ORDER_OF_BURSTS];

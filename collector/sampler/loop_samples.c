@@ -116,7 +116,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
 }
 
 static void write_vector_length(struct buffer *facts) {
-  static bool was_written;
+  RESET_BY_FORK static bool was_written;
   if (!was_written && arch_scalable_vector_bits())
     RECORD(facts, RECORD_VECTOR_LENGTH, arch_scalable_vector_bits());
   was_written = true;

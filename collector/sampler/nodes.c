@@ -1,5 +1,6 @@
 #include "sampler/nodes.h"
 
+#include "core/compiler.h"
 #include "core/map.h"
 
 // Bounds memory (about 50 MB) and the file. Past it, a new call path keeps only its innermost frame, and when
@@ -7,7 +8,7 @@
 enum { MAX_NODES = 1000 * 1000, MAX_NODES_WITH_CALLERS = 900 * 1000 };
 
 // From (parent, frame) to a node id. Ids count from 1 in the order written, and 0 is the root.
-static struct map nodes;
+RESET_BY_FORK static struct map nodes;
 
 // 0 when the node is new and there is no room.
 static uint64_t find_node(struct buffer *facts, uint64_t parent, frame_t frame, size_t limit) {

@@ -26,7 +26,9 @@ static void handle(int number, siginfo_t *signal, void *context) {
   if (process_begin_dying()) {
     if (crashes & BIT(number) && signal_stack_has_room(context))
       CALL_HOOKS(crash, context);
-    process_finish_dying(number);
+    bool has_sender =
+        signal->si_code == SI_USER || signal->si_code == SI_QUEUE || signal->si_code == SI_TKILL;
+    process_finish_dying(number, has_sender ? signal->si_pid : 0);
   }
   actions_take_default(number, signal, context);
 }

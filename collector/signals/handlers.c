@@ -57,8 +57,12 @@ sighandler_t handlers_unwrap(struct handlers before, sighandler_t installed) {
   return (void *)installed == (void *)run_with_info ? before.with_info : installed;
 }
 
-void handlers_start(void) {
+void handlers_note_own_pid(void) {
   recorded_pid = getpid();
+}
+
+void handlers_start(void) {
+  handlers_note_own_pid();
   for (int number = 1; number < NSIG; number++) {
     struct sigaction action;
     if (number == SAMPLING_SIGNAL || actions_set(number, NULL, &action) != 0 ||

@@ -14,6 +14,8 @@ extern THREAD_LOCAL volatile unsigned handlers_run_count;
 
 // Takes in the handlers that were set before the collector started.
 void handlers_start(void);
+// For a forked child, whose table is its own.
+void handlers_note_own_pid(void);
 
 // What a signal's trampolines call: for handlers without SA_SIGINFO, and with it.
 struct handlers {

@@ -25,4 +25,4 @@ static void end_thread(struct thread *thread) {
 
 SUBSYSTEM(ORDER_OF_SIGNALS, .local_size = sizeof(void *), .start = start, .before_fork = masks_hold_sampling,
           .after_fork_in_parent = masks_release_sampling, .after_fork_in_child = masks_hand_to_program,
-          .start_thread = start_thread, .end_thread = end_thread);
+          .start_in_child = handlers_note_own_pid, .start_thread = start_thread, .end_thread = end_thread);

@@ -54,6 +54,14 @@ void masks_hand_to_program(void) {
     masks_release_sampling();
 }
 
+bool masks_block_as_program_did(void) {
+  return program_blocks && !change_sampling(SIG_BLOCK);
+}
+
+void masks_unblock_sampling(void) {
+  change_sampling(SIG_UNBLOCK);
+}
+
 static int change_for_program(int how, const sigset_t *signals, sigset_t *previous) {
   bool blocked_before = program_blocks;
   bool is_valid = how == SIG_BLOCK || how == SIG_UNBLOCK || how == SIG_SETMASK;

@@ -20,3 +20,8 @@ void masks_note_program_blocks_sampling(bool blocks);
 void masks_hold_sampling(void);
 void masks_release_sampling(void);
 void masks_hand_to_program(void);
+
+// Round exec. The first really blocks the sampling signal if the program believes it to be blocked, and says
+// whether that changed anything.
+bool masks_block_as_program_did(void);
+void masks_unblock_sampling(void);

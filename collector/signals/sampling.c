@@ -4,6 +4,7 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+#include "core/process.h"
 #include "signals/actions.h"
 #include "signals/handlers.h"
 #include "signals/masks.h"
@@ -50,8 +51,10 @@ static void handle(int number, siginfo_t *signal, void *context) {
     pass_to_program(number, signal, context);
     return;
   }
-  if (signal_stack_has_room(context))
-    LOAD(on_sample)(signal, context);
+  if (!signal_stack_has_room(context))
+    return;
+  LOAD(on_sample)(signal, context);
+  process_note_sample();
 }
 
 void sampling_install(sample_handler *handler) {

@@ -50,6 +50,10 @@ static void install_if_needed(const stack_t *program_stack) {
 }
 
 void signal_stack_attach(void **memory) {
+  if (own.ss_sp) { // the thread has forked, and may be running on it
+    *memory = own.ss_sp;
+    return;
+  }
   if (!*memory)
     *memory = allocate_with_guard();
   own = (stack_t){.ss_sp = *memory, .ss_size = STACK_SIZE};

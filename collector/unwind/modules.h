@@ -33,7 +33,6 @@ struct module {
   const char *path;
   uint8_t build_id[MAX_BUILD_ID];
   uint8_t build_id_length;
-  bool written; // the writer's own
 };
 
 void modules_start(void);

@@ -6,9 +6,9 @@
 static const uint64_t percent_of_budget[POOL_COUNT] = {
     [POOL_SAMPLES] = 24, [POOL_WINDOWS] = 50, [POOL_LONG_CALLS] = 24};
 
-unsigned budget_levels[POOL_COUNT];
-static uint64_t spent[POOL_COUNT];
-static ticks_t reached_at[POOL_COUNT][LEVEL_SPENT + 1];
+RESET_BY_FORK unsigned budget_levels[POOL_COUNT];
+RESET_BY_FORK static uint64_t spent[POOL_COUNT];
+RESET_BY_FORK static ticks_t reached_at[POOL_COUNT][LEVEL_SPENT + 1];
 
 static unsigned level_for(enum pool pool, uint64_t bytes) {
   uint64_t half = settings.budget_bytes * percent_of_budget[pool] / 200;
@@ -26,7 +26,7 @@ void budget_spend(enum pool pool, uint64_t bytes) {
 }
 
 void budget_write_changes(struct buffer *facts) {
-  static unsigned written[POOL_COUNT];
+  RESET_BY_FORK static unsigned written[POOL_COUNT];
   for (unsigned pool = 0; pool < POOL_COUNT; pool++) {
     while (written[pool] < LEVEL_SPENT && LOAD(reached_at[pool][written[pool] + 1])) {
       unsigned level = ++written[pool];

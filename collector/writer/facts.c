@@ -8,6 +8,7 @@
 #include <sys/utsname.h>
 
 #include "core/memory.h"
+#include "core/services.h"
 #include "core/settings.h"
 #include "core/small_file.h"
 #include "glibc/status.h"
@@ -43,7 +44,7 @@ static void write_variables(struct buffer *facts) {
 }
 
 // The count goes on through exec, so it may hold the children of a shell that this process replaced.
-static uint64_t children_ns_at_start;
+RESET_BY_FORK static uint64_t children_ns_at_start;
 
 static uint64_t children_cpu_ns(void) {
   struct rusage usage = {0};
@@ -52,21 +53,36 @@ static uint64_t children_cpu_ns(void) {
          (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000;
 }
 
-void facts_write_process(struct buffer *facts) {
+// As they were at the start: a program may change its environment, and write over its name.
+static struct buffer variables;
+static char program[NAME_MAX + 1];
+static struct utsname system_names;
+static pid_t parent;
+
+void facts_start(void) {
   children_ns_at_start = children_cpu_ns();
-  struct utsname system = {0};
-  uname(&system);
+  write_variables(&variables);
+  snprintf(program, sizeof program, "%s", program_invocation_short_name);
+  uname(&system_names);
+  parent = getppid();
+}
+
+void facts_write_process(struct buffer *facts) {
   size_t mark = record_begin(facts, RECORD_PROCESS);
   buffer_text(facts, ARCH_NAME);
-  buffer_text(facts, system.nodename);
-  buffer_text(facts, program_invocation_short_name);
+  buffer_text(facts, system_names.nodename);
+  buffer_text(facts, program);
   buffer_number(facts, (uint64_t)getpid());
-  buffer_number(facts, (uint64_t)getppid());
+  buffer_number(facts, (uint64_t)(settings.forked_by ? settings.forked_by : parent));
   buffer_number(facts, settings.sample_period_ns);
   buffer_number(facts, settings.budget_bytes);
   buffer_number(facts, clock_uses_cycles);
   record_end(facts, mark);
-  write_variables(facts);
+  if (settings.forked_from)
+    RECORD(facts, RECORD_FORKED, (uint64_t)settings.forked_from);
+  else if (services_include_this_process())
+    RECORD(facts, RECORD_SERVICE, 1);
+  buffer_bytes(facts, variables.block.data, variables.failed ? 0 : variables.length);
   write_anchor(facts, clock_first_anchor);
 }
 
@@ -134,10 +150,12 @@ static void write_module(struct buffer *facts, const struct module *module) {
 }
 
 void facts_write_modules(struct buffer *facts) {
+  RESET_BY_FORK static uint8_t written[MAX_MODULES / CHAR_BIT];
   for (size_t i = 0; i < modules_count(); i++) {
-    struct module *module = modules_at(i);
-    if (module && !module->written) {
-      module->written = true;
+    const struct module *module = modules_at(i);
+    unsigned bit = 1U << i % CHAR_BIT;
+    if (module && !(written[i / CHAR_BIT] & bit)) {
+      written[i / CHAR_BIT] |= bit;
       write_module(facts, module);
     }
   }
@@ -151,7 +169,7 @@ static uint64_t peak_resident_kb(void) {
   return line ? strtoull(line + strlen("VmHWM:"), NULL, 10) : 0;
 }
 
-static uint64_t earlier_writers_ns;
+RESET_BY_FORK static uint64_t earlier_writers_ns;
 
 void facts_note_writers_end(void) {
   earlier_writers_ns += clock_ns(CLOCK_THREAD_CPUTIME_ID);

@@ -4,6 +4,9 @@
 #include "core/thread.h"
 #include "writer/buffer.h"
 
+// Called once, before the writer thread exists. A forked child keeps what its parent found.
+void facts_start(void);
+
 void facts_write_process(struct buffer *facts);
 void facts_write_thread(struct buffer *facts, struct thread *thread);
 void facts_write_modules(struct buffer *facts);

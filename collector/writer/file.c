@@ -11,6 +11,7 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#include "core/compiler.h"
 #include "core/settings.h"
 #include "core/warn.h"
 #include "glibc/status.h"
@@ -21,31 +22,35 @@ enum { SYSCALL_CLOSE_RANGE = 436, CLOSE_RANGE_AFTER_UNSHARING = 2 };
 
 enum { MAX_NAME_ATTEMPTS = 10000, SMALLEST_SLOT = 4096, HIGH_DESCRIPTOR = 900 };
 
-static int descriptor = -1;
-static int folder = AT_FDCWD;
+RESET_BY_FORK static int descriptor = -1;
+RESET_BY_FORK static int folder = AT_FDCWD;
 // The one of those two that file_hold opened, or -1.
-static int held = -1;
-static bool is_isolated, has_failed;
+RESET_BY_FORK static int held = -1;
+RESET_BY_FORK static bool is_isolated, has_failed;
 static struct stat identity;
-static uint64_t file_length;
+RESET_BY_FORK static uint64_t file_length;
 static char path[PATH_MAX + 128];
 
-static struct slot {
+RESET_BY_FORK static struct slot {
   uint64_t offset;
   size_t capacity;
 } slots[2];
-static unsigned snapshot_count;
+RESET_BY_FORK static unsigned snapshot_count;
 
+// Not by opendir, which calls malloc.
 static void close_copied_descriptors(void) {
-  DIR *listing = opendir("/proc/thread-self/fd");
-  if (!listing)
+  int listing = open("/proc/thread-self/fd", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+  if (listing < 0)
     return;
-  for (const struct dirent *entry = readdir(listing); entry; entry = readdir(listing)) {
-    int number = (int)strtol(entry->d_name, NULL, 10);
-    if (number > STDERR_FILENO && number != dirfd(listing) && number != held)
-      close(number);
+  _Alignas(struct dirent64) char entries[4096];
+  for (long length = 0; (length = syscall(SYS_getdents64, listing, entries, sizeof entries)) > 0;) {
+    for (long at = 0; at < length; at += ((const struct dirent64 *)&entries[at])->d_reclen) {
+      int number = (int)strtol(((const struct dirent64 *)&entries[at])->d_name, NULL, 10);
+      if (number > STDERR_FILENO && number != listing && number != held)
+        close(number);
+    }
   }
-  closedir(listing);
+  close(listing);
 }
 
 void file_isolate_descriptors(void) {
@@ -57,11 +62,14 @@ void file_isolate_descriptors(void) {
     is_isolated = true;
     close_copied_descriptors();
   }
-  // A copy would keep a pipe open after the program closed it. Standard error stays, for warnings.
+  // A copy would keep a pipe open after the program closed it. Standard error stays, for warnings, but not in
+  // a forked child: that may become a daemon, and its parent gives the same warnings.
   if (is_isolated) {
     close(STDIN_FILENO);
     close(STDOUT_FILENO);
   }
+  if (is_isolated && settings.forked_by)
+    close(STDERR_FILENO);
 }
 
 bool file_has_own_descriptors(void) {
@@ -158,7 +166,7 @@ static void add_slot(struct slot *slot, size_t needed) {
 }
 
 void file_write_snapshot(struct buffer *chunks, ticks_t now) {
-  static struct buffer snapshot;
+  RESET_BY_FORK static struct buffer snapshot;
   struct slot *slot = &slots[snapshot_count++ % 2];
   size_t needed = sizeof(struct chunk_header) + chunks->length;
   if (can_write(chunks) && slot->capacity < needed)

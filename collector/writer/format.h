@@ -57,6 +57,9 @@ enum record_kind {
   RECORD_PAST_COLLECTIVE,
   // From here to 95 are the records of openmp/.
   RECORD_FIRST_OPENMP = 64,
+  // In CHUNK_FACTS.
+  RECORD_FORKED = 224,
+  RECORD_SERVICE,
 };
 
 // Module ids below MODULE_FIRST_FILE stand for something other than a file.

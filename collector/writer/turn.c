@@ -18,9 +18,9 @@ static const uint64_t longest_look_gap_ns = 2 * NS_PER_SECOND;
 enum totals { TOTALS_NONE, TOTALS_SNAPSHOT, TOTALS_SEALED };
 
 // Facts go into the file before the data that refers to them, but are gathered after it.
-static struct buffer facts, data, snapshot;
+RESET_BY_FORK static struct buffer facts, data, snapshot;
 static size_t facts_mark;
-static ticks_t last_sealed;
+RESET_BY_FORK static ticks_t last_sealed;
 
 void turn_start(void) {
   facts_mark = chunk_begin(&facts);
@@ -115,10 +115,10 @@ void turn_leave_thread(void) {
   facts_note_writers_end();
 }
 
-void turn_finish(enum ending ending, int status, pid_t tid) {
+void turn_finish(enum ending ending, int status, pid_t tid, pid_t sender) {
   CALL_HOOKS(finish, &facts);
   take_turn(TOTALS_SEALED);
   ticks_t now = clock_now();
-  RECORD(&facts, RECORD_ENDING, ending, zigzag(status), now, (uint64_t)tid);
+  RECORD(&facts, RECORD_ENDING, ending, zigzag(status), now, (uint64_t)tid, (uint64_t)sender);
   append_facts(now);
 }

@@ -6,7 +6,7 @@
 
 #include "writer/format.h"
 
-// Called once, before the writer thread exists and the program can change its environment.
+// Called once, before the first turn.
 void turn_start(void);
 
 void turn_empty_rings(void);
@@ -21,5 +21,5 @@ uint64_t turn_look_at_threads(void);
 // The calling thread is about to end, and its descriptors with it. Another will take the next turn.
 void turn_leave_thread(void);
 
-// `tid` is the thread that ended the process, or 0.
-void turn_finish(enum ending ending, int status, pid_t tid);
+// `tid` is the thread that ended the process, and `sender` the process that sent its signal. Each may be 0.
+void turn_finish(enum ending ending, int status, pid_t tid, pid_t sender);

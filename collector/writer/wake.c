@@ -2,7 +2,7 @@
 
 #include "core/futex.h"
 
-uint32_t writer_wake_count, writer_wishes;
+RESET_BY_FORK uint32_t writer_wake_count, writer_wishes;
 
 void writer_wake(void) {
   announce_change(&writer_wake_count);

@@ -2,7 +2,6 @@
 
 #include <dlfcn.h>
 #include <errno.h>
-#include <pthread.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -10,12 +9,15 @@
 
 #include "core/clock.h"
 #include "core/futex.h"
-#include "core/own_thread.h"
 #include "core/settings.h"
+#include "core/symbols.h"
 #include "core/warn.h"
+#include "signals/masks.h"
+#include "writer/facts.h"
 #include "writer/file.h"
 #include "writer/turn.h"
 #include "writer/wake.h"
+#include "writer/writer_thread.h"
 
 static const uint64_t turn_interval_ns = 500 * NS_PER_MS;
 
@@ -30,32 +32,39 @@ static const uint64_t brief_wrapper_ns = 10 * NS_PER_MS;
 static const uint64_t finish_limit_ns = 10 * NS_PER_SECOND;
 static const uint64_t hurried_limit_ns = NS_PER_SECOND;
 
-enum { WRITER_STACK_SIZE = 256 * 1024 };
+// A forked child's writer is dormant until it is needed, and can't be woken during an exec.
+static enum { AWAKE, DORMANT, HELD } dormancy;
 
-static pthread_t writer_thread;
-static uint32_t has_finished, execs_answered, handovers; // futexes
-static bool flush_wanted, exec_is_near, leave_wanted, is_gone;
-static enum ending final_ending;
+RESET_BY_FORK static uint32_t has_finished, execs_answered, handovers; // futexes
+RESET_BY_FORK static bool flush_wanted, exec_is_near, leave_wanted, is_gone;
+RESET_BY_FORK static enum ending final_ending;
 static int final_status;
-static pid_t final_tid;
+static pid_t final_tid, final_sender;
 
 // Then it keeps still for a turn, so that the exec cuts no write short.
 static void answer_exec(bool is_worth_a_file) {
   if (is_worth_a_file)
-    turn_finish(ENDING_EXEC, 0, 0);
+    turn_finish(ENDING_EXEC, 0, 0, 0);
   uint32_t wakes = LOAD(writer_wake_count);
   announce_change(&execs_answered);
   wait_for_change(&writer_wake_count, wakes, clock_ns(CLOCK_MONOTONIC) + turn_interval_ns);
 }
 
+static uint64_t first_turn_ns(void) {
+  if (settings.forked_by)
+    return clock_first_anchor.monotonic_ns + brief_process_ns;
+  return clock_ns(CLOCK_MONOTONIC) + (settings.started_directly ? brief_wrapper_ns : brief_process_ns);
+}
+
 // Returns whether the recording is over. If not, the next thread goes on with it.
 static bool take_turns(void) {
-  static uint64_t next_turn_ns;
-  static uint32_t answered_wakes;
-  static bool has_written;
-  if (!next_turn_ns)
-    next_turn_ns =
-        clock_ns(CLOCK_MONOTONIC) + (settings.started_directly ? brief_wrapper_ns : brief_process_ns);
+  RESET_BY_FORK static uint64_t next_turn_ns;
+  RESET_BY_FORK static uint32_t answered_wakes;
+  RESET_BY_FORK static bool has_written;
+  if (!next_turn_ns) {
+    next_turn_ns = first_turn_ns();
+    turn_start();
+  }
   uint64_t next_look_ns = clock_ns(CLOCK_MONOTONIC) + brief_process_ns;
   for (;;) {
     uint32_t wakes = LOAD(writer_wake_count);
@@ -70,7 +79,7 @@ static bool take_turns(void) {
     bool is_due = is_flush || wishes & WISH_TURN || now_ns >= next_turn_ns;
     if (ending) {
       if (has_written || is_due || settings.started_directly)
-        turn_finish(ending, final_status, final_tid);
+        turn_finish(ending, final_status, final_tid, final_sender);
       return true;
     }
     if (__atomic_exchange_n(&exec_is_near, false, __ATOMIC_ACQ_REL)) {
@@ -119,16 +128,9 @@ static void *run(void *unused) {
   }
   // ThreadSanitizer fails a program that leaves an ended thread neither joined nor detached.
   if (LOAD(final_ending) != ENDING_LAST_THREAD)
-    NEXT(pthread_detach)(pthread_self());
+    writer_thread_detach();
   announce_change(&has_finished);
   return NULL;
-}
-
-static int create_thread(void) {
-  int error = own_thread_create(&writer_thread, run, WRITER_STACK_SIZE);
-  if (error == EINVAL) // the program's thread-local data does not fit in so small a stack
-    error = own_thread_create(&writer_thread, run, 0);
-  return error;
 }
 
 bool writer_start(void) {
@@ -136,15 +138,42 @@ bool writer_start(void) {
   ignore_writes_end = symbols_dlsym()(RTLD_NEXT, "AnnotateIgnoreWritesEnd");
   // The program must not find our failed search as its own error.
   dlerror();
-  turn_start();
-  int error = create_thread();
+  facts_start();
+  int error = writer_thread_create(run);
   if (error)
     warn_once("can't start a thread (%s), so this process runs unrecorded", strerror(error));
   return !error;
 }
 
+bool writer_can_follow_fork(void) {
+  return writer_thread_can_follow_fork();
+}
+
+void writer_start_in_child(void) {
+  STORE(dormancy, DORMANT);
+}
+
+bool writer_is_dormant(void) {
+  return LOAD(dormancy) != AWAKE;
+}
+
+// With signals blocked: a handler that exits between the two steps would wait for a thread that is not there.
+void writer_awaken(void) {
+  sigset_t all;
+  sigset_t previous;
+  sigfillset(&all);
+  masks_set(SIG_BLOCK, &all, &previous);
+  if (COMPARE_AND_SWAP(dormancy, DORMANT, AWAKE) && writer_thread_create(run) != 0) {
+    STORE(is_gone, true);
+    announce_change(&has_finished);
+  }
+  masks_set(SIG_SETMASK, &previous, NULL);
+}
+
 void writer_flush(void) {
   STORE(flush_wanted, true);
+  if (writer_is_dormant())
+    writer_awaken();
   writer_wake();
 }
 
@@ -168,38 +197,51 @@ bool writer_suspend(void) {
   wake_and_await(&handovers, before, finish_limit_ns);
   if (COMPARE_AND_SWAP(leave_wanted, true, false)) // the file system holds it
     return false;
-  NEXT(pthread_join)(writer_thread, NULL);
+  writer_thread_join();
   file_hold();
   return true;
 }
 
 void writer_resume(void) {
   uint32_t before = LOAD(handovers);
-  int error = create_thread();
-  if (error) {
+  int error = writer_thread_create(run);
+  if (error && !settings.forked_by)
     warn_once(
         "can't start a thread in the program's new namespace (%s); the program runs on, but is no longer "
         "recorded",
         strerror(error));
-    STORE(is_gone, true);
-  }
+  STORE(is_gone, error != 0);
   while (!error && LOAD(handovers) == before)
     await(&handovers, before, finish_limit_ns);
   file_let_go(!error);
 }
 
 void writer_before_exec(void) {
+  if (COMPARE_AND_SWAP(dormancy, DORMANT, HELD) || writer_is_dormant())
+    return;
   uint32_t before = LOAD(execs_answered);
   STORE(exec_is_near, true);
   wake_and_await(&execs_answered, before, hurried_limit_ns);
 }
 
-void writer_finish(enum ending ending, int status) {
-  final_status = status;
-  final_tid = (pid_t)syscall(SYS_gettid);
-  STORE(final_ending, ending);
+void writer_after_failed_exec(void) {
+  COMPARE_AND_SWAP(dormancy, HELD, DORMANT);
+}
+
+void writer_finish(enum ending ending, int status, pid_t sender) {
+  if (!LOAD(final_ending)) {
+    final_status = status;
+    final_sender = sender;
+    final_tid = (pid_t)syscall(SYS_gettid);
+    STORE(final_ending, ending);
+  }
+  // A child that lasted is worth a file even if it did nothing: it may be a worker that got no task.
+  if (writer_is_dormant() && clock_ns(CLOCK_MONOTONIC) >= first_turn_ns())
+    writer_awaken();
+  if (writer_is_dormant())
+    return;
   wake_and_await(&has_finished, 0, ending == ENDING_SIGNAL ? hurried_limit_ns : finish_limit_ns);
   // The last thread runs the exit handlers, and they need the program's descriptors.
   if (ending == ENDING_LAST_THREAD && LOAD(has_finished))
-    NEXT(pthread_join)(writer_thread, NULL);
+    writer_thread_join();
 }

@@ -22,6 +22,8 @@ import { meanRank } from './rank-totals.js';
 import { type Selection, selectedNs } from './selection.js';
 import { hasThreadFacts, type Summary } from './summary.js';
 import { isFileCall, type WaitSummary } from './waits/summary.js';
+import { asWorker, meanOfPool } from './workers/budget.js';
+import { isPoolMember, poolOfRun } from './workers/pool.js';
 
 export interface RunBudget {
   /** Of the job's mean thread. Empty when the elapsed time is unknown. */
@@ -153,10 +155,12 @@ function measuredBudget(run: Run, summary: Summary, waits: WaitSummary, span: Ti
       gpuWaitNs: gpuNs,
       pageFaultShare: facts.memory.faults?.repeatedShare ?? 0,
     });
-    return { rank, weight: time.threads, workNs, budget: addBudgets(work, rest) };
+    const budget = addBudgets(work, isPoolMember(facts) ? asWorker(rest) : rest);
+    return { rank, weight: time.threads, workNs, budget };
   });
+  const pool = poolOfRun(summary.ranks);
   return {
-    mean: meanBudget(budgets),
+    mean: pool ? meanOfPool(budgets, pool) : meanBudget(budgets),
     byRank: new Map(budgets.map(({ rank, budget }) => [rank, budget])),
     workByRank: new Map(budgets.map(({ rank, workNs }) => [rank, workNs])),
   };

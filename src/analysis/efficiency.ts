@@ -8,6 +8,7 @@ import type { GpuSummary } from './gpu/summary.js';
 import type { RankTime } from './rank-time.js';
 import { meanRank, mpiSplit } from './rank-totals.js';
 import { hasThreadFacts, type Summary } from './summary.js';
+import { type Pool, poolOfRun } from './workers/pool.js';
 
 type ThreadTime = Pick<RankTime, 'threads' | 'spanNs' | 'outsideNs' | 'usefulNs' | 'idle'>;
 
@@ -100,11 +101,23 @@ function efficiencyOfTotals(
   };
 }
 
+/** The share of the workers' time in which they, or the parent in their place, did useful work. */
+function efficiencyOfPool({ ranks, rankTotals }: Summary, pool: Pool, elapsedNs: Nanoseconds): Efficiency {
+  const workers = ranks.filter(({ rank }) => pool.workingRanks.has(rank)).map(({ time }) => time);
+  const usefulNs = sumOf(rankTotals, (totals) => totals.usefulNs ?? 0);
+  return {
+    ...computeEfficiency(workers, false),
+    parallel: ratio(usefulNs, sumOf(workers, ({ threads }) => threads) * elapsedNs),
+  };
+}
+
 /** `elapsedNs` is of the selected part of the run. */
 export function efficiencyOf(job: Job, summary: Summary, elapsedNs: Nanoseconds | null): Efficiency {
   if (!hasThreadFacts(summary)) return efficiencyOfTotals(job, summary, elapsedNs);
   const processes = processesOf(job.run);
   if (processes.some(wasMpiMissed)) return NO_EFFICIENCY;
+  const pool = poolOfRun(summary.ranks);
+  if (pool) return efficiencyOfPool(summary, pool, elapsedNs ?? 0);
   const hasMpi = processes.some(({ world }) => world !== null);
   return computeEfficiency(
     summary.ranks.map(({ time }) => time),

@@ -6,15 +6,16 @@ import {
   describeEnding,
   hasSucceeded,
   type ProcessInfo,
+  processesOf,
   type Run,
   withoutReplaced,
 } from '../model/process.js';
 import { rangesOf } from '../model/ranges.js';
-import { capitalise, describeRanks } from '../model/wording.js';
+import { capitalise, describeList, describeRanks, plural } from '../model/wording.js';
 
 /** A rank's helpers, such as a script's commands, may fail in a good run. Its MPI program, or else its longest, may not. */
 function mainProcesses(ofRank: readonly ProcessInfo[]): ProcessInfo[] {
-  const processes = withoutReplaced(ofRank);
+  const processes = withoutReplaced(ofRank).filter(({ pool }) => pool?.role !== 'worker');
   const withMpi = processes.filter(({ world }) => world !== null);
   return withMpi.length > 0 ? withMpi : processes.toSorted((a, b) => b.duration - a.duration).slice(0, 1);
 }
@@ -31,6 +32,19 @@ function* exitNotes({ ranks }: Run): Generator<Note> {
   }
 }
 
+/** It is for the parent to say whether that is a failure: a child may return its result as its status. */
+function* workerExitNotes(run: Run): Generator<Note> {
+  const statuses = processesOf(run).flatMap(({ pool, ending }) =>
+    pool?.role === 'worker' && ending?.kind === 'exit' && ending.status !== 0 ? ending.status : [],
+  );
+  if (statuses.length === 0) return;
+  const listed = describeList([...new Set(statuses)].sort((a, b) => a - b).map(String));
+  yield {
+    id: 'worker-exit-status',
+    message: `${plural(statuses.length, 'worker')} exited with status ${listed}.`,
+  };
+}
+
 /** None of these makes a run partial: all that it did may have been recorded. */
 export function* endingNotes(run: Run): Generator<Note> {
   const { launch, laterLaunch } = run;
@@ -43,6 +57,7 @@ export function* endingNotes(run: Run): Generator<Note> {
     };
   }
   yield* exitNotes(run);
+  yield* workerExitNotes(run);
   if (launch && !hasSucceeded(launch)) {
     const id = launch.ending === null ? 'command-unfinished' : FAILURE_NOTES.commandFailed;
     yield { id, message: `The command ${describeEnding(launch)}.` };

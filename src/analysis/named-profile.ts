@@ -39,10 +39,10 @@ function isHelper(thread: Thread, places: CodePlace[]): boolean {
   return thread.isMadeByMpi || hasTrait(kind, 'starts-helpers') || isIdlePool;
 }
 
-function nameThreads(threads: Thread[], places: CodePlace[]): NamedThread[] {
+function nameThreads({ threads, info }: Profile, places: CodePlace[]): NamedThread[] {
   const named = threads.map((thread) => ({ ...thread, number: 0, isHelper: isHelper(thread, places) }));
   const inOrder = [...named].sort((a, b) => Number(a.isHelper) - Number(b.isHelper));
-  for (const [number, thread] of inOrder.entries()) thread.number = number;
+  for (const [number, thread] of inOrder.entries()) thread.number = (info.pool?.firstThread ?? 0) + number;
   return named;
 }
 
@@ -89,7 +89,7 @@ export function nameProfile(
   offset: RunTime,
 ): NamedProfile {
   const places = placesOfFrames(profile.frames, names);
-  const threads = nameThreads(profile.threads, places);
+  const threads = nameThreads(profile, places);
   const entries = profile.gpu.entries.map((entry) => demangleEntry(entry, names));
   const { stated } = profile;
   const functions = stated?.functions.map((row) => ({ ...row, name: names.demangle(row.name) })) ?? [];

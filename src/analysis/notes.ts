@@ -4,7 +4,7 @@ import { groupBy, sumOf } from '../model/collections.js';
 import { wasMpiMissed } from '../model/launcher.js';
 import type { Names } from '../model/names.js';
 import { NOTE_IDS, type Note } from '../model/note.js';
-import { type ProcessInfo, type Run, withoutReplaced } from '../model/process.js';
+import { isWorkerInRank, type ProcessInfo, type Run, withoutReplaced } from '../model/process.js';
 import { rangesOf, subtractRanges } from '../model/ranges.js';
 import { describeSignal } from '../model/signals.js';
 import {
@@ -36,10 +36,15 @@ const NO_ENDING = new Map([
 ]);
 
 function ranksWhere(summary: Summary, test: (process: ProcessInfo) => boolean): string | null {
-  const ranks = summary.ranks
-    .filter(({ processes }) => withoutReplaced(processes).some(test))
-    .map(({ rank }) => rank);
-  return ranks.length === 0 ? null : capitalise(describeRanks(rangesOf(ranks)));
+  const found = summary.ranks.flatMap(({ rank, processes }) =>
+    withoutReplaced(processes)
+      .filter(test)
+      .map((process) => ({ rank, process })),
+  );
+  if (found.length === 0) return null;
+  const ranks = describeRanks(rangesOf(found.map(({ rank }) => rank)));
+  const areWorkers = found.every(({ process }) => isWorkerInRank(process));
+  return areWorkers ? `${plural(found.length, 'worker')} of ${ranks}` : capitalise(ranks);
 }
 
 function* damageNotes(summary: Summary): Generator<Note> {
@@ -60,12 +65,12 @@ function* damageNotes(summary: Summary): Generator<Note> {
   }
 }
 
-function* signalNotes({ ranks }: Summary): Generator<Note> {
-  const signalled = ranks.flatMap(({ rank, processes }) =>
-    processes.flatMap(({ ending }) => (ending?.kind === 'signal' ? { rank, signal: ending.status } : [])),
+function* signalNotes(summary: Summary): Generator<Note> {
+  const signals = summary.ranks.flatMap(({ processes }) =>
+    processes.flatMap(({ ending }) => (ending?.kind === 'signal' ? ending.status : [])),
   );
-  for (const [signal, group] of groupBy(signalled, ({ signal }) => signal)) {
-    const who = capitalise(describeRanks(rangesOf(group.map(({ rank }) => rank))));
+  for (const signal of new Set(signals)) {
+    const who = ranksWhere(summary, ({ ending }) => ending?.kind === 'signal' && ending.status === signal);
     yield { id: 'signal', message: `${who} ended by ${describeSignal(signal)}.` };
   }
 }
@@ -207,7 +212,7 @@ export function* unsampledNotes(run: Run, { ranks, tree }: Summary): Generator<N
     sumOf(family, ({ childrenCpuNs }) => childrenCpuNs) -
     sumOf(recordedChildren, (child) => child.cpuNs + child.childrenCpuNs);
   if (forkedNs > START_UP_CPU_NS + NOTICEABLE_SHARE * cpuNs) {
-    const message = `Child processes used ${describeNs(forkedNs)} of CPU time that is in no figure here. One that is forked without exec is not recorded.`;
+    const message = `Child processes used ${describeNs(forkedNs)} of CPU time that is in no figure here. One that ends within 50 ms leaves no file, nor does a shell or a static program.`;
     yield { id: 'children-not-recorded', message };
   }
 }

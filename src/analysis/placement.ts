@@ -1,9 +1,11 @@
 /** Where one rank's threads ran, and how their time divides. */
-import { addTo, maxOf, sumOf } from '../model/collections.js';
-import type { CounterValues, Machine } from '../model/machine.js';
+import { addTo, groupBy, maxOf, sumOf } from '../model/collections.js';
+import type { CounterValues, Machine, ThreadUsage } from '../model/machine.js';
+import { isWorkerInRank } from '../model/process.js';
 import type { Nanoseconds } from '../model/units.js';
 import { placeOfStack } from './named-profile.js';
 import { OwnCodeTally, type OwnFunction } from './own-code.js';
+import { sumStalls } from './placement/stalls.js';
 import { measuredSpan, placeThreads, stalledNs, type ThreadPlacement } from './placement/threads.js';
 import type { SelectedProfile } from './selection.js';
 
@@ -65,6 +67,37 @@ function sumCounters(threads: readonly ThreadPlacement[]): CounterValues | null 
   return { cycles: total('cycles'), instructions: total('instructions'), cacheMisses: total('cacheMisses') };
 }
 
+/** The threads of workers that follow one another have the same number, and count as one. */
+function joinSuccessors(threads: readonly ThreadPlacement[]): ThreadPlacement {
+  const [longest] = threads.toSorted((a, b) => b.runningNs - a.runningNs) as [ThreadPlacement];
+  if (threads.length === 1) return longest;
+  const sum = (name: 'wallNs' | 'runningNs' | 'workNs' | 'likelyRunQueueNs'): Nanoseconds =>
+    sumOf(threads, (thread) => thread[name]);
+  const known = (name: 'runQueueNs' | 'blockedNs'): Nanoseconds | null =>
+    longest[name] === null ? null : sumOf(threads, (thread) => thread[name] ?? 0);
+  const used = (name: keyof ThreadUsage): number => sumOf(threads, ({ usage }) => usage?.[name] ?? 0);
+  return {
+    ...longest,
+    wallNs: sum('wallNs'),
+    runningNs: sum('runningNs'),
+    workNs: sum('workNs'),
+    likelyRunQueueNs: sum('likelyRunQueueNs'),
+    runQueueNs: known('runQueueNs'),
+    blockedNs: known('blockedNs'),
+    usedCpus:
+      longest.usedCpus &&
+      [...new Set(threads.flatMap(({ usedCpus }) => usedCpus ?? []))].sort((a, b) => a - b),
+    stalls: sumStalls(threads.flatMap(({ stalls }) => stalls)),
+    counters: sumCounters(threads),
+    usage: longest.usage && {
+      userNs: used('userNs'),
+      systemNs: used('systemNs'),
+      minorFaults: used('minorFaults'),
+      majorFaults: used('majorFaults'),
+    },
+  };
+}
+
 function wallOf(profile: SelectedProfile): Nanoseconds {
   const { start, end } = measuredSpan(profile);
   return end - start;
@@ -72,19 +105,23 @@ function wallOf(profile: SelectedProfile): Nanoseconds {
 
 /**
  * The profiles are one rank's. When a script runs several programs, their threads never compete, and a parent
- * may only wait for its child; so the one that used the most CPU time stands for the rank.
+ * may only wait for its child; so the one that used the most CPU time stands for the rank. In a pool all count.
  */
 export function analysePlacement(profiles: readonly SelectedProfile[]): RankPlacement {
   const [profile] = profiles.toSorted((a, b) => b.info.cpuNs - a.info.cpuNs);
-  const threads = profile === undefined ? [] : placeThreads(profile);
+  const counted = profiles.filter((each) => each === profile || each.info.pool);
+  const placed = counted.flatMap(placeThreads);
+  const threads = [...groupBy(placed, ({ number }) => number).values()].map(joinSuccessors);
   const main = threads.find(({ number }) => number === 0);
   return {
     main: { runQueueNs: main?.runQueueNs ?? 0, blockedNs: main === undefined ? 0 : stalledNs(main) },
     machine: profile?.machine ?? UNKNOWN_MACHINE,
-    wallNs: profile === undefined ? 0 : wallOf(profile),
+    wallNs: sumOf(counted, (each) => (isWorkerInRank(each.info) ? 0 : wallOf(each))),
     threads,
-    hasAllThreads: threads.length === profile?.threads.filter(({ isHelper }) => !isHelper).length,
-    counters: sumCounters(threads),
+    hasAllThreads:
+      profile !== undefined &&
+      placed.length === counted.flatMap((each) => each.threads).filter(({ isHelper }) => !isHelper).length,
+    counters: sumCounters(placed),
     unoptimised: findUnoptimisedTime(profiles),
   };
 }

@@ -1,6 +1,6 @@
 /** One rank's row: where it ran, and how its time divides. */
 
-import { maxOf } from '../model/collections.js';
+import { groupBy, maxOf } from '../model/collections.js';
 import { elapsedSeconds, type ProcessInfo } from '../model/process.js';
 import { NS_PER_SECOND, type Rank, type TimeSpan } from '../model/units.js';
 import { chargeRank, type RankCharges } from './charges.js';
@@ -14,6 +14,7 @@ import { analysePlacement, type RankPlacement } from './placement.js';
 import { divideTime, measureTime, type RankTime } from './rank-time.js';
 import type { SelectedProfile } from './selection.js';
 import { findStanding, type RankStanding } from './standing/rank.js';
+import { type Activity, activityOf, workingThreads } from './workers/activity.js';
 
 const MAX_OWN_FUNCTIONS = 32;
 
@@ -35,6 +36,8 @@ export interface RankFacts {
   placement: RankPlacement;
   standing: RankStanding;
   memory: RankMemory;
+  /** Of its processes that are a pool's parent or workers. */
+  activities: Activity[];
 }
 
 function mostAtOnce(lifetimes: TimeSpan[]): number {
@@ -54,16 +57,27 @@ function programThreads(profile: SelectedProfile): NamedThread[] {
   return profile.threads.filter((thread, row) => !thread.isHelper && profile.isThreadSelected[row]);
 }
 
+/** A parent and its workers take turns, and the threads of their queues only wait. */
+function countThreads(profiles: readonly SelectedProfile[]): number {
+  return maxOf(
+    groupBy(profiles, ({ info }) => info.pool?.role).values(),
+    (alike) =>
+      mostAtOnce(
+        alike.flatMap((profile) =>
+          (profile.info.pool ? workingThreads(profile) : programThreads(profile)).map(({ start, end }) => ({
+            start: start + profile.offset,
+            end: end + profile.offset,
+          })),
+        ),
+      ),
+    0,
+  );
+}
+
 export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): RankFacts {
   const threads = profiles.flatMap(programThreads);
-  const lifetimes = profiles.flatMap((profile) =>
-    programThreads(profile).map(({ start, end }) => ({
-      start: start + profile.offset,
-      end: end + profile.offset,
-    })),
-  );
   const processes = profiles.map(({ info }) => info);
-  const threadCount = mostAtOnce(lifetimes);
+  const threadCount = countThreads(profiles);
   const openmp = analyseOpenMp(profiles);
   const measured = measureTime(profiles, Math.round(elapsedSeconds(processes) * NS_PER_SECOND));
   const ownCode = timeInOwnCode(profiles, (profile, thread) => !profile.threads[thread]?.isHelper);
@@ -84,5 +98,6 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     placement: analysePlacement(profiles),
     standing: findStanding(profiles),
     memory: analyseMemory(profiles),
+    activities: profiles.flatMap(activityOf),
   };
 }

@@ -1,5 +1,6 @@
 /** Divides a rank's time between MPI_Init and MPI_Finalize. */
 import { addTo, maxOf, sumOf } from '../model/collections.js';
+import { isWorkerInRank } from '../model/process.js';
 import { isStartOrEnd } from '../model/profile.js';
 import { type Nanoseconds, overlap } from '../model/units.js';
 import { forEachCallTotal } from './mpi-calls.js';
@@ -61,7 +62,7 @@ function measureProcess(profile: SelectedProfile): MeasuredTime {
   ownCpuNs += Math.max(0, unsampledNs);
   const mpiNs = sumOf(mpiByThread.values(), (ns) => ns);
   return {
-    spanNs: overlap(workingSpan(profile), profile.span),
+    spanNs: isWorkerInRank(profile.info) ? 0 : overlap(workingSpan(profile), profile.span),
     mpiNs,
     mpiFileNs,
     mpiThreads: mpiByThread.size,

@@ -9,9 +9,11 @@ import { type Nanoseconds, overlap, type Rank, toNanoseconds } from '../model/un
 import { forEachCallTotal } from './mpi-calls.js';
 import type { RankFacts } from './rank-facts.js';
 import type { SelectedProfile } from './selection.js';
+import { isPoolMember } from './workers/pool.js';
 
 export interface RankTotals extends RankTimes {
   rank: Rank;
+  role: 'rank' | 'parent' | 'worker';
   host: string | null;
   cpus: number[];
   threads: number | null;
@@ -26,16 +28,18 @@ export interface RankTotals extends RankTimes {
 }
 
 /** Of a rank whose threads were watched. Its waits are added when messages have been matched. */
-export function measuredTotals({ rank, processes, cpus, threadCount, time }: RankFacts): RankTotals {
+export function measuredTotals(facts: RankFacts): RankTotals {
+  const { rank, processes, cpus, threadCount, time } = facts;
   return {
     rank,
+    role: isPoolMember(facts) ? (rank === 0 ? 'parent' : 'worker') : 'rank',
     host: processes[0]?.host ?? '',
     cpus,
     threads: threadCount,
     peakMemoryBytes: maxOf(processes, ({ peakResidentBytes }) => peakResidentBytes),
     elapsedNs: toNanoseconds(elapsedSeconds(processes)),
     spanNs: time.spanNs,
-    usefulNs: time.usefulNs,
+    usefulNs: isPoolMember(facts) ? Math.min(time.usefulNs, time.ownCpuNs) : time.usefulNs,
     startAndEndNs: 0,
     mpiNs: processes.every(wasMpiMissed) ? null : time.mpiNs,
     mpiImbalanceNs: processes.some(({ world }) => world?.place) ? 0 : null,
@@ -79,6 +83,7 @@ export function statedTotals(profiles: readonly SelectedProfile[], rank: Rank): 
   const threads = largest('threads');
   return {
     rank,
+    role: 'rank',
     host: profiles.find(({ info }) => info.host !== '')?.info.host ?? null,
     cpus: [...new Set(stated.flatMap(({ cpus }) => cpus))].sort((a, b) => a - b),
     threads,

@@ -26,7 +26,14 @@ type Part = ThreadPart | GpuPart;
  * A job that ends sooner does so for every thread and GPU. So a loss that only some of them have is larger than the
  * mean one's part, and the difference is in the others' waiting: in these parts. MPI_Finalize waits too.
  */
-const THREAD_WAITS: Part[] = ['mpi-wait', 'idle-threads', 'mpi-other', 'unclassified', 'start-and-end'];
+const THREAD_WAITS: Part[] = [
+  'mpi-wait',
+  'idle-threads',
+  'idle-workers',
+  'mpi-other',
+  'unclassified',
+  'start-and-end',
+];
 const GPU_WAITS: Part[] = ['gpu-idle'];
 
 /** The mean thread's time and the mean GPU's. One that is empty was not measured, and limits nothing. */

@@ -17,9 +17,11 @@ import { unmeasuredRuntimes } from './openmp/unmeasured.js';
 import { placementRemark } from './placement/remarks.js';
 import type { Remark, RunFacts } from './rule.js';
 import { FINDINGS, type KnownClaim } from './table.js';
+import { parentRemark } from './workers/remarks.js';
 
 const REMARKS: Remark[] = [
   placementRemark,
+  parentRemark,
   narrowVectors,
   waitRemarks,
   unmeasuredRuntimes,

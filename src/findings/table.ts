@@ -47,6 +47,7 @@ import { oversubscribed, statedOversubscription } from './placement/oversubscrib
 import { threadsShareCore } from './placement/threads-share-core.js';
 import { unoptimisedBuild } from './placement/unoptimised-build.js';
 import type { Claim, Rule } from './rule.js';
+import { workerImbalance } from './workers/imbalance.js';
 
 interface FindingRow<Id extends string> {
   /** The parts of one budget that the loss comes out of, in order. None for a loss that is no time of this run. */
@@ -57,7 +58,7 @@ interface FindingRow<Id extends string> {
    * Without it, a finding ranks by its seconds and is shown from a tenth of the run. `always` is shown however
    * small, as this run hides its cost. `first` leads, as it makes the run's other figures mean little.
    */
-  precedence?: 'first' | 'always';
+  precedence?: 'first' | 'always' | undefined;
   /** The page's views that prove it, the most telling first. A slash is followed by a tab or a measure. */
   views: readonly string[];
 }
@@ -115,7 +116,11 @@ export const FINDINGS = table({
     ...SHARING,
     precedence: 'always',
     // Another profiler's header does not say how much of the other losses is due to it.
-    variants: { reported: { precedence: 'first', causeOf: [] } },
+    variants: {
+      reported: { precedence: 'first', causeOf: [] },
+      // Workers that have no task sleep, so taking turns costs them little.
+      workers: { precedence: undefined },
+    },
   },
   'unoptimised-build': { rules: [unoptimisedBuild], parts: ['own-code'], views: ['functions'] },
   'idle-cores': {
@@ -170,6 +175,13 @@ export const FINDINGS = table({
     parts: ['mpi-wait'],
     causeOf: ['load-imbalance'],
     views: ['files', 'waits', 'timeline'],
+  },
+  'worker-imbalance': {
+    rules: [workerImbalance],
+    parts: ['idle-workers'],
+    views: ['heatmap', 'ranks', 'flame'],
+    // The workers of an MPI rank count as its threads.
+    variants: { 'in-ranks': { parts: ['idle-threads'], causeOf: ['load-imbalance'] } },
   },
   'load-imbalance': {
     rules: [loadImbalance, gpuLoadImbalance],

@@ -9,6 +9,7 @@ import { type Nanoseconds, type Rank, toSeconds } from '../model/units.js';
 import { capitalise, describeRanks, plural } from '../model/wording.js';
 import { balancingGainNs, jobGain, ranksOf } from './job-gain.js';
 import type { Claim, RunFacts } from './rule.js';
+import { imbalanceRemovedNs, rankGain } from './workers/gain.js';
 
 export interface Waste {
   rank: Rank;
@@ -150,7 +151,7 @@ export function weighWaste<Row extends Waste>(
   for (const [{ waitingRanks }, ns] of savedWaits)
     for (const rank of waitingRanks) addTo(waitedNs, rank, ns / waitingRanks.length);
 
-  const byTotals = jobGain(savings);
+  const byTotals = rankGain(ranks, savings);
   const byWaitsNs = minOf(savings, ({ rank, ns }) => ns + (waitedNs.get(rank) ?? 0));
   const gainNs = Math.max(
     byTotals?.ns ?? 0,
@@ -188,6 +189,7 @@ export function weighWaste<Row extends Waste>(
       isSampled: true,
       overlaps: {
         'load-imbalance': toSeconds(Math.min(gainNs, imbalanceNs)),
+        'worker-imbalance': toSeconds(imbalanceRemovedNs(ranks, savings)),
         'serial-time': toSeconds(worst.serialNs * share),
         'openmp-imbalance': toSeconds(worst.unevenNs * share),
       },

@@ -21,6 +21,7 @@ export const THREAD_PARTS = {
   'mpi-polling': 'MPI polling',
   'mpi-other': 'MPI wait or transfer',
   'idle-threads': 'idle threads',
+  'idle-workers': 'idle workers',
   'openmp-runtime': 'OpenMP locks and overhead',
   'start-and-end': 'start and end',
   'not-recorded': 'not recorded',

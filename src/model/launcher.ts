@@ -74,7 +74,8 @@ export function slurmCpusOnNode({ variables }: ProcessInfo): number | null {
   return wholeNumber(variables.get('SLURM_CPUS_ON_NODE')) || null;
 }
 
-/** A launcher started it, but none of its MPI calls was seen. */
+/** A launcher started it, but none of its MPI calls was seen. A pool of workers has no use for any. */
 export function wasMpiMissed(process: ProcessInfo): boolean {
-  return process.world === null && launcherPlace(process) !== null;
+  const { world, pool } = process;
+  return world === null && launcherPlace(process) !== null && pool?.role !== 'worker' && !pool?.hasOwnRank;
 }

@@ -49,6 +49,8 @@ export interface NodeLayout {
 export interface JobLayout {
   launcher: Launcher;
   usesMpi: boolean;
+  /** Its ranks are the workers of a pool. */
+  hasWorkers?: boolean;
   /** The job's environment, as far as it is known. */
   variables: ReadonlyMap<string, string>;
   /** From MPI_Init to MPI_Finalize. */

@@ -20,6 +20,8 @@ export interface Ending {
   status: number;
   /** The kernel's id of the thread that took the signal, where that is known. */
   tid?: number;
+  /** The pid of the process that sent the signal, or 0 for the kernel. Absent where that was not recorded. */
+  sender?: number;
 }
 
 /** A file as it was when first opened. A running job's is read again only this far, so that its names are known. */
@@ -31,6 +33,15 @@ export interface FileView {
   snapshot: { start: number; payload: Uint8Array } | null;
 }
 
+/** A process's place in a pool of workers. */
+export interface PoolPlace {
+  role: 'parent' | 'worker';
+  /** Where the pool is the whole run, the parent is rank 0 and its workers follow. Else all share the parent's rank. */
+  hasOwnRank: boolean;
+  /** The number of its main thread. In a rank that they share, the workers' threads follow the parent's. */
+  firstThread: number;
+}
+
 export interface ProcessInfo {
   /** The file that it came from. */
   path: string;
@@ -40,8 +51,18 @@ export interface ProcessInfo {
   program: string;
   /** Present once an interpreter has been seen in a stack. */
   python?: PythonInterpreter;
+  /** The path of the file that it ran, where that is known. */
+  executable?: string;
   pid: number;
   parentPid: number;
+  /** Of a child that was forked without exec: the pid of its nearest ancestor that exec started. */
+  forkedFrom?: number;
+  /** It only serves a pool of workers, as Python's resource tracker and fork server do. */
+  isService?: boolean;
+  /** Set once the run has been found to have a pool of workers. */
+  pool?: PoolPlace;
+  /** In its whole life, runtimes' helpers included. */
+  threadsStarted?: number;
   /** The few environment variables that are recorded. */
   variables: Map<string, string>;
   /** When it began, on its node's real-time and monotonic clocks. */
@@ -124,6 +145,16 @@ export function withoutReplaced(processes: readonly ProcessInfo[]): ProcessInfo[
 
 export function processesOf(run: Run): ProcessInfo[] {
   return [...run.ranks.values()].flat();
+}
+
+/** Such a worker's time lies within that of the rank's own process. */
+export function isWorkerInRank({ pool }: ProcessInfo): boolean {
+  return pool?.role === 'worker' && !pool.hasOwnRank;
+}
+
+/** Whether its ranks are the parent and the workers of a pool. */
+export function isPool(run: Run): boolean {
+  return run.ranks.get(0)?.some(({ pool }) => pool?.hasOwnRank) ?? false;
 }
 
 /** From the first one's start to the last one's end. */

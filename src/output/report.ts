@@ -72,6 +72,7 @@ function rankRow(totals: RankTotals, { waits }: Result, gpus: string[]): Report[
   const { rank, host, cpus, threads, peakMemoryBytes } = totals;
   return {
     rank,
+    role: totals.role,
     host,
     cpus,
     threads,

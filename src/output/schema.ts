@@ -116,6 +116,7 @@ const treeRow = z.object({
 
 const rankRow = z.object({
   rank,
+  role: z.enum(['rank', 'parent', 'worker']).describe('In a pool of workers, rank 0 is the parent'),
   host: z.string().nullable(),
   cpus: z.array(count).describe("The CPUs that the program's threads were allowed"),
   threads: count.nullable().describe("The most at once, without runtimes' helper threads"),

@@ -18,7 +18,7 @@ import type { Table } from './views/table.js';
 const DEFAULT_ROWS = 40;
 
 function describeThreads({ ranks }: Report): string {
-  const counts = ranks.flatMap(({ threads }) => threads ?? []);
+  const counts = ranks.flatMap(({ role, threads }) => (role === 'parent' ? [] : (threads ?? [])));
   if (counts.length === 0) return '';
   const [fewest, most] = [minOf(counts, Number), maxOf(counts, Number)];
   return fewest === most ? ` × ${plural(most, 'thread')}` : ` × ${fewest}-${most} threads`;
@@ -29,9 +29,10 @@ export function headline(report: Report): string {
   const found = run.ranksFound < run.ranksExpected ? `${run.ranksFound} of ` : '';
   const hosts = new Set(ranks.flatMap(({ host }) => host ?? []));
   const has = (id: SteeringNoteId): boolean => findNote(run.notes, id) !== undefined;
+  const isPool = ranks.some(({ role }) => role !== 'rank');
   const parts = [
     describeList(run.programs),
-    `${found}${plural(run.ranksExpected, 'rank')}${describeThreads(report)}`,
+    `${found}${isPool ? plural(run.ranksExpected - 1, 'worker') : plural(run.ranksExpected, 'rank')}${describeThreads(report)}`,
     hosts.size > 0 && plural(hosts.size, 'node'),
     run.elapsedSeconds !== null && describeSeconds(run.elapsedSeconds),
     run.source !== 'ranklens' && `from ${run.source}`,

@@ -6,7 +6,9 @@ import { type Selection, selectedNs } from '../analysis/selection.js';
 import { findDeadlock } from '../analysis/standing/deadlock.js';
 import { diagnose, diagnoseHang } from '../findings/diagnose.js';
 import type { RunFacts } from '../findings/rule.js';
+import { findingOfPool, noteOfPool } from '../findings/workers/wording.js';
 import { minOf } from '../model/collections.js';
+import { isPool } from '../model/process.js';
 import { knownSeconds, type RunTime, toSeconds } from '../model/units.js';
 import { capitalise, describeSeconds } from '../model/wording.js';
 import type { Source } from './source.js';
@@ -98,12 +100,15 @@ export async function analyse(source: Source): Promise<Result> {
   const measured = await source.measure();
   const verdict = await judge({ job, ...measured }, source);
   const { isComplete, leading, trailing } = source.caveats(measured);
+  const notes = [...leading, ...verdict.notes, ...trailing];
   return {
     job,
     selection,
     ...measured,
     ...verdict,
     isComplete,
-    notes: [...leading, ...verdict.notes, ...trailing],
+    ...(isPool(job.run)
+      ? { findings: verdict.findings.map(findingOfPool), notes: notes.map(noteOfPool) }
+      : { notes }),
   };
 }

@@ -17,6 +17,7 @@ describe.skipIf(!needs('gcc'))('a subsystem that is only a new file', () => {
     const collector = (await mustRun(['sh', join(ROOT, 'collector/build.sh')], { env })).stdout.trim();
     const trace = join(tempDir('trace'), 'trace');
     const variables = [`LD_PRELOAD=${collector}`, `RANKLENS_DIR=${tempDir('recording')}`, `TRACE=${trace}`];
+    variables.push(`CHILD_TRACE=${trace}.child`);
     await mustRun(['env', ...variables, await build(source('thread_and_fork.c'), ['-pthread'])]);
     const calls = readFileSync(trace, 'utf8').trim().split('\n');
 
@@ -26,6 +27,9 @@ describe.skipIf(!needs('gcc'))('a subsystem that is only a new file', () => {
       ...falling('before_fork -1'),
       ...rising('after_fork_in_parent -1'),
     ]);
+    expect(readFileSync(`${trace}.child`, 'utf8').split('\n').slice(0, 6)).toEqual(
+      rising('after_fork_in_child -1', 'start_in_child -1', 'start_thread 0'),
+    );
     expect(calls.filter((call) => call.includes('release'))).toEqual(rising('release_thread 1'));
     const lastTurn = calls.slice(calls.indexOf('0 finish -1')).filter((call) => !call.endsWith(' 1'));
     expect(lastTurn).toEqual(

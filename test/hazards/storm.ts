@@ -56,7 +56,10 @@ export async function stormOnce({ command, allocator }: Storm, round: number): P
     return JSON.stringify(outcome);
 
   const profiles = findRecordingFiles([folder]).map(readProfile);
-  const [{ info, totals, memory }] = profiles.filter(({ info }) => info.program === 'storm');
+  const [{ info, totals, memory }] = profiles.filter(
+    ({ info }) => info.program === 'storm' && !info.forkedFrom,
+  );
+  if (profiles.some(({ info }) => info.ending === null)) return `${folder} has a child without an ending`;
   if (info.ending?.kind !== 'exit' || totals.samples.count.length === 0) return `${folder} is incomplete`;
   if (memory.unsampled !== (env.LD_PRELOAD ? 'own-allocator' : null)) return `${folder}: ${memory.unsampled}`;
   if (memory.heap !== null && missesFrees(memory.heap)) return `${folder} has blocks that were never freed`;

@@ -2,6 +2,7 @@
 import { hasTrait } from '../../model/code-kinds.js';
 import { sumOf } from '../../model/collections.js';
 import { presentNs } from '../../model/openmp.js';
+import { isWorkerInRank } from '../../model/process.js';
 import { isStartOrEnd } from '../../model/profile.js';
 import { type Nanoseconds, overlap } from '../../model/units.js';
 import { forEachCallTotal } from '../mpi-calls.js';
@@ -28,6 +29,7 @@ const isMain = ({ threads }: NamedProfile, thread: number): boolean => threads[t
 
 /** The main thread's time outside MPI, between MPI_Init and MPI_Finalize. */
 export function timeOutsideMpi(profile: SelectedProfile): Nanoseconds {
+  if (isWorkerInRank(profile.info)) return 0;
   let ns = overlap(workingSpan(profile), profile.span);
   forEachCallTotal(profile, (thread, site, _count, callNs) => {
     if (isMain(profile, thread) && !isStartOrEnd(site)) ns -= callNs;

@@ -5,6 +5,7 @@ import type { BusyThread, JobLayout, NodeLayout, RankLayout } from '../../model/
 import type { ProcessInfo, Run } from '../../model/process.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import type { RankFacts } from '../rank-facts.js';
+import { poolOfRun } from '../workers/pool.js';
 import { stalledNs, type ThreadPlacement } from './threads.js';
 
 /** A thread is busy when it runs, or is ready to, for this share of its rank's time. */
@@ -80,13 +81,17 @@ export function layOutJob(run: Run, unsorted: readonly RankFacts[]): JobLayout |
   const process = ranks[0]?.processes[0];
   const isWhole =
     ranks.length === run.expectedRanks && ranks.every(({ placement }) => placement.hasAllThreads);
-  const nodes = [...groupBy(ranks, hostOf)].map(([host, onHost]) => layOutNode(host, onHost));
+  // A pool's parent and helpers need no CPU while its workers run.
+  const pool = poolOfRun(unsorted);
+  const working = ranks.filter(({ rank }) => pool?.workingRanks.has(rank) ?? true);
+  const nodes = [...groupBy(working, hostOf)].map(([host, onHost]) => layOutNode(host, onHost));
   if (process === undefined || !isWhole || !nodes.every((node) => node !== null)) return null;
   return {
     launcher: launcherOf(process),
     usesMpi: process.world !== null,
+    hasWorkers: pool !== null,
     variables: process.variables,
-    wallSeconds: toSeconds(maxOf(ranks, ({ placement }) => placement.wallNs)),
+    wallSeconds: toSeconds(maxOf(working, ({ placement }) => placement.wallNs)),
     nodes,
   };
 }

@@ -5,7 +5,8 @@ import { sumOf } from '../../model/collections.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, type Seconds, toSeconds } from '../../model/units.js';
 import { describeRanks } from '../../model/wording.js';
-import { jobGain, ranksOf } from '../job-gain.js';
+import { ranksOf } from '../job-gain.js';
+import { rankGain } from '../workers/gain.js';
 
 export interface Gain {
   seconds: Seconds;
@@ -20,8 +21,9 @@ export function gainInRanks(
   ranks: readonly RankFacts[],
   lossOf: (rank: RankFacts) => Nanoseconds,
 ): Gain | null {
-  const gain = jobGain(
-    ranks.map((facts) => ({ facts, ns: lossOf(facts), busyNs: facts.openmp.outsideMpiNs })),
+  const gain = rankGain(
+    ranks,
+    ranks.map((facts) => ({ facts, rank: facts.rank, ns: lossOf(facts), busyNs: facts.openmp.outsideMpiNs })),
   );
   if (gain === null) return null;
   const culpritRanks = ranksOf(gain.culprits.map(({ facts }) => facts));

@@ -2,13 +2,15 @@
 import { type Stall, type StallReason, sumStalls } from '../../analysis/placement/stalls.js';
 import { stalledNs, type ThreadPlacement } from '../../analysis/placement/threads.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
+import { type Pool, poolOfRun } from '../../analysis/workers/pool.js';
 import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { NOWHERE } from '../../model/finding.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeNs, describeRanks, inCode } from '../../model/wording.js';
-import { jobGain, ranksOf } from '../job-gain.js';
+import { ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
+import { rankGain } from '../workers/gain.js';
 
 const MAX_PLACES_LISTED = 3;
 /** Of the longest: a rank or a place with less is not named. */
@@ -52,13 +54,16 @@ interface BlockedThread {
 }
 
 /** A thread that the program made itself may sleep on purpose, or write in the background, and is left out. */
-function findBlockedThread(facts: RankFacts): BlockedThread | null {
+function findBlockedThread(facts: RankFacts, pool: Pool | null): BlockedThread | null {
   const { threads, wallNs } = facts.placement;
+  // A pool's parent may sleep while its workers work, and a helper at any time.
+  const helperNs = facts.rank === 0 && pool ? pool.alone.blockedNs : 0;
+  const mostNs = pool === null || pool.workingRanks.has(facts.rank) ? wallNs : helperNs;
   const blocked = threads
     .filter((thread) => (thread.number === 0 || thread.isOpenMpWorker) && thread.stalls.length > 0)
     .map((thread) => {
       const othersNs = maxOf(threads, (other) => (other === thread ? 0 : other.workNs));
-      return { facts, thread, ns: Math.min(stalledNs(thread), wallNs - othersNs) };
+      return { facts, thread, ns: Math.min(stalledNs(thread), wallNs - othersNs, mostNs) };
     });
   return blocked.filter(({ ns }) => ns > 0).sort((a, b) => b.ns - a.ns)[0] ?? null;
 }
@@ -93,14 +98,20 @@ function shareOutUnplaced(stalls: readonly Stall[]): Stall[] {
 }
 
 export const blockedTime: Rule<'blocked-time', Variant> = ({ summary: { ranks } }) => {
-  const blocked = new Map(ranks.map((facts) => [facts, findBlockedThread(facts)]));
+  const blocked = new Map(ranks.map((facts) => [facts, findBlockedThread(facts, poolOfRun(ranks))]));
   const ranked = [...blocked.values()]
     .filter((each) => each !== null)
     .sort((a, b) => b.ns - a.ns || a.facts.rank - b.facts.rank);
   const [longest] = ranked;
   if (longest === undefined) return [];
-  const gain = jobGain(
-    ranks.map((facts) => ({ ns: blocked.get(facts)?.ns ?? 0, busyNs: outsideMpiNs(facts) })),
+  const gain = rankGain(
+    ranks,
+    ranks.map((facts) => ({
+      rank: facts.rank,
+      isSerial: true,
+      ns: blocked.get(facts)?.ns ?? 0,
+      busyNs: outsideMpiNs(facts),
+    })),
   );
   const stalls = shareOutUnplaced(longest.thread.stalls);
   const [first] = stalls;

@@ -51,7 +51,7 @@ function usesOpenMp({ ranks }: NodeLayout): boolean {
   return ranks.some(({ parallelSeconds }) => parallelSeconds !== null);
 }
 
-/** If the work that can be spread did so perfectly. A program with neither OpenMP nor MPI has none. */
+/** If the work that can be spread did so perfectly. A program with no OpenMP, MPI or workers has none. */
 function gain(job: JobLayout, { node, cores, threads }: Allocation): Seconds {
   const working = maxOf(
     timesOf(node.ranks.flatMap(({ busyThreads }) => busyThreads)),
@@ -65,7 +65,7 @@ function gain(job: JobLayout, { node, cores, threads }: Allocation): Seconds {
     const afterwards = node.ranks.length * Math.floor(cores / node.ranks.length);
     return Math.max(0, parallel) * Math.max(0, 1 - threads / afterwards);
   }
-  return job.usesMpi ? Math.max(0, working) * (1 - threads / cores) : 0;
+  return job.usesMpi || job.hasWorkers ? Math.max(0, working) * (1 - threads / cores) : 0;
 }
 
 function advise(job: JobLayout, { node, giver, cores, threads }: Allocation): string {
@@ -80,8 +80,10 @@ function advise(job: JobLayout, { node, giver, cores, threads }: Allocation): st
     const rebind = flags === null ? '' : ` and give ${commandOf(job)} \`${flags}\``;
     return `Set \`OMP_NUM_THREADS=${perRank}\`${rebind}, or ${giveBack}.`;
   }
-  if (!job.usesMpi) return `The program ran no parallel code that could use them, so ${giveBack}.`;
   const threadsPerRank = maxOf(node.ranks, ({ threadCount }) => threadCount);
+  if (job.hasWorkers)
+    return `Start ${Math.floor(cores / threadsPerRank)} workers, unless they need the memory; or ${giveBack}.`;
+  if (!job.usesMpi) return `The program ran no parallel code that could use them, so ${giveBack}.`;
   const ranks = Math.floor(cores / threadsPerRank) * job.nodes.length;
   const flags = bindingFlags(job.launcher, wishFor(node, threadsPerRank));
   return `Start more ranks, with \`-n ${ranks}${flags === null ? '' : ` ${flags}`}\`, unless they need the memory; or ${giveBack}.`;
@@ -101,7 +103,7 @@ export const idleCores: LayoutRule<'idle-cores', 'allocated'> = ({ layout: job }
     ? ['The gain is modelled: it takes the work to spread perfectly over the idle cores.']
     : [];
   const what =
-    threads === node.ranks.length && job.usesMpi
+    threads === node.ranks.length && (job.usesMpi || job.hasWorkers)
       ? plural(threads, 'single-threaded rank')
       : plural(threads, 'thread');
   return [

@@ -50,14 +50,18 @@ function advise(job: JobLayout, node: NodeLayout): string {
   const ranks = node.ranks.length;
   const threads = maxOf(node.ranks, ({ busyThreads }) => busyThreads.length);
   const total = sumOf(job.nodes, (each) => Math.min(each.ranks.length, roomOn(each).cpus));
+  const oneEach = job.hasWorkers
+    ? `start only ${plural(total, 'worker')}`
+    : `start one rank for each CPU, with \`-n ${total}\``;
   const fewer =
     ranks <= cpus
       ? `set \`OMP_NUM_THREADS=${Math.floor(cpus / ranks)}\``
-      : `start one rank for each CPU, with \`-n ${total}\`${threads > 1 ? ' and OMP_NUM_THREADS=1' : ''}`;
+      : `${oneEach}${threads > 1 ? ' and OMP_NUM_THREADS=1' : ''}`;
   if (!canAskForMore(node))
     return `${capitalise(fewer)}, or run on ${busyThreadsOf(node).length} CPUs a node.`;
   const where = job.launcher === 'srun' ? 'for the job and on the srun line' : 'for the job';
-  return `Ask Slurm for \`--ntasks-per-node=${ranks} --cpus-per-task=${threads}\`, ${where}; or ${fewer}.`;
+  const [tasks, cpusPerTask] = job.hasWorkers ? [1, ranks * threads] : [ranks, threads];
+  return `Ask Slurm for \`--ntasks-per-node=${tasks} --cpus-per-task=${cpusPerTask}\`, ${where}; or ${fewer}.`;
 }
 
 /** The gain of the first remedy that `advise` offers, and a sentence that says which that is. */
@@ -76,7 +80,7 @@ function estimate(job: JobLayout, wallSeconds: Seconds, nodes: readonly NodeLayo
   ];
 }
 
-export const oversubscribed: LayoutRule<'oversubscribed'> = ({ layout: job }) => {
+export const oversubscribed: LayoutRule<'oversubscribed', 'workers'> = ({ layout: job }) => {
   if (job === null) return [];
   const nodes = job.nodes.filter((node) => isOversubscribed(job, node));
   const load = (node: NodeLayout): number => busyThreadsOf(node).length / roomOn(node).cpus;
@@ -106,6 +110,7 @@ export const oversubscribed: LayoutRule<'oversubscribed'> = ({ layout: job }) =>
   return [
     {
       id: 'oversubscribed',
+      variant: job.hasWorkers && count === ranks && !nodes.every(canAskForMore) ? 'workers' : undefined,
       title: `More busy ${what} than CPUs`,
       evidence: evidence.join('\n'),
       fix: advise(job, worst) + (pooled > 0 ? POOL_SETTINGS : ''),

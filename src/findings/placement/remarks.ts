@@ -2,7 +2,7 @@
 
 import { busyThreadsOf, findSharedCpuSets } from '../../analysis/placement/shared-cpus.js';
 import { maxOf } from '../../model/collections.js';
-import type { BusyThread, JobLayout } from '../../model/layout.js';
+import type { BusyThread, JobLayout, NodeLayout } from '../../model/layout.js';
 import { coresOf, numaNodesOf } from '../../model/machine.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { rangesOf } from '../../model/ranges.js';
@@ -11,7 +11,7 @@ import { capitalise, describeRanks, describeSeconds, describeShare, plural } fro
 import type { Remark } from '../rule.js';
 import { hasFinding } from '../table.js';
 import { idleCores } from './idle-cores.js';
-import { hasSharedCpus } from './nodes.js';
+import { hasSharedCpus, roomOn } from './nodes.js';
 
 /** A shorter run says little about its placement. */
 const SHORTEST_SECONDS = 0.1;
@@ -68,9 +68,21 @@ function fineNote({ nodes }: JobLayout): Note {
   };
 }
 
+function crowdedPoolNote(node: NodeLayout): Note {
+  const { cpus } = roomOn(node);
+  return {
+    id: 'more-workers-than-cpus',
+    message: `${plural(node.ranks.length, 'worker')} take turns on ${plural(cpus, 'CPU')}. That costs little time, but ${cpus} would do the same work with less memory.`,
+  };
+}
+
 export const placementRemark: Remark = ({ layout: job, elapsedNs }, findings) => {
   if (job === null || (job.wallSeconds ?? 0) < SHORTEST_SECONDS) return [];
   if (hasFinding(findings, 'threads-share-core', 'oversubscribed')) return [];
+  const crowded = job.hasWorkers
+    ? job.nodes.find((node) => hasSharedCpus(node) && node.ranks.length > roomOn(node).cpus)
+    : undefined;
+  if (crowded !== undefined) return [crowdedPoolNote(crowded)];
   const starved = starvationNote(job, toSeconds(elapsedNs ?? 0));
   if (starved !== null) return [starved];
   return job.nodes.some(hasSharedCpus) || idleCores({ layout: job }).length > 0 ? [] : [fineNote(job)];

@@ -2,8 +2,9 @@
 import { maxOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
 import { atLine, baseName, describeNs, describeShare } from '../../model/wording.js';
-import { jobGain, ranksOf } from '../job-gain.js';
+import { ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
+import { rankGain } from '../workers/gain.js';
 
 /** From this share of the run, the profile describes the build more than the program, and no gain is given. */
 const MAX_OF_THE_RUN = 0.5;
@@ -11,7 +12,8 @@ const MAX_OF_THE_RUN = 0.5;
 const SPEED_UP = 2;
 
 export const unoptimisedBuild: Rule<'unoptimised-build'> = ({ summary: { ranks } }) => {
-  const gain = jobGain(
+  const gain = rankGain(
+    ranks,
     ranks.flatMap(({ rank, placement: { unoptimised } }) => (unoptimised ? [{ rank, ...unoptimised }] : [])),
   );
   if (gain === null) return [];

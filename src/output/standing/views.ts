@@ -1,3 +1,4 @@
+import { inWorkersWords } from '../../findings/workers/wording.js';
 import { rangesOf } from '../../model/ranges.js';
 import { isCrash, signalName } from '../../model/signals.js';
 import type { BlockReason } from '../../model/standing.js';
@@ -81,6 +82,10 @@ function describeGroup(group: Group): string {
   return `${who} ${[stand, partners, describeEnding(group)].filter(Boolean).join(', ')}`;
 }
 
+function inWordsOf({ ranks }: Report, text: string): string {
+  return ranks.some(({ role }) => role !== 'rank') ? inWorkersWords(text) : text;
+}
+
 function standingTable({ standing }: Report): Table {
   const heading = {
     title: 'Where the ranks stand',
@@ -124,12 +129,15 @@ function chooseShown(groups: readonly Group[]): Set<Group> {
 }
 
 /** A phrase for each of the groups that tell the most, and the number of the others. */
-export function describeGroups({ standing }: Report): { phrases: string[]; rest: number } {
+export function describeGroups(report: Report): { phrases: string[]; rest: number } {
+  const { standing } = report;
   if (standing.every(({ activity }) => activity === 'ended' || activity === 'unknown'))
     return { phrases: [], rest: 0 };
   const shown = chooseShown(standing);
   return {
-    phrases: standing.filter((group) => shown.has(group)).map(describeGroup),
+    phrases: standing
+      .filter((group) => shown.has(group))
+      .map((group) => inWordsOf(report, describeGroup(group))),
     rest: standing.length - shown.size,
   };
 }
@@ -139,5 +147,5 @@ export function standingBlocks(report: Report, { colours, width }: Style): strin
   if (phrases.length === 0) return [];
   const lines = phrases.flatMap((phrase) => wrap(phrase, width, '  '));
   const footer = rest > 0 ? [colours.dim(`  ${plural(rest, 'more group')}: --view standing`)] : [];
-  return [[colours.bold('Where the ranks stand'), ...lines, ...footer]];
+  return [[colours.bold(inWordsOf(report, 'Where the ranks stand')), ...lines, ...footer]];
 }

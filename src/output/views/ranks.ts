@@ -2,8 +2,10 @@ import type { Report } from '../schema.js';
 import { asBytes, asList, asSeconds, type Table, tableOf } from './table.js';
 
 export function ranksTable(report: Report): Table {
-  return tableOf({ title: 'Ranks, in seconds', whenEmpty: 'No ranks.' }, report.ranks, [
-    { title: 'rank', field: 'rank', value: (row) => row.rank, format: String },
+  const isPool = report.ranks.some(({ role }) => role !== 'rank');
+  const title = `${isPool ? 'The parent (0) and its workers' : 'Ranks'}, in seconds`;
+  return tableOf({ title, whenEmpty: 'No ranks.' }, report.ranks, [
+    { title: isPool ? 'worker' : 'rank', field: 'rank', value: (row) => row.rank, format: String },
     { title: 'elapsed', field: 'elapsedSeconds', value: (row) => row.elapsedSeconds, format: asSeconds },
     { title: 'busy', field: 'usefulSeconds', value: (row) => row.usefulSeconds, format: asSeconds },
     { title: 'MPI', field: 'mpiSeconds', value: (row) => row.mpiSeconds, format: asSeconds },

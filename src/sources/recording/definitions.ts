@@ -15,7 +15,7 @@ import { createTable } from '../../model/table.js';
 import { clockPoints, TickClock } from './clock.js';
 import type { Facts } from './facts.js';
 import type { RawFrame } from './fields.js';
-import { Damage, LIMITS, POOLS, SpecialModule } from './format.js';
+import { Damage, LIMITS, MAIN_MODULE, POOLS, SpecialModule } from './format.js';
 import type { IdTables } from './timeline.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
@@ -135,6 +135,8 @@ export function define(path: string, facts: Facts): Definitions {
     world: describeWorld(facts, clock),
     ending: describeEnding(facts),
     damage: facts.damage,
+    executable: facts.modules.get(MAIN_MODULE)?.path,
+    threadsStarted: facts.threads.size,
   };
   const profile: Profile = {
     info,

@@ -21,7 +21,10 @@ import { OpenMpReader } from './openmp.js';
 import { readBandwidth, readInstructionTimes, readProcessor } from './processor.js';
 import { PythonReader } from './python.js';
 
-type Identity = Pick<ProcessInfo, 'architecture' | 'host' | 'program' | 'pid' | 'parentPid'>;
+type Identity = Pick<
+  ProcessInfo,
+  'architecture' | 'host' | 'program' | 'pid' | 'parentPid' | 'forkedFrom' | 'isService'
+>;
 
 interface RawThread {
   tid: number;
@@ -126,6 +129,7 @@ function readEnding(fields: Fields, facts: Facts): void {
   facts.ending = { kind, status: fields.signed(), tick: fields.number() };
   const tid = fields.hasMore ? fields.number() : 0;
   if (tid !== 0) facts.ending.tid = tid;
+  if (fields.hasMore && kind === 'signal') facts.ending.sender = fields.number();
 }
 
 const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
@@ -137,6 +141,12 @@ const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
       pid: fields.number(),
     };
     facts.process = { ...identity, parentPid: fields.number(), samplePeriodNs: fields.number() };
+  },
+  [RecordKind.forked]: (fields, { process }) => {
+    if (process !== null) process.forkedFrom = fields.number();
+  },
+  [RecordKind.service]: (_, { process }) => {
+    if (process !== null) process.isService = true;
   },
   [RecordKind.variable]: (fields, facts) =>
     facts.variables.set(fields.text(), fields.text(LIMITS.variableBytes)),

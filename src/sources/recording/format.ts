@@ -62,6 +62,8 @@ export const RecordKind = {
   processor: 204,
   bandwidth: 205,
   instructionTimes: 206,
+  forked: 224,
+  service: 225,
 } as const;
 
 /** In the low three bits of a call's site and of a part's kind. */
@@ -71,6 +73,8 @@ export const PartFlag = { hasCommunicator: 1, hasTag: 2, hasValue: 4 } as const;
 export const FIRST_COMMUNICATOR = 1;
 
 export const SpecialModule = { unknown: 0, lostCallers: 1, mpiFunction: 2, python: 3 } as const;
+/** The first module with a file is the program's own. */
+export const MAIN_MODULE = 8;
 /** From 1. The second is the end of the last thread. */
 export const ENDING_KINDS = ['exit', 'exit', 'mpi-abort', 'signal', 'exec'] as const;
 export const POOLS = ['samples', 'windows', 'longCalls'] as const;

@@ -86,8 +86,11 @@ export function readProfile(path: string): Profile {
 /** The profile of an outlined process, as it was then. */
 export function readAfterScan(header: ProcessInfo, depth: Depth): IndexedProfile {
   const { path, view } = header;
+  // Only the timeline says when the members of a pool worked.
+  if (depth === 'sums' && header.pool) return readAfterScan(header, 'timeline');
   const read = withChunkFile(path, (file) => readMeasured(path, file, depth), view);
   const { info, scheduler, totals } = read.profile;
+  if (header.pool) Object.assign(info, { pool: header.pool, ending: info.ending && header.ending });
   // Without totals by CPU, only the timeline says where threads ran.
   if (depth === 'sums' && scheduler.cpus.cpu.length === 0 && totals.samples.stack.length > 0)
     return readAfterScan(header, 'timeline');

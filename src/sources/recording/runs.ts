@@ -3,6 +3,7 @@ import { getOrCreate, groupBy, maxOf } from '../../model/collections.js';
 import { launcherPlace } from '../../model/launcher.js';
 import { type ProcessInfo, processesOf, type Run, wasCutOff } from '../../model/process.js';
 import type { Rank } from '../../model/units.js';
+import { withWorkers } from './workers.js';
 
 /** How far apart the ranks of one job can seem, when clocks differ or a file is cut short. */
 const SLACK_NS = 2_000_000_000n;
@@ -150,5 +151,5 @@ export function groupIntoRuns(processes: readonly ProcessInfo[]): Run[] {
     run.expectedRanks = maxOf(run.ranks.keys(), (rank) => rank + 1, run.expectedRanks);
     run.startEpochNs = processesOf(run).sort(byStart)[0]?.startEpochNs ?? run.startEpochNs;
   }
-  return runs.sort(byStart);
+  return runs.map(withWorkers).sort(byStart);
 }

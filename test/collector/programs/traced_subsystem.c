@@ -1,4 +1,5 @@
-// Two subsystems that append each call of their hooks to the file TRACE. The later one is defined first.
+// Two subsystems that append each call of their hooks to the file TRACE, or in a child to CHILD_TRACE. The
+// later one is defined first.
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -9,7 +10,9 @@
 static void trace(int order, const char *hook, const struct thread *thread) {
   char line[100];
   int length = snprintf(line, sizeof line, "%d %s %d\n", order, hook, thread ? (int)thread->id : -1);
-  int file = open(getenv("TRACE"), O_WRONLY | O_APPEND | O_CREAT, 0600);
+  static pid_t first;
+  first = first ? first : getpid();
+  int file = open(getenv(getpid() == first ? "TRACE" : "CHILD_TRACE"), O_WRONLY | O_APPEND | O_CREAT, 0600);
   if (write(file, line, (size_t)length) != length)
     abort();
   close(file);
@@ -33,6 +36,9 @@ static void check_local(int order, const struct thread *thread) {
   TRACED(order, start, NULL, (void), )                                                                       \
   TRACED(order, before_fork, NULL, (void), )                                                                 \
   TRACED(order, after_fork_in_parent, NULL, (void), )                                                        \
+  RESET_BY_FORK static int counter_##order = order + 1;                                                      \
+  TRACED(order, after_fork_in_child, NULL, (void), counter_##order++)                                        \
+  TRACED(order, start_in_child, NULL, (void), if (counter_##order != order + 1) abort())                     \
   TRACED(order, start_thread, t, (struct thread * t, const struct thread_origin *origin),                    \
          *(uint32_t *)t->locals[order] = t->id + order)                                                      \
   TRACED(order, end_thread, t, (struct thread * t), check_local(order, t))                                   \
@@ -46,9 +52,10 @@ static void check_local(int order, const struct thread *thread) {
   TRACED(order, define_process_ids, NULL, (struct buffer * facts), )                                         \
   SUBSYSTEM(order, .local_size = sizeof(uint32_t), HOOK(order, prepare), HOOK(order, start),                 \
             HOOK(order, before_fork), HOOK(order, after_fork_in_parent), HOOK(order, start_thread),          \
-            HOOK(order, end_thread), HOOK(order, finish), HOOK(order, begin_turn),                           \
-            HOOK(order, drain_thread), HOOK(order, write_thread_totals), HOOK(order, define_thread_ids),     \
-            HOOK(order, release_thread), HOOK(order, write_process_data), HOOK(order, define_process_ids))
+            HOOK(order, after_fork_in_child), HOOK(order, start_in_child), HOOK(order, end_thread),          \
+            HOOK(order, finish), HOOK(order, begin_turn), HOOK(order, drain_thread),                         \
+            HOOK(order, write_thread_totals), HOOK(order, define_thread_ids), HOOK(order, release_thread),   \
+            HOOK(order, write_process_data), HOOK(order, define_process_ids))
 
 TRACED_SUBSYSTEM(63);
 TRACED_SUBSYSTEM(0);

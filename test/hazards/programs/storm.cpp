@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <stdexcept>
@@ -57,16 +58,35 @@ extern "C" __attribute__((noinline)) void hands_over(unsigned round) {
   std::free(handed_over[round % 61].exchange(block));
 }
 
+// Long enough to get the collector's thread and a file. Only what is safe in the child of a threaded program,
+// but for malloc.
+static void work_in_child(unsigned round) {
+  const auto end = std::chrono::steady_clock::now() + std::chrono::milliseconds(55);
+  while (std::chrono::steady_clock::now() < end)
+    allocates(round++);
+}
+
+// Of every four children, one is brief, one works, one is ended by a signal, and one forks again.
 static void forks(unsigned round) {
+  round += static_cast<unsigned>(getpid());
   pid_t child = fork();
   if (child == 0) {
     allocates(round);
     std::free(handed_over[round % 61].load());
+    int status = 0;
+    if (round % 4 == 3 && fork() != 0)
+      _exit(wait(&status) > 0 ? WEXITSTATUS(status) : 1);
+    if (round % 4 != 0)
+      work_in_child(round);
+    while (round % 4 == 2)
+      allocates(round);
     _exit(7);
   }
+  usleep(round % 4 == 2 ? round * 7919 % 80000 : 0);
+  if (round % 4 == 2)
+    kill(child, SIGTERM);
   int status = 0;
-  failures += waitpid(child, &status, 0) != child || status != 7 << 8;
-  usleep(20000);
+  failures += waitpid(child, &status, 0) != child || status != (round % 4 == 2 ? SIGTERM : 7 << 8);
 }
 
 static void traces(unsigned) {

@@ -26,6 +26,7 @@ const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
   'mpi-polling': 'mpi',
   'mpi-other': 'mpi',
   'idle-threads': 'openmp',
+  'idle-workers': 'wait',
   'openmp-runtime': 'openmp',
   'start-and-end': 'idle',
   'not-recorded': 'idle',
