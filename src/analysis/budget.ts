@@ -81,14 +81,15 @@ function splitOutsideMpi(facts: RankFacts, gpuNs: Nanoseconds): Budget {
     'gpu-wait': gpuNs / threads,
     blocked: (Math.min(offCpuNs - queuedNs, blockedNs) - gpuNs) / threads,
   };
-  return {
-    ...split(usefulNs / threads, useful, work),
-    ...split(
-      outsideNs - usefulNs / threads,
-      { 'idle-threads': (idle.serialNs + idle.imbalanceNs) / threads },
-      'openmp-runtime',
-    ),
-  };
+  // A wait for a CPU that fits in no other time was in the runtime, and is none of its overhead.
+  const idleNs = (idle.serialNs + idle.imbalanceNs) / threads;
+  const otherWaitsNs = idleNs + (openmp.parallel?.lockWaitNs ?? 0) / threads + time.spanNs - outsideNs;
+  const queuedInRuntimeNs = (runQueueNs - queuedNs) / threads - otherWaitsNs;
+  const inRuntime = { 'idle-threads': idleNs, 'cpu-wait': queuedInRuntimeNs };
+  return addBudgets(
+    split(usefulNs / threads, useful, work),
+    split(outsideNs - usefulNs / threads, inRuntime, 'openmp-runtime'),
+  );
 }
 
 /** The main thread's wait for a CPU that can't have been outside MPI, going by its samples there. */

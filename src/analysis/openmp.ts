@@ -17,6 +17,7 @@ export interface ParallelTime {
   /** In the program's own code: without MPI calls, barriers and lock waits. */
   workNs: Nanoseconds;
   mpiNs: Nanoseconds;
+  lockWaitNs: Nanoseconds;
   /** Waiting at barriers for a thread that is in MPI, and for the last thread otherwise. */
   heldByMpiNs: Nanoseconds;
   imbalanceNs: Nanoseconds;
@@ -73,6 +74,7 @@ function divideParallelTime(regions: Region[], widest: number, lifeNs: Nanosecon
     wallNs: wall,
     workNs: sums.workNs,
     mpiNs: sums.mpiNs,
+    lockWaitNs: sums.lockWaitNs,
     heldByMpiNs,
     imbalanceNs: sums.imbalanceNs - heldByMpiNs,
     absentNs: Math.max(0, threads * wall - inTeamsNs),

@@ -75,6 +75,14 @@ describe("a recording's budget", () => {
     expect(inMs(byRank.get(0))).toEqual({ 'own-code': 10, blocked: 20, 'start-and-end': 1 });
   });
 
+  it("does not call a wait for a CPU at a barrier OpenMP's overhead", () => {
+    const facts = factsOf(profilesOf(simulate(['work 100'])));
+    const [{ time, placement }] = facts.summary.ranks;
+    Object.assign(time, { usefulNs: 10 * MS, idle: { serialNs: 0, imbalanceNs: 20 * MS } });
+    placement.threads[0].likelyRunQueueNs = 80 * MS;
+    expect(inMs(budgetOf(facts, EVERYTHING).mean)).toMatchObject({ 'cpu-wait': 60, 'openmp-runtime': 10 });
+  });
+
   it('is in JSON, largest first, and adds up to the selected time', async () => {
     const { folder } = copyOfFixture();
     const whole = await jsonReport(folder);

@@ -32,3 +32,8 @@ describe('file-metadata names the call that is repeated', () => {
     expect(titleFor(uses)).toBe(`${title} again and again`);
   });
 });
+
+it("seeks are blamed only where they are the user's own", () => {
+  expect(titleFor('seek fseek 300')).toBe('A file is repositioned again and again');
+  expect(titleFor('seek nc_put_vara_float 300')).toBeUndefined();
+});

@@ -33,6 +33,12 @@ describe('formatted-io', () => {
     expect(secondsOf({ [NUMBER]: 200, [SEPARATOR]: 100 })).toBe(secondsOf({ [NUMBER]: 300 }));
   });
 
+  it('advises C++ on the library that it uses', () => {
+    const fixFor = (stack: string) => formattedIo(factsWith({ [stack]: 200 }))[0].fix;
+    expect(fixFor(NUMBER)).toContain('std::ios::binary');
+    expect(fixFor('app:f#a.cpp libc.so.6:fprintf')).toContain('fwrite');
+  });
+
   it("has gzprintf's formatting, and compression the rest", () => {
     const facts = factsWith({
       'app:f#a.c libz.so.1:gzprintf libc.so.6:vsnprintf': 200,

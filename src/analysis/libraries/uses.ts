@@ -10,8 +10,8 @@ import { type NamedProfile, placeOfStack } from '../named-profile.js';
 export type Direction = 'writing' | 'reading' | null;
 
 export type LibraryUse =
-  /** `isOnStrings` marks a C++ stream's work in which no number is converted. */
-  | { kind: 'formatted-io'; direction: Direction; inPython: boolean; isOnStrings: boolean }
+  /** `isOnStrings` marks a C++ stream's work in which no number is converted. C++ may use C's stdio instead. */
+  | { kind: 'formatted-io'; direction: Direction; inPython: boolean; isStream: boolean; isOnStrings: boolean }
   | { kind: 'compression'; direction: Direction; through: string; compressor: string; inPython: boolean }
   | { kind: 'math-calls'; clue: MathClue }
   | { kind: 'reference-blas'; routine: string; module: string; isShared: boolean }
@@ -82,13 +82,16 @@ export function useOfStack(profile: NamedProfile, leaf: StackIndex): LibraryUse 
   const names = (): string[] => [...namesInLibrary(profile, leaf, charge), charge.entryName ?? ''];
   const place = placeOfStack(profile, leaf);
   switch (charge.activity) {
-    case 'formatted-io':
+    case 'formatted-io': {
+      const isStream = STREAM.test(charge.entryName ?? '');
       return {
         kind: 'formatted-io',
         direction: directionOf(names(), PARSING, PRINTING),
-        isOnStrings: STREAM.test(charge.entryName ?? '') && !names().some((name) => CONVERTING.test(name)),
+        isStream,
+        isOnStrings: isStream && !names().some((name) => CONVERTING.test(name)),
         inPython: isInPython(profile, charge),
       };
+    }
     case 'compression':
       if (CHECKSUM.test(charge.entryName ?? '')) return null;
       return {

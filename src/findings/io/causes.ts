@@ -1,5 +1,5 @@
 /** Sorts a rank's file I/O by what makes it slow, so that no second is claimed by two rules. */
-import { BREAK_EVEN_BYTES, isMpiIo } from '../../analysis/io/calls.js';
+import { BREAK_EVEN_BYTES, fileLibraryOf, isMpiIo } from '../../analysis/io/calls.js';
 import { lineOf, type RankIo, sumUses } from '../../analysis/io/rank.js';
 import { type FileUse, timeOf } from '../../analysis/io/uses.js';
 import type { RankFacts } from '../../analysis/rank-facts.js';
@@ -166,8 +166,9 @@ class FileJudge {
     this.blame('rereads', [...seeks, ...this.around([...reads, ...seeks])]);
   }
 
+  /** Those that HDF5 or NetCDF makes between large requests are not the user's to remove. */
   judgeRest(cause: 'look-ups' | 'seeks', operation: 'stat' | 'seek'): void {
-    const calls = this.of(operation);
+    const calls = this.of(operation).filter(({ entry }) => fileLibraryOf(entry) === null);
     if (sumOf(calls, ({ seen }) => seen) >= MIN_CALLS_SEEN)
       this.blame(cause, [...calls, ...this.around(calls)]);
   }

@@ -49,7 +49,9 @@ function advise(loss: Loss): string {
   const { cause, entry, language } = loss;
   const verb = isReading(loss) ? 'read' : 'write';
   if (fileLibraryOf(entry) !== null)
-    return `Gather the values in memory and ${verb} large slabs in each call, use chunks of about 1 MB, and don't flush the file after each.`;
+    return verb === 'read'
+      ? 'Read a large slab in each call, and take the values from that array.'
+      : "Gather the values in memory and write large slabs in each call, use chunks of about 1 MB, and don't flush the file after each.";
   if (cause === 'rereads') return 'Read the file into an array once, and take the values from there.';
   if (cause === 'small-items' || verb === 'read')
     return language === 'Fortran'

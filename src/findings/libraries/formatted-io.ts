@@ -6,8 +6,8 @@ import { toSeconds } from '../../model/units.js';
 import { baseName } from '../../model/wording.js';
 import { type Language, languageOf } from '../language.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { predicted, type Waste, type WeighedWaste, weighWaste } from '../waste.js';
-import { claimOf, describeWaste, directionAt, pathAt, wastesOf } from './shared.js';
+import { predicted, type Waste, type WasteSite, type WeighedWaste, weighWaste } from '../waste.js';
+import { claimOf, describeWaste, directionAt, type LibraryWaste, pathAt, wastesOf } from './shared.js';
 
 const WRITE: Record<Language | 'Python', string> = {
   Python: 'Write each array with `numpy.save`, in place of `savetxt`, CSV or JSON.',
@@ -24,6 +24,13 @@ const READ: Record<Language | 'Python', string> = {
   C: 'Convert the input to binary once, and read each array with one `fread`.',
   'C++': 'Convert the input to binary once, and read each array with one `read` in place of `>>`.',
 };
+
+/** C++ that calls printf or scanf has no stream to change. */
+function dialectAt({ location, rows }: WasteSite<LibraryWaste<'formatted-io'>>): Language | 'Python' | null {
+  if (rows[0].use.inPython) return 'Python';
+  const language = languageOf(location);
+  return language === 'C++' && !rows.some(({ use }) => use.isStream) ? 'C' : language;
+}
 
 function advise(direction: Direction, language: Language | 'Python' | null): string {
   if (direction === 'reading')
@@ -73,7 +80,7 @@ export const formattedIo: Rule<'formatted-io'> = (facts) => {
     reading: `turning text${file && ` from ${file}`} into numbers`,
     unknown: `converting between numbers and text${file && ` for ${file}`}`,
   }[direction ?? 'unknown'];
-  const advice = advise(direction, site.rows[0].use.inPython ? 'Python' : languageOf(site.location));
+  const advice = advise(direction, dialectAt(site));
   const { title, fix, leaves } =
     path === null && isInMemory(facts, waste, direction)
       ? IN_MEMORY

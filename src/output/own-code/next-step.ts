@@ -24,7 +24,7 @@ type LoopRow = Report['loops'][number];
 
 /** What could shorten each kind of time, where no rule found a fault in it. */
 const REMEDIES: Partial<Record<Activity, string>> = {
-  'formatted-io': 'Write fewer numbers, or write them unformatted.',
+  'formatted-io': 'Read and write less text, or keep the data in a binary form.',
   io: 'Read and write less, or less often.',
   compression: 'A lower level of compression is faster.',
   allocation: 'Allocate once, and use the memory again.',
