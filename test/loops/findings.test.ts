@@ -74,7 +74,9 @@ describe('strided-access', () => {
     });
     const { first } = judged({ ...product(900, true), ns: 1.5 });
     expect(first.fix).toMatch(/^Swap the loops.*add to its element of the result/);
-    expect(first.recoverableSeconds).toBeCloseTo(1.5, 1);
+    expect(first.recoverableSeconds).toBeCloseTo(1.25, 1);
+    const vectorised = { producer: 'GNU C17 12.2.0 -O3 -march=znver3', instructionSet: 'avx', ns: 1.5 };
+    expect(judged({ ...product(900, true), ...vectorised }).first.recoverableSeconds).toBeCloseTo(1.7, 1);
     expect(judged(product(900, true)).ids).toEqual(['strided-access']);
     expect(judged({ ...product(900, false), ns: 1.5 }).ids).toEqual([]);
     expect(judged({ ...product(150, true), ns: 1.1 }).ids).toEqual([]);

@@ -48,6 +48,20 @@ for (const [compiler, flags, vectorBits] of [
       expect(loop('triad').ns / 1e9).toBeLessThan(0.4);
     });
 
+    it('have their compiler', () => {
+      for (const name of [
+        'triad',
+        'columns',
+        'pointed_columns',
+        'gather',
+        'sum',
+        'smooth',
+        'column_sums',
+        'largest',
+      ])
+        expect(loop(name).producer).toMatch(compiler === 'gcc' ? /^GNU C/ : /clang/);
+    });
+
     it('have strides for an iteration of the source, however it was unrolled', () => {
       expect(loop('triad').accesses.map(({ strideBytes }) => strideBytes)).toEqual([8, 8]);
       expect(loop('columns').accesses).toMatchObject([{ strideBytes: 600 * 8, isLoad: true, isStore: true }]);

@@ -61,6 +61,7 @@ function gaugeOf(member: Member, samples: readonly Sample[], passes: number): (p
 }
 
 const LEAST_PAIRS = 4;
+const MOST_WRAPPED = 0.15;
 /** A burst has three pairs for four samples. With fewer, the thread takes turns with other code, whose time would count. */
 const LEAST_PAIRED = 0.55;
 /** An address that wraps between samples gives rates that scatter, or go backward. */
@@ -82,8 +83,8 @@ export function rateOf(
   );
   const estimates = [...gauges, ([a, b]: Pair) => a.passesLeft - b.passesLeft].map((gauge) => {
     const rates = sorted(pairs.map((pair) => (NS_PER_SECOND * (gauge(pair) ?? Number.NaN)) / pair[1].gapNs));
-    // Where most pairs have wrapped, those that are left are the slow ones.
-    if (pairs.filter((pair) => gauge(pair) === null).length > rates.length)
+    // The pairs that wrap are the fast ones, so only a few may be left out.
+    if (pairs.filter((pair) => gauge(pair) === null).length > MOST_WRAPPED * pairs.length)
       return { passesPerSecond: 0, pairs: 0 };
     const usual = quantile(rates, 0.5);
     const agreeing = rates.filter((rate) => rate > usual / AGREEING.within && rate < usual * AGREEING.within);

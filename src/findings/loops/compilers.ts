@@ -1,6 +1,7 @@
 /** The words of a fix, for the language of a loop and the compiler that built it. */
 import type { LoopCode } from '../../model/loops.js';
 import { languageOf } from '../language.js';
+import { type Change, type Core, type DecodedLoop, isOwnSum } from './core.js';
 
 export function isFortran({ producer, location }: LoopCode): boolean {
   return languageOf(location) === 'Fortran' || /fortran|\bflang\b|\bF90\b/i.test(producer ?? '');
@@ -84,4 +85,14 @@ export function vetoesOf({ producer }: LoopCode): string[] {
   return (producer?.split(' ') ?? []).filter((option) =>
     /^-(fno-(tree-(loop-)?)?vectorize|no-vec)$/.test(option),
   );
+}
+
+/** A swap gives a loop unit strides. If it is simple, a compiler then vectorises it, for the instructions that it may use. */
+export function swapping(loop: DecodedLoop, core: Core): Change {
+  const { mix, dependences, instructionSet } = loop;
+  const isSimple =
+    mix.branches + mix.calls + mix.integerDivisions === 0 &&
+    dependences.every((each) => each.kind === 'possible-alias' || isOwnSum(each));
+  if (!isSimple || compilerOf(loop) === null || isVectoriserOff(loop)) return { swapsLoops: true };
+  return { swapsLoops: true, vectorBits: instructionSet === 'sse' ? 128 : core.vectorBits };
 }

@@ -2,7 +2,7 @@
  * How long a core takes over an iteration when its data is at hand. It is a bottleneck model: the slowest of issuing
  * the instructions, the arithmetic, the loads and stores, the divider, and the chain that one iteration hands the next.
  */
-import type { HotLoop, InstructionMix } from '../../model/loops.js';
+import type { Dependence, HotLoop, InstructionMix } from '../../model/loops.js';
 import type { InstructionTimes, Processor } from '../../model/processor.js';
 import type { Nanoseconds } from '../../model/units.js';
 
@@ -95,6 +95,9 @@ export function sumsInOrder(loop: DecodedLoop): boolean {
   );
 }
 
+export const isOwnSum = ({ kind, startsAnew }: Dependence): boolean =>
+  kind === 'reduction' && startsAnew === true;
+
 function chainNs(loop: DecodedLoop, core: Core, lanes: number, change: Change): Nanoseconds {
   const lanesNow = lanesOf(loop, Math.min(loop.vectorBits, core.vectorBits));
   const sharedBy = sumsInOrder(loop) ? (change.reordersSums ? lanes : 1) : lanes / lanesNow;
@@ -121,11 +124,13 @@ export function coreCosts(loop: DecodedLoop, core: Core, change: Change = {}): C
   const straddling = vectorBits >= STRADDLING_BITS ? 2 : 1;
   // A sum in order takes a shuffle and an addition for each lane.
   const spared = change.reordersSums && sumsInOrder(loop) ? Math.min(1.5, mix.instructions / 2) : 0;
-  const instructions = (mix.instructions - spared) * lanesOf(loop, loop.vectorBits);
+  // After a swap, a sum for each sweep is an element that each iteration loads and stores.
+  const updates = change.swapsLoops && mix.stores === 0 ? loop.dependences.filter(isOwnSum).length : 0;
+  const instructions = (mix.instructions - spared + 2 * updates) * lanesOf(loop, loop.vectorBits);
   const cycles = Math.max(
     instructions / core.instructions,
     mix.flops / core.flops,
-    straddling * Math.max(mix.loads / LOADS_A_CYCLE, mix.stores / STORES_A_CYCLE),
+    straddling * Math.max((mix.loads + updates) / LOADS_A_CYCLE, (mix.stores + updates) / STORES_A_CYCLE),
   );
   const divisions = mix.divisions - fewerDivisions + SQUARE_ROOT * mix.squareRoots;
   const divisionNs = core.times.divide * (loop.elementBytes === 4 ? SINGLE_DIVISION : 1);

@@ -3,9 +3,10 @@
  * an iteration now with the modelled time after the fix, which is never less than its bytes take to move.
  */
 import { maxOf, sumOf } from '../../model/collections.js';
-import type { Access, Dependence, SharedLine } from '../../model/loops.js';
+import type { Access, SharedLine } from '../../model/loops.js';
 import type { Nanoseconds } from '../../model/units.js';
-import { type Change, coreCosts, coreNs, type DecodedLoop, lanesOf, sumsInOrder } from './core.js';
+import { swapping } from './compilers.js';
+import { type Change, coreCosts, coreNs, type DecodedLoop, isOwnSum, lanesOf, sumsInOrder } from './core.js';
 import {
   conflictsInCaches,
   isWellBeyondSecondCache,
@@ -85,7 +86,6 @@ function sampledIn(streams: readonly Stream[]): number {
 /** A sum for each column, as in a naive matrix product. Its samples wait for the additions, whatever the loads take. */
 export function sumsColumns({ loop, streams }: Modelled): boolean {
   const long = streams.filter(({ kind }) => kind === 'long').flatMap(({ accesses }) => accesses);
-  const isOwnSum = ({ kind, startsAnew }: Dependence): boolean => kind === 'reduction' && startsAnew === true;
   return long.every(walksColumns) && loop.dependences.some(isOwnSum);
 }
 
@@ -133,7 +133,7 @@ function stridedAccess(model: Modelled): number | null {
     lineBytes:
       (long.includes(stream) ? stream.usedBytes : stream.lineBytes) * (cure === 'tile' ? TILED_BYTES : 1),
   }));
-  return savedInTraffic(model, after, { swapsLoops: cure === 'swap' });
+  return savedInTraffic(model, after, cure === 'swap' ? swapping(model.loop, model.node.core) : {});
 }
 
 /** In order, each line of the array is moved once for all the iterations that use it. */

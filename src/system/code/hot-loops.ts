@@ -156,7 +156,12 @@ async function decodeIn(module: ModuleIdentity, elf: ElfFile, debugInfo: ElfFile
   const producerAt = names && debugInfo ? unlessDamaged(() => producersIn(debugInfo), null) : null;
   return functions.map((hot) => {
     const [first] = hot.loops;
-    const file = resolve(first?.header.start ?? 0)?.file ?? null;
+    // clang gives some instructions no line, and a loop's first is often one of them.
+    const file =
+      hot.loops
+        .flatMap(addressesOf)
+        .map((address) => resolve(address)?.file)
+        .find(Boolean) ?? null;
     const producer = (first && unlessDamaged(() => producerAt?.(hot.start, file), null)) || null;
     const loops = hot.loops.map((loop) => ({ ...hot.plan(loop, addressesOf(loop), resolve), producer }));
     return { start: hot.start, size: hot.code.length, loops };
