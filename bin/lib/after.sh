@@ -15,10 +15,13 @@ _rl_detach
 
 _rl_is_recorded=
 for _rl_path in "$RANKLENS_DIR"/*; do
-  [ "$_rl_path" = "$RANKLENS_JOB_LAUNCH_FILE" ] || { _rl_is_recorded=yes && break; }
+  case $_rl_path in
+  "$RANKLENS_JOB_LAUNCH_FILE" | *"@$RANKLENS_RUN.short") ;;
+  *) _rl_is_recorded=yes && break ;;
+  esac
 done
 if [ -z "$_rl_is_recorded" ] && [ -n "${RANKLENS_JOB_IS_NEW_FOLDER-}" ]; then
-  command -p rm -f -- "$RANKLENS_JOB_LAUNCH_FILE"
+  command -p rm -f -- "$RANKLENS_JOB_LAUNCH_FILE" "$RANKLENS_DIR"/*"@$RANKLENS_RUN.short"
   command -p rmdir -- "$RANKLENS_DIR" 2>/dev/null
 fi
 

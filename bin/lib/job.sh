@@ -26,6 +26,22 @@ _rl_open_folder() {
   _rl_attach "$_rl_output" && _rl_name_launch
 }
 
+# _rl_describe_launch PROGRAM: prints the first lines of the launch file (docs/format.md). A launcher's task does not
+# hold the whole allocation.
+_rl_describe_launch() {
+  printf 'command %.255s\n' "$(_rl_printable "${1##*/}")"
+  _rl_find_rank
+  [ -z "$_rl_rank" ] || return 0
+  if [ -n "${SLURM_JOB_CPUS_PER_NODE-}" ]; then
+    printf 'slurm %.2000s\n' "$(_rl_printable "$SLURM_JOB_CPUS_PER_NODE")"
+  elif [ -f "${PBS_NODEFILE-}" ]; then
+    # The file has a line for each rank, and NCPUS is what PBS Pro gives on each node.
+    # shellcheck disable=SC2016 # the $0 is awk's
+    command -p awk -v cpus="${NCPUS:-0}" '!seen[$0]++ { nodes++ }
+      END { print "pbs", (nodes * cpus > NR ? nodes * cpus : NR) }' <"$PBS_NODEFILE"
+  fi
+}
+
 # _rl_supervise COMMAND...: never returns. The starter runs the job and then the script $_rl_after; see
 # collector/starter/run.h for $_rl_flags. A command with a run id gets a launch file, by which a report knows of a job that
 # failed or recorded nothing.
@@ -33,7 +49,8 @@ _rl_supervise() {
   _rl_launch_file=
   if [ -n "${_rl_run_id-}" ]; then
     _rl_launch_file=$RANKLENS_DIR/$(command -p date +%s%N).$_rl_run_id.launch
-    { true >"$_rl_launch_file"; } 2>/dev/null
+    # A limit on the size of files must not kill this shell.
+    (trap '' XFSZ && _rl_describe_launch "$1" >"$_rl_launch_file") 2>/dev/null
     [ -z "${_rl_attempt-}" ] || command -p rm -f -- "$_rl_attempt"
   fi
   export RANKLENS_JOB_FOLDER="$_rl_output" RANKLENS_JOB_LAUNCH_FILE="$_rl_launch_file" \

@@ -8,6 +8,7 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "starter/process.h"
@@ -46,11 +47,36 @@ static void let_go(int descriptor, void *context) {
     open("/dev/null", O_RDWR);
 }
 
-static void write_ending(const char *launch_file, const char *ending) {
-  int file = open(launch_file, O_WRONLY | O_CLOEXEC);
+static long long now_ns(clockid_t clock) {
+  struct timespec now = {0};
+  clock_gettime(clock, &now);
+  return now.tv_sec * 1000000000LL + now.tv_nsec;
+}
+
+// Of the descendants that have been waited for, recorded or not.
+static long long children_cpu_ns(void) {
+  struct rusage usage = {0};
+  getrusage(RUSAGE_CHILDREN, &usage);
+  return (usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000000LL +
+         (usage.ru_utime.tv_usec + usage.ru_stime.tv_usec) * 1000LL;
+}
+
+struct clocks {
+  long long epoch_ns, monotonic_ns, cpu_ns;
+};
+
+static struct clocks read_clocks(void) {
+  return (struct clocks){now_ns(CLOCK_REALTIME), now_ns(CLOCK_MONOTONIC), children_cpu_ns()};
+}
+
+// The ending comes last, so that a file that was cut short has none.
+static void write_ending(const char *launch_file, const char *ending, struct clocks start) {
+  struct clocks end = read_clocks();
+  int file = open(launch_file, O_WRONLY | O_APPEND | O_CLOEXEC);
   if (file < 0)
     return;
-  dprintf(file, "%s\n", ending);
+  dprintf(file, "time %lld %lld %lld\n%s\n", start.epoch_ns, end.monotonic_ns - start.monotonic_ns,
+          end.cpu_ns - start.cpu_ns, ending);
   close(file);
 }
 
@@ -103,6 +129,7 @@ void run(char **words) {
   if (is_watched && !is_same_file(STDOUT_FILENO, STDERR_FILENO))
     watch_file(STDOUT_FILENO);
 
+  struct clocks start = read_clocks();
   struct child job = fork_child();
   if (job.pid < 0)
     fprintf(stderr, "ranklens: there will be no report at the end: no process is left for it (%s).\n",
@@ -130,7 +157,7 @@ void run(char **words) {
 
   char ending[24];
   describe_status(status, ending, sizeof ending);
-  write_ending(launch_file, ending);
+  write_ending(launch_file, ending, start);
   if (is_relayed) {
     relay_flush(&relay);
     fcntl(relay.kept, F_SETFD, 0);

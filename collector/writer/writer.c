@@ -15,6 +15,7 @@
 #include "signals/masks.h"
 #include "writer/facts.h"
 #include "writer/file.h"
+#include "writer/short_programs.h"
 #include "writer/turn.h"
 #include "writer/wake.h"
 #include "writer/writer_thread.h"
@@ -78,7 +79,7 @@ static bool take_turns(void) {
     uint32_t wishes = __atomic_exchange_n(&writer_wishes, 0, __ATOMIC_ACQ_REL);
     bool is_due = is_flush || wishes & WISH_TURN || now_ns >= next_turn_ns;
     if (ending) {
-      if (has_written || is_due || settings.started_directly)
+      if (has_written || is_due || settings.started_directly || short_programs_add())
         turn_finish(ending, final_status, final_tid, final_sender);
       return true;
     }

@@ -75,9 +75,9 @@ function* signalNotes(summary: Summary): Generator<Note> {
   }
 }
 
-function* execNotes({ bystanders }: Run, summary: Summary): Generator<Note> {
+function* execNotes({ bystanders, successors = [] }: Run, summary: Summary): Generator<Note> {
   const lastStarts = new Map(
-    bystanders
+    [...bystanders, ...successors]
       .toSorted((a, b) => Number(a.startEpochNs - b.startEpochNs))
       .map(({ host, pid, startEpochNs }) => [`${host} ${pid}`, startEpochNs]),
   );
@@ -205,6 +205,8 @@ export function* unsampledNotes(run: Run, { ranks, tree }: Summary): Generator<N
     yield { id: 'unsampled-time', message: `${amount} is in no function's figure. ${cause}` };
   }
 
+  // Its children may be steps of their own.
+  if (run.hasOtherSteps) return;
   const family = [...processes, ...run.bystanders];
   const pids = new Set(family.map(({ host, pid }) => `${host} ${pid}`));
   const recordedChildren = family.filter(({ host, parentPid }) => pids.has(`${host} ${parentPid}`));

@@ -1,10 +1,15 @@
+import type { Budget } from '../model/budget.js';
 import type { Finding } from '../model/finding.js';
 import type { Job } from '../model/job.js';
 import type { Note } from '../model/note.js';
+import type { JobStep, Script } from '../model/script.js';
 import type { Seconds } from '../model/units.js';
 import type { RunBudget } from './budget.js';
 import type { Efficiency, GpuEfficiency } from './efficiency.js';
 import type { Selection } from './selection.js';
+import type { StandIn } from './steps/activity.js';
+import type { JobCores } from './steps/profile.js';
+import type { Schedule } from './steps/schedule.js';
 import type { Summary } from './summary.js';
 import type { WaitSummary } from './waits/summary.js';
 
@@ -25,10 +30,31 @@ export interface Verdict {
   notes: Note[];
 }
 
+/** The verdict on all the steps of a job. */
+export interface WholeJob {
+  schedule: Schedule;
+  standIns: ReadonlyMap<JobStep, StandIn>;
+  cores: JobCores;
+  budget: Budget;
+  findings: Finding[];
+  notes: Note[];
+  isComplete: boolean;
+}
+
+export interface StepsResult {
+  script: Script;
+  /** The steps that the rest of the result is about. */
+  shown: JobStep[];
+  /** Null for a job of one program, and for a step that was opened by itself. */
+  whole: WholeJob | null;
+}
+
 /** Everything that was learnt of one run. Every output is made from this. */
 export interface Result extends Measured, Verdict {
   job: Job;
   selection: Selection;
   /** False when a rank is missing, damaged or did not end normally. */
   isComplete: boolean;
+  /** Of a recording. */
+  steps?: StepsResult;
 }

@@ -14,10 +14,10 @@ import { buildReport } from '../output/report.js';
 import { printable } from '../output/terminal.js';
 import { renderText } from '../output/text.js';
 import { NothingRecorded } from '../pipeline/choose-run.js';
-import { analyse } from '../pipeline/judge.js';
 import { openSource } from '../pipeline/open.js';
 import type { Analysed } from '../pipeline/page.js';
 import { PAGE_NAME, savePageIn } from '../pipeline/save-page.js';
+import { analyseJob } from '../pipeline/whole-job.js';
 import { isRecording } from '../sources/recording/find-files.js';
 import { type Output, readOutputs } from '../system/launch/excerpt.js';
 import { bytesOf, exactVariable, isGarbled } from '../system/launch/raw-words.js';
@@ -67,7 +67,7 @@ async function printReport(): Promise<void> {
   const whereIsPage = await withProgress(async (onProgress, clearProgress) => {
     const request = { paths: [folder], run: { id: runId }, selection: EVERYTHING, onProgress };
     const source = await openSource(request);
-    const result = await analyse(source);
+    const result = await analyseJob(source);
     const report = buildReport(result, null);
     const text = renderText(report, 'summary', null, styleFor(process.stderr));
     clearProgress();

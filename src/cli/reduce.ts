@@ -26,11 +26,15 @@ function thisTask({ task, tasks }: ReduceOptions): Task {
 
 async function reduceCommand(folder: string, options: ReduceOptions): Promise<void> {
   const task = thisTask(options);
-  const { run, allMessages } = chosenPart(options);
+  const { run, step, allMessages } = chosenPart(options);
   const { reduce } = await import('../pipeline/reduce.js');
-  if (task.number > 0) return reduce({ folder, run, allMessages, task, onProgress: () => {} });
-  await withProgress((onProgress) => reduce({ folder, run, allMessages, task, onProgress }));
-  const chosen = `${run === null ? '' : ` --run ${options.run}`}${allMessages ? ' --all-messages' : ''}`;
+  if (task.number > 0) return reduce({ folder, run, step, allMessages, task, onProgress: () => {} });
+  await withProgress((onProgress) => reduce({ folder, run, step, allMessages, task, onProgress }));
+  const chosen = [
+    run === null ? '' : ` --run ${options.run}`,
+    step === undefined ? '' : ` --step ${step}`,
+    allMessages ? ' --all-messages' : '',
+  ].join('');
   warn(
     `${task.count === 1 ? 'done' : `task 0 of ${task.count} is done`}. Next: ranklens report ${quotePath(folder)}${chosen}`,
   );

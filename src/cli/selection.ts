@@ -11,6 +11,7 @@ export interface SelectionOptions {
   from?: number;
   to?: number;
   run?: number;
+  step?: number;
   allMessages?: boolean;
   binary?: string[];
 }
@@ -23,6 +24,7 @@ export function addRunOptions(command: Command): Command {
       'which run, when the folder holds several (default: the newest)',
       wholeNumber(1),
     )
+    .option('--step <number>', "only this step of the job's script; --view steps lists them", wholeNumber(1))
     .addOption(allMessages());
 }
 
@@ -42,12 +44,14 @@ export function addSelectionOptions(command: Command): Command {
 
 export function chosenPart(
   options: SelectionOptions,
-): Required<Pick<AnalysisRequest, 'run' | 'selection' | 'allMessages' | 'binaries'>> {
+): Required<Pick<AnalysisRequest, 'run' | 'selection' | 'allMessages' | 'binaries'>> &
+  Pick<AnalysisRequest, 'step'> {
   const { rank = null, thread = null, from = null, to = null } = options;
   if (to !== null && to <= (from ?? 0)) throw new UsageError('--to must be later than --from.');
   const run = options.run === undefined ? null : { number: options.run };
   return {
     run,
+    step: options.step,
     selection: { ranks: rank, threads: thread, from, to },
     allMessages: options.allMessages === true,
     binaries: options.binary ?? [],

@@ -105,6 +105,9 @@ export const FINDINGS = table({
   },
   'not-one-mpi-job': { rules: [notOneMpiJob], parts: [], precedence: 'first', views: ['ranks'] },
 
+  // A rule sees one step. This is found in the schedule of them all, by steps/serial-step.ts.
+  'serial-step': { rules: [], parts: [], views: ['steps'] },
+
   'threads-share-core': {
     rules: [threadsShareCore],
     ...SHARING,

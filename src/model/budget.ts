@@ -24,6 +24,8 @@ export const THREAD_PARTS = {
   'idle-workers': 'idle workers',
   'openmp-runtime': 'OpenMP locks and overhead',
   'start-and-end': 'start and end',
+  'short-steps': 'short steps',
+  'between-steps': 'between steps',
   'not-recorded': 'not recorded',
   unclassified: 'unclassified',
 } as const;

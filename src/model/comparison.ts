@@ -34,6 +34,7 @@ export const PARTS = [
   'waitingForCore',
   'blocked',
   'startAndEnd',
+  'otherSteps',
 ] as const;
 export type Part = (typeof PARTS)[number];
 
@@ -62,6 +63,7 @@ export const CAUSE_NAMES: Record<Cause, string> = {
   waitingForCore: 'waiting for a core',
   blocked: 'waiting for I/O, and sleep',
   startAndEnd: 'start and end',
+  otherSteps: "the script's other steps",
   fewerCores: 'the number of cores',
 };
 

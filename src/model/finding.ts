@@ -23,4 +23,6 @@ export interface Finding {
   culpritRanks: Rank[];
   /** The culprit's code. */
   location: FindingLocation;
+  /** The numbers of the steps that have it, in a job that is judged as a whole. */
+  steps?: number[];
 }

@@ -24,6 +24,7 @@ export const NOTE_IDS = {
   noLaunchSizes: 'no-launch-sizes',
   unreadableFile: 'unreadable-file',
   otherRuns: 'other-runs',
+  stepShown: 'step-shown',
   namesNotSaved: 'names-not-saved',
   namesMangled: 'names-mangled',
   severalRuns: 'several-runs',

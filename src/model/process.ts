@@ -88,12 +88,24 @@ export interface ProcessInfo {
   peakResidentBytes: number;
 }
 
+/** What a batch system gave a job. */
+export interface Allocation {
+  giver: 'Slurm' | 'PBS';
+  /** On all its nodes. They may be hardware threads. */
+  cpus: number;
+}
+
 /** A command that `ranklens run` started, whether or not any of its processes was recorded. */
 export interface RecordedLaunch {
   runId: string;
   startEpochNs: bigint;
   /** Null while it runs, if ranklens was killed, or if the disk was full. */
   ending: { kind: 'exit' | 'signal'; status: number } | null;
+  /** The name of its program or script. Older recordings have none of these three. */
+  command?: string;
+  allocation?: Allocation;
+  /** Once it has ended. The CPU time is that of all its descendants, recorded or not. */
+  times?: { startEpochNs: bigint; elapsedNs: Nanoseconds; cpuNs: Nanoseconds };
 }
 
 /** The processes of one job. A rank can have several, as when a script runs one program after another. */
@@ -109,6 +121,10 @@ export interface Run {
   launch?: RecordedLaunch;
   /** Where this run stands in for the newest: a later command that left no process. */
   laterLaunch?: RecordedLaunch;
+  /** It is one of a job's several steps. */
+  hasOtherSteps?: boolean;
+  /** The processes of other steps that its own became, by exec. */
+  successors?: ProcessInfo[];
 }
 
 export function hasSucceeded({ ending }: RecordedLaunch): boolean {

@@ -24,6 +24,7 @@ import { describeOwnCode } from './own-code/section.js';
 import { describePlacement } from './placement/section.js';
 import type { Report, ReportSpread } from './schema.js';
 import { describeStanding } from './standing/section.js';
+import { describeJob, withWholeJob } from './steps/section.js';
 import { listBudget } from './verdict.js';
 
 export type TreeDirection = 'top-down' | 'bottom-up';
@@ -206,9 +207,10 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
   const { summary } = result;
   const devices = devicesByRank(summary.gpu);
   const spreadOf = spreadFormatter(rangesOf(summary.rankTotals.map(({ rank }) => rank)));
-  return {
+  const report: Report = {
     schemaVersion: 1,
     run: describeRun(result),
+    job: describeJob(result),
     budget: listBudget(result.budget.mean),
     findings: result.findings,
     efficiency: { ...result.efficiency, gpu: result.gpuEfficiency },
@@ -245,4 +247,5 @@ export function buildReport(result: Result, direction: TreeDirection | null): Re
     figures: result.job.stated.figures,
     tree: describeTree(summary.tree, direction),
   };
+  return withWholeJob(report, result.steps);
 }

@@ -13,6 +13,7 @@ import { ownCodeSchema } from './own-code/schema.js';
 import { placementSchema } from './placement/schema.js';
 import { count, location, rank, seconds } from './schema-parts.js';
 import { standingSchema } from './standing/schema.js';
+import { jobSchema } from './steps/schema.js';
 
 const factor = z.number().min(0).max(1).nullable();
 
@@ -33,7 +34,9 @@ const run = z.object({
   mpiLibrary: z.string().nullable(),
   elapsedSeconds: seconds
     .nullable()
-    .describe("Wall time from the first process's start to the last one's end"),
+    .describe(
+      "Wall time from the first process's start to the last one's end; of a job that is judged whole, the job's",
+    ),
   judgedSeconds: seconds
     .nullable()
     .describe('The wall time that the findings are about; null when no rule was run'),
@@ -66,6 +69,7 @@ const finding = z.object({
   recoverableSeconds: seconds.nullable().describe('Wall time that the fix is predicted to save'),
   culpritRanks: z.array(rank),
   location,
+  steps: z.array(count).optional().describe('Only in a job that is judged whole: the steps that have it'),
 });
 
 const efficiency = z.object({
@@ -178,6 +182,7 @@ export const reportSchema = z
   .object({
     schemaVersion: z.literal(1),
     run,
+    job: jobSchema,
     budget: z
       .array(z.object({ kind: budgetKind, seconds }))
       .describe("The mean thread's wall time, largest first. It adds up to the elapsed or selected time"),

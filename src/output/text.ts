@@ -1,12 +1,13 @@
 /** The report for a terminal. */
 
 import { maxOf, minOf } from '../model/collections.js';
-import { FAILURE_NOTES, findNote, isFailureNote, type SteeringNoteId } from '../model/note.js';
+import { FAILURE_NOTES, findNote, isFailureNote, NOTE_IDS, type SteeringNoteId } from '../model/note.js';
 import { describeList, describeSeconds, plural } from '../model/wording.js';
 import { constructsTable, kernelsTable, rangesTable, transfersTable } from './gpu/views.js';
 import { ownCodeTable } from './own-code/views.js';
 import type { Report } from './schema.js';
 import { standingBlocks } from './standing/views.js';
+import { describeShown, stepsTable } from './steps/views.js';
 import { joinBlocks, printable, type Style, tableLines, wrap } from './terminal.js';
 import { budgetLines, findingBlocks, nextStepLines, verdictNote } from './verdict.js';
 import { functionsTable } from './views/code.js';
@@ -16,6 +17,10 @@ import { callsTable, sitesTable } from './views/mpi.js';
 import type { Table } from './views/table.js';
 
 const DEFAULT_ROWS = 40;
+const STEP_ROWS = 8;
+
+/** The script that a shell is given is an argument, and no argument is recorded. */
+const SHELLS = /^(ba|da|z|k|c|tc)?sh$/;
 
 function describeThreads({ ranks }: Report): string {
   const counts = ranks.flatMap(({ role, threads }) => (role === 'parent' ? [] : (threads ?? [])));
@@ -24,16 +29,29 @@ function describeThreads({ ranks }: Report): string {
   return fewest === most ? ` × ${plural(most, 'thread')}` : ` × ${fewest}-${most} threads`;
 }
 
-export function headline(report: Report): string {
+function describeWholeJob({ job, run }: Report): string[] {
+  const cores = job.cores === null ? [] : [plural(job.cores, 'core')];
+  const name = job.script === null || SHELLS.test(job.script) ? describeList(run.programs) : job.script;
+  return [name, plural(job.steps.length, 'step'), ...cores];
+}
+
+function describeProgram(report: Report): string[] {
   const { run, ranks } = report;
   const found = run.ranksFound < run.ranksExpected ? `${run.ranksFound} of ` : '';
   const hosts = new Set(ranks.flatMap(({ host }) => host ?? []));
-  const has = (id: SteeringNoteId): boolean => findNote(run.notes, id) !== undefined;
   const isPool = ranks.some(({ role }) => role !== 'rank');
-  const parts = [
+  return [
     describeList(run.programs),
     `${found}${isPool ? plural(run.ranksExpected - 1, 'worker') : plural(run.ranksExpected, 'rank')}${describeThreads(report)}`,
-    hosts.size > 0 && plural(hosts.size, 'node'),
+    ...(hosts.size > 0 ? [plural(hosts.size, 'node')] : []),
+  ];
+}
+
+export function headline(report: Report): string {
+  const { run, job } = report;
+  const has = (id: SteeringNoteId): boolean => findNote(run.notes, id) !== undefined;
+  const parts = [
+    ...(job.judgedWhole ? describeWholeJob(report) : describeProgram(report)),
     run.elapsedSeconds !== null && describeSeconds(run.elapsedSeconds),
     run.source !== 'ranklens' && `from ${run.source}`,
     !run.complete && 'PARTIAL',
@@ -80,10 +98,20 @@ function summaryTables(report: Report): SummaryTable[] {
   ];
 }
 
+/** The steps, and the heading of the tables that follow. */
+function stepBlocks(report: Report, limit: number, style: Style): string[][] {
+  if (!report.job.judgedWhole) return [];
+  const table = tableLines(stepsTable(report, limit), limit, '--view steps', style);
+  if (report.job.shownSteps.length === 0) return [table];
+  const heading = `In detail, ${describeShown(report)}. --step N opens ${report.job.shownSteps.length > 1 ? 'one' : 'another'}.`;
+  return [table, wrap(heading, style.width).map(style.colours.bold)];
+}
+
 function summaryBlocks(report: Report, limit: number | null, style: Style): string[][] {
   const tables = summaryTables(report).filter(([{ rowCount }]) => rowCount > 0);
   return [
     ...findingBlocks(report, style),
+    ...stepBlocks(report, limit ?? STEP_ROWS, style),
     nextStepLines(report, style),
     ...standingBlocks(report, style),
     ...tables.map(([table, rows, view]) => tableLines(table, limit ?? rows, `--view ${view}`, style)),
@@ -118,6 +146,7 @@ function noteLines(report: Report, isSummary: boolean, { colours, width }: Style
   const shownAbove = isSummary ? verdictNote(report) : undefined;
   const notes = run.notes
     .filter((note) => note !== shownAbove && !isFailureNote(note))
+    .filter(({ id }) => !(isSummary && report.job.judgedWhole && id === NOTE_IDS.stepShown))
     .flatMap(({ message }) => wrap(message, width, '- '));
   const samples = samplesLine(report, isSummary);
   return [

@@ -9,6 +9,7 @@ import {
   type Run,
 } from '../model/process.js';
 import { describeList, plural } from '../model/wording.js';
+import { groupIntoCommands } from '../sources/recording/runs.js';
 
 /** By the id that `ranklens run` gave it, or by its number from 1, oldest first. By default, the newest. */
 export type RunChoice = { id: string } | { number: number } | null;
@@ -19,16 +20,10 @@ function describeRun(run: Run, number: number): string {
   return `${number} (${processesOf(run)[0]?.program}, ${plural(run.expectedRanks, 'rank')}, ${describeDate(run.startEpochNs)})`;
 }
 
-/** One command can start several MPI jobs, as a script with a short step after its solver does. The largest is meant. */
-function mainJob(runs: readonly Run[], id = runs.at(-1)?.id): Run | undefined {
-  if (id === null) return runs.at(-1);
+/** The run that stands for a command that started several MPI jobs: the largest. */
+export function mainRun(command: readonly Run[]): Run {
   const size = (run: Run): number => run.expectedRanks * elapsedSeconds(processesOf(run));
-  return runs.filter((run) => run.id === id).sort((a, b) => size(b) - size(a))[0];
-}
-
-/** The main job of each command that was recorded, oldest first. */
-export function mainJobs(runs: readonly Run[]): Run[] {
-  return runs.filter((run) => run.id === null || mainJob(runs, run.id) === run);
+  return command.reduce((largest, run) => (size(run) > size(largest) ? run : largest));
 }
 
 /** All that was started into some folders. */
@@ -54,17 +49,31 @@ export function matchLaunches(runs: readonly Run[], launches: readonly RecordedL
   };
 }
 
-export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice): { run: Run; notes: Note[] } {
-  const run = choice !== null && 'number' in choice ? runs[choice.number - 1] : mainJob(runs, choice?.id);
+export interface ChosenRun {
+  run: Run;
+  /** All the runs of its command. */
+  command: Run[];
+  notes: Note[];
+}
+
+export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice): ChosenRun {
+  const numbered = choice !== null && 'number' in choice ? runs[choice.number - 1] : undefined;
+  const member =
+    choice === null ? runs.at(-1) : 'id' in choice ? runs.find(({ id }) => id === choice.id) : numbered;
+  const commands = groupIntoCommands(runs);
+  const command = commands.find((each) => member !== undefined && each.includes(member));
+  const run = numbered ?? (command && mainRun(command));
   if (run === undefined && choice !== null && 'number' in choice) {
     throw new InputError(
       `there is no run ${choice.number}: the recording has ${plural(runs.length, 'run')}. Leave out --run for the newest.`,
     );
   }
-  if (run === undefined) throw new NothingRecorded();
+  if (run === undefined || command === undefined) throw new NothingRecorded();
 
-  const others = runs
-    .flatMap((other, index) => (other === run ? [] : describeRun(other, index + 1)))
+  const numbers = new Map(runs.map((each, index) => [each, index + 1]));
+  const others = commands
+    .flatMap((other) => (other === command ? [] : mainRun(other)))
+    .map((other) => describeRun(other, numbers.get(other) ?? 0))
     .reverse();
   const message = `This is run ${runs.indexOf(run) + 1} of ${runs.length} here. Open another with --run: ${describeList(others, MAX_RUNS_LISTED)}.`;
   const laterLaunch =
@@ -73,6 +82,7 @@ export function chooseRun({ runs, emptyLaunches }: Attempts, choice: RunChoice):
       : undefined;
   return {
     run: { ...run, laterLaunch },
+    command,
     notes: others.length === 0 ? [] : [{ id: NOTE_IDS.otherRuns, message }],
   };
 }

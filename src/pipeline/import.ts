@@ -104,11 +104,13 @@ function leftOutNotes(leftOut: ReadonlySet<string>): Note[] {
 export async function importedSource({
   paths,
   run,
+  step = 1,
   selection,
   onProgress,
 }: AnalysisRequest): Promise<Source> {
   const imported = await readJob(paths, dimensionsOf(selection).length > 0, onProgress);
   if (run !== null) throw new UsageError("--run is for recordings, not for other profilers' files.");
+  if (step !== 1) throw new InputError(`there is no step ${step}: another profiler's files are one step.`);
   checkSelection(imported, selection);
   const { names, notes } = await findNames([...imported.profiles.values()].flat());
 

@@ -1,15 +1,21 @@
 /** From paths to one run and its names. No measurement is read. */
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { isFiltered } from '../analysis/selection.js';
 import { InputError } from '../model/errors.js';
 import type { Names } from '../model/names.js';
 import { NOTE_IDS, type Note } from '../model/note.js';
-import type { ProcessInfo, Run } from '../model/process.js';
+import { type ProcessInfo, processesOf, type Run } from '../model/process.js';
+import type { Script } from '../model/script.js';
 import { describeList } from '../model/wording.js';
 import { findRecordingFiles } from '../sources/recording/find-files.js';
 import { readLaunches } from '../sources/recording/launch-files.js';
-import { groupIntoRuns } from '../sources/recording/runs.js';
-import { type Attempts, chooseRun, matchLaunches, type RunChoice } from './choose-run.js';
+import { commandIdOf, groupIntoRuns } from '../sources/recording/runs.js';
+import { describeScript } from '../sources/recording/script.js';
+import { readShortPrograms } from '../sources/recording/short-programs.js';
+import { splitIntoSteps } from '../sources/recording/steps.js';
+import { type Attempts, chooseRun, matchLaunches } from './choose-run.js';
+import { chooseSteps, type ScriptView } from './choose-steps.js';
 import {
   fingerprintOfNames,
   mergeWanted,
@@ -34,7 +40,9 @@ export interface HeaderScan {
 }
 
 export interface OpenRun {
+  /** The steps that the tables are of. */
   run: Run;
+  view: ScriptView;
   names: Names;
   /** On files that gave nothing, other runs in the folder, and names that could not be saved. */
   notes: Note[];
@@ -124,14 +132,32 @@ export async function findNames(
   return { table: resolver.table, whyNotSaved };
 }
 
-export function withNames(found: HeaderScan, choice: RunChoice, table: NameTable, runner: Runner): OpenRun {
-  const { run, notes } = chooseRun(attemptsIn(found), choice);
+function scriptOf(command: readonly Run[], found: HeaderScan): Script {
+  const ids = new Set(command.flatMap(processesOf).flatMap((process) => commandIdOf(process) ?? []));
+  const shortPrograms = foldersOf(found).flatMap((folder) => readShortPrograms(folder, ids));
+  return describeScript(splitIntoSteps(command), shortPrograms, command[0]?.launch);
+}
+
+export function withNames(
+  found: HeaderScan,
+  request: Pick<AnalysisRequest, 'run' | 'step' | 'selection'>,
+  table: NameTable,
+  runner: Runner,
+): OpenRun {
+  const chosen = chooseRun(attemptsIn(found), request.run);
+  const steps = chooseSteps(scriptOf(chosen.command, found), chosen.run, {
+    step: request.step ?? null,
+    named: request.run !== null && 'number' in request.run ? chosen.run : null,
+    isFiltered: isFiltered(request.selection),
+  });
+  const { run, view } = steps;
+  const notes = [...chosen.notes, ...steps.notes];
   if (found.unreadable.length > 0) {
     const message = `Nothing could be read from ${describeUnreadable(found)}.`;
     notes.unshift({ id: NOTE_IDS.unreadableFile, message });
   }
   const namesKey = fingerprintOfNames(table, found.wanted);
-  return { run, names: namesIn(table), notes, runner, files: found.files, table, namesKey };
+  return { run, view, names: namesIn(table), notes, runner, files: found.files, table, namesKey };
 }
 
 export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
@@ -140,7 +166,7 @@ export async function openRun(request: AnalysisRequest): Promise<OpenRun> {
   const found = await scanHeaders(files, runner);
   request.onProgress('finding function names');
   const { table, whyNotSaved } = await findNames(found, request.binaries);
-  const opened = withNames(found, request.run, table, runner);
+  const opened = withNames(found, request, table, runner);
   // Whoever names files has chosen the run.
   if (request.paths.some((path) => found.files.has(path))) opened.run.laterLaunch = undefined;
   if (whyNotSaved !== null) {

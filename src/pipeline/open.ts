@@ -3,10 +3,10 @@ import { buildReport, type TreeDirection } from '../output/report.js';
 import type { Report } from '../output/schema.js';
 import { isRecording } from '../sources/recording/find-files.js';
 import { recordingsAt } from '../sources/recording/old-layouts.js';
-import { analyse } from './judge.js';
 import { openRun } from './open-run.js';
 import { recordingSource } from './recording.js';
 import type { AnalysisRequest, Source } from './source.js';
+import { analyseJob } from './whole-job.js';
 
 export async function openSource(asked: AnalysisRequest): Promise<Source> {
   const request = { ...asked, paths: recordingsAt(asked.paths) };
@@ -17,5 +17,5 @@ export async function openSource(asked: AnalysisRequest): Promise<Source> {
 }
 
 export async function openReport(request: AnalysisRequest, tree: TreeDirection | null): Promise<Report> {
-  return buildReport(await analyse(await openSource(request)), tree);
+  return buildReport(await analyseJob(await openSource(request)), tree);
 }

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { DetailMerger } from '../analysis/detail/merge.js';
 import { type DetailPlan, ProcessClock, planDetail } from '../analysis/detail/plan.js';
 import type { Result } from '../analysis/result.js';
+import { EVERYTHING } from '../analysis/selection.js';
 import { hasThreadFacts } from '../analysis/summary.js';
 import { addTo, maxOf, minOf } from '../model/collections.js';
 import type { Detail } from '../model/detail.js';
@@ -12,13 +13,16 @@ import { formatRanges } from '../model/ranges.js';
 import { commandLine } from '../model/shell.js';
 import { type Rank, toSeconds } from '../model/units.js';
 import { renderRunPage } from '../output/html/document.js';
+import { hasSteps } from '../output/html/listings.js';
+import type { PageSteps } from '../output/html/page-data.js';
 import { buildRunPage } from '../output/html/run-page.js';
 import { gatherSources } from '../output/html/sources.js';
 import { buildReport } from '../output/report.js';
 import type { Report } from '../output/schema.js';
-import { analyse } from './judge.js';
+import { describeShown } from '../output/steps/views.js';
 import { openSource } from './open.js';
 import type { AnalysisRequest, Source } from './source.js';
+import { analyseJob } from './whole-job.js';
 
 /** A few samples long. */
 const FINEST_BIN_NS = 20e6;
@@ -84,14 +88,14 @@ type Subject = Omit<AnalysisRequest, 'onProgress'>;
 /** With more, the command would make the page grow with the run. */
 const MAX_PATHS_NAMED = 20;
 
-function sourceCommand({
-  paths,
-  run,
-  selection: { ranks, threads, from, to },
-  allMessages,
-}: Subject): string {
+/** The command that writes a page of the subject. `rest` ends it. */
+function pageCommand(
+  { paths, run, step, selection: { ranks, threads, from, to }, allMessages }: Subject,
+  ...rest: string[]
+): string {
   const chosen = {
     run: run !== null && 'number' in run ? run.number : null,
+    step: step ?? null,
     rank: ranks && formatRanges(ranks),
     thread: threads && formatRanges(threads),
     from: from === null ? null : toSeconds(from),
@@ -102,8 +106,19 @@ function sourceCommand({
     ...(paths.length > MAX_PATHS_NAMED ? ['FILES'] : paths.map((path) => resolve(path))),
     ...Object.entries(chosen).flatMap(([name, value]) => (value === null ? [] : [`--${name}`, `${value}`])),
     ...(allMessages ? ['--all-messages'] : []),
-    ...['--format', 'html', '--source', '-o', 'with-source.html'],
+    ...['--format', 'html', ...rest],
   ]);
+}
+
+function stepsOfPage(report: Report, { paths, run }: Subject): PageSteps | null {
+  if (!hasSteps(report)) return null;
+  const { elapsedSeconds, shownSteps } = report.job;
+  return {
+    elapsedSeconds: elapsedSeconds ?? 0,
+    shown: shownSteps.length === 0 ? '' : `The other views show ${describeShown(report)}.`,
+    marked: shownSteps.length === 1 ? (shownSteps[0] as number) : null,
+    command: pageCommand({ paths, run, selection: EVERYTHING }, '--step', 'N', '-o', 'step.html'),
+  };
 }
 
 export async function pageOf(
@@ -116,11 +131,13 @@ export async function pageOf(
   const startEpochMs = startEpochNs === null ? null : Number(startEpochNs / 1_000_000n);
   const sources = options.source ? gatherSources(page, startEpochMs) : null;
   const detail = await detailOfRun(source, result);
-  return renderRunPage({ ...page, sources, sourceCommand: sourceCommand(subject), detail }, report);
+  const sourceCommand = pageCommand(subject, '--source', '-o', 'with-source.html');
+  const steps = stepsOfPage(report, subject);
+  return renderRunPage({ ...page, sources, sourceCommand, steps, detail }, report);
 }
 
 export async function openPage(request: AnalysisRequest, options: PageOptions): Promise<string> {
   const source = await openSource(request);
-  const result = await analyse(source);
+  const result = await analyseJob(source);
   return pageOf({ source, result, report: buildReport(result, null) }, options, request);
 }

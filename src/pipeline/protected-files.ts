@@ -5,6 +5,7 @@ import { profilerOfFile, profilerOfFolder } from '../sources/recognise.js';
 import { isRecording, isRecordingFile } from '../sources/recording/find-files.js';
 import { isLaunchFile } from '../sources/recording/launch-files.js';
 import { isOurNames } from '../sources/recording/names-file.js';
+import { isShortProgramsFile } from '../sources/recording/short-programs.js';
 import { orNull } from '../system/machine/host.js';
 import { isSameFile, peek, startsLike } from '../system/own-files.js';
 import { isOurPage } from './save-page.js';
@@ -37,7 +38,7 @@ function otherNames(path: string, inputs: readonly string[]): string[] {
 /** For a file that its place makes part of a profile, even if it is damaged or its content has no mark. */
 function wholeOf(path: string): string | null {
   const [folder, name] = [dirname(path), basename(path)];
-  if (isRecordingFile(name) || isLaunchFile(name)) return 'a ranklens recording';
+  if (isRecordingFile(name) || isLaunchFile(name) || isShortProgramsFile(name)) return 'a ranklens recording';
   if (name === 'sweep.json' && orNull(() => readManifest(folder)) !== null) return 'a sweep';
   for (const above of foldersAbove(path)) {
     const result = orNull(() => profilerOfFolder(above));

@@ -3,7 +3,7 @@
 import { endingNotes } from '../analysis/endings.js';
 import { memoryNotes } from '../analysis/memory/notes.js';
 import { completenessNotes, qualityNotes, unsampledNotes } from '../analysis/notes.js';
-import { isFiltered, isRankSelected } from '../analysis/selection.js';
+import { isFiltered, isRankSelected, type Selection } from '../analysis/selection.js';
 import { samplingNotes } from '../findings/mpi/remarks.js';
 import { sumOf } from '../model/collections.js';
 import { describeFileError, InputError } from '../model/errors.js';
@@ -34,6 +34,16 @@ export function recordedJob(run: Run): Job {
   };
 }
 
+/** Serial steps that share their tables begin with one that is also analysed alone. */
+export function slotOf({ view }: OpenRun, selection: Selection): string {
+  return `${view.shown.length > 1 ? 'steps-' : ''}${isFiltered(selection) ? 'part' : 'whole'}`;
+}
+
+/** Another step of the same job, without the notes that are about the folder. */
+export function openStep(opened: OpenRun, run: Run): OpenRun {
+  return { ...opened, run, notes: [], view: { ...opened.view, shown: [], scope: 'step' } };
+}
+
 export function recordingSource(
   opened: OpenRun,
   { selection, allMessages = false }: Pick<AnalysisRequest, 'selection' | 'allMessages'>,
@@ -41,11 +51,15 @@ export function recordingSource(
   const { run, names, table, runner } = opened;
   const { startEpochNs } = run;
   const ranks = new Map([...run.ranks].filter(([rank]) => isRankSelected(selection, rank)));
-  const slot = isFiltered(selection) ? 'part' : 'whole';
+  const slot = slotOf(opened, selection);
   return {
     job: recordedJob(run),
     selection,
     ranks: [...ranks.keys()].sort((a, b) => a - b),
+    steps: {
+      view: opened.view,
+      open: (other) => recordingSource(openStep(opened, other), { selection, allMessages }),
+    },
     measure: (part) =>
       measure(opened, part ?? selection, { allMessages, slot: part ? `${slot}-judged` : slot }),
 
@@ -60,6 +74,7 @@ export function recordingSource(
           ...gaps,
           ...memoryNotes(summary.ranks),
           ...notesOn(NOTE_IDS.otherRuns),
+          ...notesOn(NOTE_IDS.stepShown),
         ],
         trailing: [
           ...samplingNotes(waits.slices),

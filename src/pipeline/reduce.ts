@@ -4,7 +4,7 @@ import { deserialize, serialize } from 'node:v8';
 import { stoppedEarly } from '../analysis/budget.js';
 import { EVERYTHING } from '../analysis/selection.js';
 import { InputError } from '../model/errors.js';
-import { processesOf } from '../model/process.js';
+import { processesOf, type Run } from '../model/process.js';
 import { findRecordingFiles } from '../sources/recording/find-files.js';
 import { namesPath } from '../sources/recording/names-file.js';
 import { recordingsAt } from '../sources/recording/old-layouts.js';
@@ -13,15 +13,17 @@ import type { RunChoice } from './choose-run.js';
 import { analyse } from './judge.js';
 import { summariseAll } from './measure.js';
 import type { NameTable } from './name-table.js';
-import { findNames, type HeaderScan, openRun, scanHeaders, withNames } from './open-run.js';
+import { findNames, type HeaderScan, type OpenRun, openRun, scanHeaders, withNames } from './open-run.js';
 import { planWaits } from './plan-waits.js';
-import { recordingSource } from './recording.js';
+import { openStep, recordingSource, slotOf } from './recording.js';
+import { analyseJob, stepsToAnalyse } from './whole-job.js';
 import { Cache, fingerprint, stateOf } from './work/cache.js';
 import { cannotKeep, type Task, TaskRunner } from './work/task-runner.js';
 
 export interface Reduction {
   folder: string;
   run: RunChoice;
+  step?: number;
   allMessages: boolean;
   task: Task;
   onProgress: (step: string) => void;
@@ -39,12 +41,24 @@ async function shareNames(folder: string, found: HeaderScan, runner: TaskRunner)
   return table;
 }
 
-async function reduceAlone({ folder, run, allMessages, onProgress }: Reduction): Promise<void> {
-  const request = { paths: [folder], run, selection: EVERYTHING, allMessages, onProgress };
+async function reduceAlone({ folder, run, step, allMessages, onProgress }: Reduction): Promise<void> {
+  const request = { paths: [folder], run, step, selection: EVERYTHING, allMessages, onProgress };
   const opened = await openRun(request);
-  await analyse(recordingSource(opened, request));
+  await analyseJob(recordingSource(opened, request));
   const trouble = opened.runner.cache?.trouble;
   if (trouble) throw new InputError(cannotKeep(trouble));
+}
+
+async function reduceShare(opened: OpenRun, allMessages: boolean, runner: TaskRunner): Promise<void> {
+  if (processesOf(opened.run).some(stoppedEarly)) {
+    // The report judges the part before the stop too, and only a whole analysis says where that is.
+    await analyse(recordingSource(opened, { selection: EVERYTHING, allMessages }));
+    return;
+  }
+  const matching = await summariseAll(opened, EVERYTHING, slotOf(opened, EVERYTHING), () => {});
+  const { step } = await planWaits(matching, allMessages, runner);
+  // No task waits for another's slices. The report makes any that are missing.
+  runner.doShare(step);
 }
 
 export async function reduce(asked: Reduction): Promise<void> {
@@ -60,14 +74,8 @@ export async function reduce(asked: Reduction): Promise<void> {
 
   const runner = new TaskRunner(new Cache(folder), task, request.onProgress);
   const found = await scanHeaders(files, runner);
-  const opened = withNames(found, request.run, await shareNames(folder, found, runner), runner);
-  if (processesOf(opened.run).some(stoppedEarly)) {
-    // The report judges the part before the stop too, and only a whole analysis says where that is.
-    await analyse(recordingSource(opened, { selection: EVERYTHING, allMessages: request.allMessages }));
-    return;
-  }
-  const matching = await summariseAll(opened, EVERYTHING, 'whole', () => {});
-  const { step } = await planWaits(matching, request.allMessages, runner);
-  // Nothing follows, so no task waits for another's slices. The report makes any that are missing.
-  runner.doShare(step);
+  const table = await shareNames(folder, found, runner);
+  const opened = withNames(found, { ...request, selection: EVERYTHING }, table, runner);
+  const steps = stepsToAnalyse(opened.view).map(({ run }) => openStep(opened, run as Run));
+  for (const each of [opened, ...steps]) await reduceShare(each, request.allMessages, runner);
 }

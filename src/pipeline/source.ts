@@ -5,12 +5,16 @@ import type { Measured } from '../analysis/result.js';
 import type { SelectedProfile, Selection } from '../analysis/selection.js';
 import type { Job } from '../model/job.js';
 import type { Note } from '../model/note.js';
+import type { Run } from '../model/process.js';
 import type { Rank } from '../model/units.js';
 import type { RunChoice } from './choose-run.js';
+import type { ScriptView } from './choose-steps.js';
 
 export interface AnalysisRequest {
   paths: readonly string[];
   run: RunChoice;
+  /** The one step of the job to open. */
+  step?: number;
   selection: Selection;
   onProgress: (step: string) => void;
   /** Match every message of a long run, and not a sample. */
@@ -34,6 +38,8 @@ export interface Source {
   selection: Selection;
   /** The selected ones that have profiles, in order. NO_RANK has the sums of a tool that does not say which rank. */
   ranks: Rank[];
+  /** Of a recording: the job's steps, of which this source is some, and the way to another. */
+  steps?: { view: ScriptView; open(run: Run): Source };
   /** `part` is the earlier part of the selection, when the rest can't be judged. */
   measure(part?: Selection): Promise<Measured>;
   caveats(measured: Measured): Caveats;

@@ -6,6 +6,7 @@ import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
 import { PLACEMENT_EXAMPLES } from './placement.js';
+import { SERIAL_STEP } from './steps.js';
 
 export const EXAMPLES = [
   ...MPI_EXAMPLES,
@@ -16,4 +17,5 @@ export const EXAMPLES = [
   ...LIBRARY_EXAMPLES,
   ...MEMORY_EXAMPLES,
   ...LOOP_EXAMPLES,
+  SERIAL_STEP,
 ];

@@ -99,7 +99,9 @@ describe.skipIf(!needs('cc', 'bash'))('a job runs as it would alone', () => {
       const ending = words.replace('die', 'signal');
       if (way !== 'sweep') return expect(lines).toEqual([ending]);
       expect(lines).toEqual(['exit 1']);
-      expect(read(files().find((name) => name.endsWith('.launch')) ?? '')).toBe(`${ending}\n`);
+      expect(read(files().find((name) => name.endsWith('.launch')) ?? '')).toMatch(
+        new RegExp(`\n${ending}\n$`),
+      );
     },
   );
 

@@ -64,7 +64,7 @@ describe('views', () => {
     const [shown, rows] = await Promise.all([text('--view', view), csv(view)]);
     expect(shown).toMatch(/^ring · 2 ranks × 1 thread · 1 node/);
     expect(shown).not.toMatch(/undefined|NaN|null/);
-    expect(rows.length > 1).toBe(!NOT_IN_THE_FIXTURE.includes(view));
+    expect(rows.length > (view === 'steps' ? 0 : 1)).toBe(!NOT_IN_THE_FIXTURE.includes(view));
   });
 
   it('open with the budget, under the headline', async () => {

@@ -12,6 +12,7 @@ import { gpuHostView, kernelsView, transfersView } from './tables/gpu.js';
 import { mpiView, waitsView } from './tables/mpi.js';
 import { openmpView } from './tables/openmp.js';
 import { ranksView } from './tables/ranks.js';
+import { stepsView } from './tables/steps.js';
 import { threadsView } from './tables/threads.js';
 import { timelineView } from './timeline/index.js';
 import { verdictView } from './verdict/index.js';
@@ -21,6 +22,7 @@ import type { View } from './view.js';
 export const RUN_VIEWS: View[] = [
   // The first that has data is the one that the page opens on.
   verdictView,
+  stepsView,
   ranksView,
   placementView,
   figuresView,

@@ -24,7 +24,8 @@ type ComparisonId =
   | 'idle-threads'
   | 'mpi-waits'
   | 'waiting-for-core'
-  | 'start-and-end';
+  | 'start-and-end'
+  | 'other-steps';
 
 interface Wording {
   /** The first is the finding's own. A finding of the run's report with any of them supplies the details. */
@@ -98,6 +99,10 @@ const CAUSE_WORDING: Record<Cause, Wording> = {
     ids: ['start-and-end'],
     fix: 'This is the time before MPI_Init returns and from MPI_Finalize on. A longer run would make it matter less.',
   },
+  otherSteps: {
+    ids: ['other-steps', 'serial-step'],
+    fix: 'This is the time of programs without MPI, of short programs, and between steps. `ranklens report --view steps` lists them.',
+  },
 };
 
 /** Beside the largest cause, one is a finding from these shares of the difference and of the run's time. */
@@ -111,7 +116,7 @@ function largestGains(changes: readonly Change[]): Change[] {
 }
 
 function gainersOf(cause: Cause, { functions, kernels }: Match): Change[] {
-  if (isWorkPart(cause)) return largestGains(functions);
+  if (isWorkPart(cause) || cause === 'otherSteps') return largestGains(functions);
   return cause === 'gpuKernels' ? largestGains(kernels) : [];
 }
 

@@ -57,8 +57,8 @@ export const unusedAllocation: Rule<'gpu-not-used'> = (facts) => {
   // A rank that is missing or was stopped early might have used one.
   const isWhole =
     run.ranks.size === run.expectedRanks && processes.every(({ ending }) => ending?.kind === 'exit');
-  if (!(given > 0) || !isWhole || run.bystanders.length > 0 || gpu.total.hasDriver || gpu.users.length > 0)
-    return [];
+  const isAlone = run.bystanders.length === 0 && !run.hasOtherSteps;
+  if (!(given > 0) || !isWhole || !isAlone || gpu.total.hasDriver || gpu.users.length > 0) return [];
   return [
     {
       id: 'gpu-not-used',

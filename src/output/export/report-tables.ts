@@ -40,6 +40,15 @@ export const REPORT_TABLES = {
     complete: boolean((run) => run.complete),
     parallel_efficiency: double((run) => run.efficiency.parallel),
   }),
+  steps: fromReport("a program that the job's script ran", ({ job }: Report) => job.steps, {
+    step: integer((step) => step.number),
+    program: text((step) => step.program),
+    count: bigint((step) => step.count),
+    rank_count: integer((step) => step.ranks),
+    start_seconds: double((step) => step.startSeconds),
+    elapsed_seconds: double((step) => step.elapsedSeconds),
+    cpu_seconds: double((step) => step.cpuSeconds),
+  }),
   notes: fromReport('a note of the report', ({ run }: Report) => run.notes, {
     id: text((note) => note.id),
     message: text((note) => note.message),
@@ -52,6 +61,7 @@ export const REPORT_TABLES = {
     ...locationColumns((finding) => finding.location),
     evidence: text((finding) => finding.evidence),
     fix: text((finding) => finding.fix),
+    in_steps: text((finding) => listOf(finding.steps ?? [])),
   }),
   files: fromReport('a file, with its I/O on all ranks', ({ io }: Report) => io.files, {
     ...FILE_COLUMNS,

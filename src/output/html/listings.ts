@@ -5,10 +5,12 @@ import type { RankFacts } from '../../analysis/rank-facts.js';
 import { mergeSpreads, type Spread, spreadOf } from '../../analysis/spread.js';
 import { addTo, groupBy, sumOf } from '../../model/collections.js';
 import type { GpuActivity } from '../../model/gpu.js';
+import { findNote, NOTE_IDS } from '../../model/note.js';
 import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, NS_PER_SECOND, type Rank } from '../../model/units.js';
 import { spreadFormatter } from '../report.js';
 import type { Report, ReportSpread } from '../schema.js';
+import { type StepRow, stepRows } from '../steps/rows.js';
 import { asList } from '../views/table.js';
 import type { Listings } from './page-data.js';
 import { cut, cutFavouring } from './room.js';
@@ -115,6 +117,13 @@ function transferRows({ gpu }: Report, summary: GpuSummary): Listings['transfers
   ];
 }
 
+/** Of the job. Such steps get room first. */
+const LONG_STEP_SHARE = 0.001;
+
+export function hasSteps({ job, run }: Report): boolean {
+  return job.judgedWhole || findNote(run.notes, NOTE_IDS.stepShown) !== undefined;
+}
+
 export function buildListings(
   report: Report,
   facts: readonly RankFacts[],
@@ -124,7 +133,10 @@ export function buildListings(
   const { mpi, gpu } = report;
   const hosts = new Map<Rank | null, string | null>(report.ranks.map(({ rank, host }) => [rank, host]));
   const kernelSpread = kernelSpreads(gpuSummary);
+  const isLong = ({ elapsedSeconds }: StepRow): boolean =>
+    (elapsedSeconds ?? 0) >= LONG_STEP_SHARE * (report.job.elapsedSeconds ?? 0);
   return {
+    steps: cutFavouring(hasSteps(report) ? stepRows(report.job) : [], isLong),
     ranks: cutFavouring(rankRows(report), ({ rank }) => culprits.has(rank)),
     functions: cut(report.functions),
     lines: cut(report.lines.filter(({ location }) => location.file !== null && location.line !== null)),

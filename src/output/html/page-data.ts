@@ -8,6 +8,7 @@ import type { Seconds } from '../../model/units.js';
 import type { ComparisonReport } from '../compare/schema.js';
 import type { PageMemory } from '../memory/page.js';
 import type { Report, ReportSpread } from '../schema.js';
+import type { StepRow } from '../steps/rows.js';
 import type { TimeShare } from '../verdict.js';
 
 /** As many of a list's rows as there was room for. */
@@ -24,6 +25,8 @@ export type PageFinding = Replaced<
   Report['findings'][number],
   {
     culpritRanks: string;
+    /** It is in a step that the page's other views are not of. */
+    isInOtherStep: boolean;
     effect: string | null;
     /** The kernel that its location lies in. */
     kernel: string | null;
@@ -64,6 +67,8 @@ export interface Overview {
 }
 
 export interface Listings {
+  /** Empty for a job of one program. */
+  steps: Listing<StepRow>;
   ranks: Listing<RankRow>;
   functions: Listing<Report['functions'][number]>;
   lines: Listing<Report['lines'][number]>;
@@ -99,12 +104,24 @@ export interface SourceFile extends SourceText {
   path: string;
 }
 
+export interface PageSteps {
+  elapsedSeconds: Seconds;
+  /** A sentence that says which steps the other views are of. */
+  shown: string;
+  /** That step, if it is one. */
+  marked: number | null;
+  /** The command that writes the page of step N. */
+  command: string;
+}
+
 /** The page of one run. */
 export interface RunPage {
   kind: 'run';
   report: Pick<Report, 'run' | 'efficiency'>;
   overview: Overview;
   listings: Listings;
+  /** Null for a job of one program. */
+  steps: PageSteps | null;
   nodes: Listing<NodeMap>;
   memory: PageMemory;
   /** Null when source text was not wanted. */

@@ -74,8 +74,11 @@ function pageFinding(finding: Report['findings'][number], report: Report): PageF
   );
   // A report does not say which variant a finding is, but an imbalance that lies in a kernel is one between GPUs.
   const isBetweenGpus = id === 'load-imbalance' && kernel !== undefined;
+  const { steps, ...rest } = finding;
+  const shown = new Set(report.job.shownSteps);
   return {
-    ...finding,
+    ...rest,
+    isInOtherStep: steps !== undefined && !steps.some((step) => shown.has(step)),
     culpritRanks: asList(finding.culpritRanks),
     effect: describeEffect(finding, report),
     kernel: kernel?.name ?? null,
@@ -104,7 +107,7 @@ function buildOverview(report: Report): Overview {
 export function buildRunPage(
   report: Report,
   { ranks, gpu }: { ranks: readonly RankFacts[]; gpu: GpuSummary },
-): Omit<RunPage, 'sources' | 'sourceCommand' | 'detail'> {
+): Omit<RunPage, 'sources' | 'sourceCommand' | 'steps' | 'detail'> {
   const culprits = new Set(report.findings.flatMap(({ culpritRanks }) => culpritRanks));
   return {
     kind: 'run',

@@ -8,6 +8,7 @@ import { PLACEMENT_VIEWS } from '../placement/views.js';
 import type { TreeDirection } from '../report.js';
 import type { Report } from '../schema.js';
 import { STANDING_VIEWS } from '../standing/views.js';
+import { STEP_VIEWS } from '../steps/views.js';
 import { functionsTable, heaviestBranches, linesTable, treeTable } from './code.js';
 import { figuresTable } from './figures.js';
 import { callsTable, peersTable, sitesTable } from './mpi.js';
@@ -34,6 +35,7 @@ export const VIEWS = {
     help: 'the run on one screen (as CSV, the kernels or else the functions)',
     table: mainTable,
   },
+  ...STEP_VIEWS,
   ...OWN_CODE_VIEWS,
   flat: { help: 'CPU time by function', table: (report) => functionsTable(report) },
   lines: { help: 'CPU time by source line', table: linesTable },

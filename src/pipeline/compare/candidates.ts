@@ -7,15 +7,14 @@ import {
   describeDate,
   describeEnding,
   launchedEpochNs,
-  processesOf,
   type RecordedLaunch,
   type Run,
-  wasCutOff,
 } from '../../model/process.js';
 import { findRecordingFiles, isRecording } from '../../sources/recording/find-files.js';
 import { isLaunchFile, readLaunches } from '../../sources/recording/launch-files.js';
+import { groupIntoCommands } from '../../sources/recording/runs.js';
 import { orNull } from '../../system/machine/host.js';
-import { mainJobs, type RunChoice } from '../choose-run.js';
+import { mainRun, type RunChoice } from '../choose-run.js';
 import { describeUnreadable, listRuns, NothingReadable } from '../open-run.js';
 import type { AnalysisRequest } from '../source.js';
 import { readMark } from '../sweep/run-folder.js';
@@ -36,26 +35,13 @@ function lastWrittenMs(paths: readonly string[]): number {
   return maxOf(paths, (path) => orNull(() => statSync(path).mtimeMs) ?? Date.now());
 }
 
-function hasStopped(job: Run): boolean {
-  return processesOf(job).some((process) => wasCutOff(process) || process.ending?.kind === 'mpi-abort');
-}
-
-/** What the run's own report does not count as partial. */
-function failureOf(run: Run, runs: readonly Run[]): string | undefined {
-  const [note] = endingNotes(run);
+/** What can be told without a report, which says the rest. */
+function failureOf(run: Run): string | undefined {
+  const [note] = endingNotes({ ...run, ranks: new Map() });
   if (note !== undefined) return note.message;
   // A main program whose file is cut early has used no CPU time, and passes for a helper.
   const cut = run.bystanders.find(({ damage }) => damage !== null);
-  if (cut !== undefined) return `${cut.path} is damaged (${cut.damage}).`;
-  // A solver that fails at once is no longer the largest job of its script.
-  const step = runs.find(
-    (job) =>
-      job !== run &&
-      job.id !== null &&
-      job.id === run.id &&
-      (hasStopped(job) || !endingNotes(job).next().done),
-  );
-  return step && `another job of its command, ${processesOf(step)[0]?.program}, failed.`;
+  return cut && `${cut.path} is damaged (${cut.damage}).`;
 }
 
 function emptyLaunch(launch: RecordedLaunch, path: string): Candidate {
@@ -69,10 +55,11 @@ function emptyLaunch(launch: RecordedLaunch, path: string): Candidate {
 async function candidatesIn(path: string, onProgress: OnProgress): Promise<Candidate[]> {
   if (!isRecording(path)) return readLaunches(path).map((launch) => emptyLaunch(launch, path));
   const { runs, emptyLaunches, unreadable } = await listRuns([path], { onProgress });
-  const candidates = mainJobs(runs).map((run): Candidate => {
+  const candidates = groupIntoCommands(runs).map((command): Candidate => {
+    const run = mainRun(command);
     const number = runs.indexOf(run) + 1;
     const name = runs.length > 1 ? `run ${number} of ${path}` : path;
-    const failure = failureOf(run, runs);
+    const failure = failureOf(run);
     const epochMs = toMs(launchedEpochNs(run));
     return { name, epochMs, ...(failure === undefined ? { path, run: { number } } : { failure }) };
   });

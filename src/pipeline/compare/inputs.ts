@@ -1,19 +1,27 @@
 /** From a path to the repeats of one configuration. */
 import { EVERYTHING } from '../../analysis/selection.js';
-import { maxOf, sumOf } from '../../model/collections.js';
-import type { Measure, Trial } from '../../model/comparison.js';
+import { addTo, maxOf, sumOf } from '../../model/collections.js';
 import type { Launcher } from '../../model/launcher.js';
-import { NOTE_IDS, type Note } from '../../model/note.js';
+import { findNote, NOTE_IDS, type Note } from '../../model/note.js';
+import type { JobStep } from '../../model/script.js';
+import type { Seconds } from '../../model/units.js';
+import { baseName } from '../../model/wording.js';
+import { buildReport } from '../../output/report.js';
 import type { Report } from '../../output/schema.js';
 import { printable } from '../../output/terminal.js';
-import { openReport } from '../open.js';
+import { openSource } from '../open.js';
 import type { AnalysisRequest } from '../source.js';
+import { analyseJob } from '../whole-job.js';
 import { candidatesAt } from './candidates.js';
+import { type Trials, trialsOfJob, withRestOfJob } from './job-trial.js';
 import { trialsOf } from './trial.js';
 
 /** What a comparison keeps of a report. */
 export interface Repeat {
+  /** Of a script, its main program and those with a good part of its time. */
   programs: string[];
+  /** With the small ones, which one repeat may record and the next may not. */
+  allPrograms: string[];
   ranks: number;
   /** The most that a rank had, and the sum over ranks. */
   threads: number | null;
@@ -21,9 +29,9 @@ export interface Repeat {
   launcher: Launcher;
   efficiency: Report['efficiency'];
   placement: Pick<Report['ranks'][number], 'rank' | 'host' | 'cpus'>[];
-  trials: Record<Measure, Trial>;
+  trials: Trials;
   /** With libraries' time left in their own functions, as a profile without callers has it. Null for such a profile. */
-  flatTrials: Record<Measure, Trial> | null;
+  flatTrials: Trials | null;
   notes: Note[];
 }
 
@@ -39,33 +47,73 @@ export interface Repeats {
 
 export type Reading = Pick<AnalysisRequest, 'allMessages' | 'onProgress'>;
 
-function repeatOf(report: Report): Repeat {
+/** Of a job's time. */
+const MAJOR_SHARE = 0.1;
+
+function majorPrograms({ run, job }: Report): string[] {
+  if (!job.judgedWhole) return run.programs;
+  const times = new Map<string, Seconds>();
+  for (const { program, elapsedSeconds } of job.steps) addTo(times, program, elapsedSeconds ?? 0);
+  const least = MAJOR_SHARE * (job.elapsedSeconds ?? 0);
+  return run.programs.filter((program, place) => place === 0 || (times.get(program) ?? 0) >= least);
+}
+
+function repeatOf(report: Report, trialsBy: (isCharged: boolean) => Trials): Repeat {
   const { run, ranks } = report;
-  const hasCallers = report.ownCode.functions.length > 0;
+  const hasCallers = report.ownCode.functions.length > 0 || report.job.judgedWhole;
   const knowsThreads = ranks.length > 0 && ranks.every(({ threads }) => threads !== null);
   return {
-    programs: run.programs,
+    programs: majorPrograms(report),
+    allPrograms: run.programs,
     ranks: run.ranksExpected,
     threads: knowsThreads ? maxOf(ranks, ({ threads }) => threads ?? 0) : null,
     cores: knowsThreads ? sumOf(ranks, ({ threads }) => threads ?? 0) : null,
     launcher: report.placement.launcher,
     efficiency: report.efficiency,
     placement: ranks.map(({ rank, host, cpus }) => ({ rank, host, cpus })),
-    trials: trialsOf(report, hasCallers),
-    flatTrials: hasCallers ? trialsOf(report, false) : null,
+    trials: trialsBy(hasCallers),
+    flatTrials: hasCallers ? trialsBy(false) : null,
     notes: run.notes,
   };
 }
 
-/** Or else why the run is not whole. */
-async function readRepeat(request: AnalysisRequest): Promise<Repeat | string> {
-  const report = await openReport(request, null);
-  if (report.run.complete) return repeatOf(report);
-  return `it is partial. ${report.run.notes[0]?.message ?? ''}`.trim();
+/** A script is timed whole even when it runs one program, so that all its repeats are timed alike. */
+function trialsOfProgram(report: Report, isCharged: boolean): Trials {
+  const trials = trialsOf(report, isCharged);
+  const { script, elapsedSeconds } = report.job;
+  return script === null || elapsedSeconds === null
+    ? trials
+    : { ...trials, wall: withRestOfJob(trials.wall, elapsedSeconds) };
 }
 
-function shapeOf({ programs, ranks, threads }: Repeat): string {
-  return JSON.stringify([programs, ranks, threads]);
+/** Or else why the run is not whole. */
+async function readRepeat(request: AnalysisRequest): Promise<Repeat | string> {
+  const [charged, flat] = [new Map<JobStep, Trials>(), new Map<JobStep, Trials>()];
+  const result = await analyseJob(await openSource(request), (step, ofStep) => {
+    const report = buildReport(ofStep, null);
+    charged.set(step, trialsOf(report, true));
+    flat.set(step, trialsOf(report, false));
+  });
+  const report = buildReport(result, null);
+  const failure = findNote(report.run.notes, NOTE_IDS.exitStatus);
+  if (failure !== undefined) return failure.message;
+  if (!report.run.complete) return `it is partial. ${report.run.notes[0]?.message ?? ''}`.trim();
+  const whole = result.steps?.whole;
+  return repeatOf(report, (isCharged) =>
+    whole ? trialsOfJob(whole, isCharged ? charged : flat) : trialsOfProgram(report, isCharged),
+  );
+}
+
+export function haveSamePrograms(a: Repeat, b: Repeat): boolean {
+  const isWithin = ({ programs }: Repeat, { allPrograms }: Repeat): boolean =>
+    programs.every((program) => allPrograms.map(baseName).includes(baseName(program)));
+  return isWithin(a, b) && isWithin(b, a);
+}
+
+/** Of two steps of like size, either may be a script's main one. Ranks and threads are that one's. */
+function areAlike(a: Repeat, b: Repeat): boolean {
+  if (!haveSamePrograms(a, b)) return false;
+  return a.programs[0] !== b.programs[0] || (a.ranks === b.ranks && a.threads === b.threads);
 }
 
 /**
@@ -98,7 +146,7 @@ export async function readRepeats(path: string, { allMessages, onProgress }: Rea
   }
   const last = found.at(-1)?.[1];
   const repeats = found.flatMap(([name, repeat]) => {
-    if (last === undefined || shapeOf(repeat) === shapeOf(last)) return [repeat];
+    if (last === undefined || areAlike(repeat, last)) return [repeat];
     leftOut.push(`${name}: its program, ranks or threads differ from those of the last run there.`);
     return [];
   });

@@ -5,7 +5,7 @@ import { getOrCreate } from '../../model/collections.js';
 import type { Split } from '../../model/comparison.js';
 import { NOTE_IDS, type Note } from '../../model/note.js';
 import { baseName, describeList, plural } from '../../model/wording.js';
-import type { Repeat } from './inputs.js';
+import { haveSamePrograms, type Repeat } from './inputs.js';
 import { sharesCores } from './trial.js';
 
 interface Row {
@@ -16,6 +16,7 @@ interface Row {
 /** These change no figure of a comparison. Any other note is kept, so that a new one is never lost. */
 const BESIDE_THE_POINT = new Set<string>([
   NOTE_IDS.otherRuns,
+  NOTE_IDS.stepShown,
   NOTE_IDS.placementFine,
   NOTE_IDS.namesNotSaved,
   'no-debug-info',
@@ -31,10 +32,11 @@ const MAX_LABELS = 6;
 
 function programNotes(rows: readonly Row[]): Note[] {
   const named = rows.flatMap(({ label, repeats }) => {
-    const programs = [...new Set(repeats[0]?.programs.map(baseName))].sort();
-    return programs.length === 0 ? [] : { label, programs };
+    const [repeat] = repeats;
+    const programs = [...new Set(repeat?.programs.map(baseName))].sort();
+    return repeat === undefined || programs.length === 0 ? [] : { label, programs, repeat };
   });
-  if (new Set(named.map(({ programs }) => programs.join('/'))).size < 2) return [];
+  if (named.every(({ repeat }) => haveSamePrograms(repeat, named[0]?.repeat ?? repeat))) return [];
   const each = named.map(({ label, programs }) => `${label} ran ${describeList(programs)}`);
   const message = `The programs differ: ${describeList(each, MAX_LABELS)}. Check that they do the same work.`;
   return [{ id: 'programs-differ', message }];

@@ -10,13 +10,13 @@ import { ExportProcess } from '../../output/export/process.js';
 import type { ExportSource } from '../../output/export/source.js';
 import { StackTable } from '../../output/export/stacks.js';
 import { buildReport } from '../../output/report.js';
-import { analyse } from '../judge.js';
 import { openSource } from '../open.js';
 import type { AnalysisRequest } from '../source.js';
+import { analyseJob } from '../whole-job.js';
 
 export async function openForExport(request: AnalysisRequest): Promise<ExportSource> {
   const source = await openSource(request);
-  const result = await analyse(source);
+  const result = await analyseJob(source);
   const { job, summary, waits } = result;
   const clockOf = clocksByHost(waits.clocks);
   const earliest = minOf(processesOf(job.run), (info) =>

@@ -5,6 +5,7 @@ import { type Split, splitLabel } from '../../model/comparison.js';
 import { describeFileError, InputError } from '../../model/errors.js';
 import { isRecording } from '../../sources/recording/find-files.js';
 import { isLaunchFile } from '../../sources/recording/launch-files.js';
+import { isShortProgramsFile } from '../../sources/recording/short-programs.js';
 import { orNull } from '../../system/machine/host.js';
 import { isFreeOrOurs, ownPath, startsLike } from '../../system/own-files.js';
 import { replaceFileSync } from '../../system/replace-file.js';
@@ -50,7 +51,7 @@ export function isFinished(folder: string): boolean {
 export function filesOfRun(folder: string): string[] {
   const names = orNull(() => readdirSync(folder)) ?? [];
   return names
-    .filter((name) => PROCESS_FILE.test(name) || isLaunchFile(name))
+    .filter((name) => PROCESS_FILE.test(name) || isLaunchFile(name) || isShortProgramsFile(name))
     .map((name) => join(folder, name));
 }
 

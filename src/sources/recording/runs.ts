@@ -3,16 +3,15 @@ import { getOrCreate, groupBy, maxOf } from '../../model/collections.js';
 import { launcherPlace } from '../../model/launcher.js';
 import { type ProcessInfo, processesOf, type Run, wasCutOff } from '../../model/process.js';
 import type { Rank } from '../../model/units.js';
-import { withWorkers } from './workers.js';
 
 /** How far apart the ranks of one job can seem, when clocks differ or a file is cut short. */
-const SLACK_NS = 2_000_000_000n;
+export const SLACK_NS = 2_000_000_000n;
 
-function endOf(process: ProcessInfo): bigint {
+export function endOf(process: ProcessInfo): bigint {
   return process.startEpochNs + BigInt(Math.round(process.duration));
 }
 
-function byStart(a: { startEpochNs: bigint }, b: { startEpochNs: bigint }): number {
+export function byStart(a: { startEpochNs: bigint }, b: { startEpochNs: bigint }): number {
   return Number(a.startEpochNs - b.startEpochNs);
 }
 
@@ -34,7 +33,7 @@ function recorderOf({ host, variables, pid }: ProcessInfo): string {
 }
 
 /** The same for all processes of a job, and as different between jobs as the evidence allows. */
-function launchKey(process: ProcessInfo): string {
+export function launchKey(process: ProcessInfo): string {
   const { size } = placeOf(process);
   const job = launcherPlace(process)?.job ?? null;
   const isAlone = size === 1 && job === null && runIdOf(process) === null;
@@ -96,24 +95,38 @@ function distanceInTime(run: Run, process: ProcessInfo): number {
   return Math.abs(byStart(run, process));
 }
 
+/** `runs` are in order of start. These are the two that begin on either side of the process, the nearer first. */
+function nearest(runs: readonly Run[], process: ProcessInfo): Run[] {
+  let low = 0;
+  for (let high = runs.length; low < high; ) {
+    const middle = (low + high) >>> 1;
+    if (byStart(runs[middle] as Run, process) <= 0) low = middle + 1;
+    else high = middle;
+  }
+  return runs
+    .slice(Math.max(0, low - 1), low + 1)
+    .sort((a, b) => distanceInTime(a, process) - distanceInTime(b, process));
+}
+
 /** Finds the MPI job that a process without MPI calls belongs to, and says whether there is one. */
 function attacher(mpiRuns: Run[]): (process: ProcessInfo) => boolean {
-  const runsByKey = new Map<string, Set<Run>>();
+  const runsByKey = new Map<string, Run[]>();
   const keysOf = (process: ProcessInfo): string[] => [
     runIdOf(process) ?? recorderOf(process),
     launchKey(process),
   ];
-  for (const run of mpiRuns) {
-    for (const key of processesOf(run).flatMap(keysOf)) getOrCreate(runsByKey, key, () => new Set()).add(run);
+  for (const run of mpiRuns.toSorted(byStart)) {
+    for (const key of new Set(processesOf(run).flatMap(keysOf)))
+      getOrCreate(runsByKey, key, () => []).push(run);
   }
 
   return (process) => {
-    const [own = [], sameLaunch = []] = keysOf(process).map((key) => [...(runsByKey.get(key) ?? [])]);
+    const [own = [], sameLaunch = []] = keysOf(process).map((key) =>
+      nearest(runsByKey.get(key) ?? [], process),
+    );
     const hasJobId = runIdOf(process) !== null || (launcherPlace(process)?.job ?? null) !== null;
     const near = sameLaunch.filter((run) => hasJobId || distanceInTime(run, process) < SLACK_NS);
-    const [run] = (own.length > 0 ? own : near).sort(
-      (a, b) => distanceInTime(a, process) - distanceInTime(b, process),
-    );
+    const [run] = own.length > 0 ? own : near;
     if (run === undefined) return false;
 
     // A rank that died, or whose file ends, before MPI_Init returned.
@@ -151,5 +164,27 @@ export function groupIntoRuns(processes: readonly ProcessInfo[]): Run[] {
     run.expectedRanks = maxOf(run.ranks.keys(), (rank) => rank + 1, run.expectedRanks);
     run.startEpochNs = processesOf(run).sort(byStart)[0]?.startEpochNs ?? run.startEpochNs;
   }
-  return runs.map(withWorkers).sort(byStart);
+  return runs.sort(byStart);
+}
+
+/** Names a command in the files that list its short programs. Under `record`, each rank is a command. */
+export function commandIdOf(process: ProcessInfo): string | null {
+  const [pid, uptime] = ['RANKLENS_PID', 'RANKLENS_UPTIME'].map((name) => process.variables.get(name));
+  return runIdOf(process) ?? (pid && uptime ? `${pid}-${uptime}` : null);
+}
+
+/** A script may start several MPI jobs, each of which is a run. This gives the runs of each script, oldest first. */
+export function groupIntoCommands(runs: readonly Run[]): Run[][] {
+  const commands: Run[][] = [];
+  const byKey = new Map<string, Run[]>();
+  for (const run of runs) {
+    const keys =
+      run.id === null
+        ? processesOf(run).flatMap((process) => (commandIdOf(process) === null ? [] : recorderOf(process)))
+        : [run.id];
+    const command = keys.map((key) => byKey.get(key)).find(Boolean) ?? [];
+    if (command.push(run) === 1) commands.push(command);
+    for (const key of keys) byKey.set(key, command);
+  }
+  return commands;
 }

@@ -23,6 +23,7 @@ const GROUPS: { name: string; colour: Colour; parts: Part[] }[] = [
   { name: 'MPI transfers', colour: 'mpi', parts: ['mpiTransfer'] },
   { name: 'I/O, or off the CPU', colour: 'blocked', parts: ['io', 'waitingForCore', 'blocked'] },
   { name: 'start and end', colour: 'idle', parts: ['startAndEnd'] },
+  { name: 'other steps', colour: 'idle', parts: ['otherSteps'] },
 ];
 
 const PLOT = { left: 64, top: 16, width: 480, height: 280 };

@@ -65,6 +65,11 @@ function Verdict(props: ViewProps) {
           <Notes notes={overview.samples === null ? notes : [...notes, overview.samples]} />
         </div>
         <div>
+          {props.data.steps?.shown && (
+            <p class="help">
+              {props.data.steps.shown} So do the tables below. <a href={props.linkTo('steps')}>All steps</a>
+            </p>
+          )}
           <CostliestCode {...props} />
           <OwnCode {...props} />
           <Efficiency efficiency={report.efficiency} />

@@ -23,6 +23,7 @@ export interface Proof {
 
 export function proofsOf(finding: PageFinding, props: ViewProps): Proof[] {
   const { data, views, linkTo } = props;
+  if (finding.isInOtherStep) return [{ title: 'Steps', href: linkTo('steps') }];
   const kernel = finding.kernel ?? undefined;
   const own = finding.location.function ?? undefined;
   const sampled = data.detail?.paths?.labels.find(({ name }) => name === own)?.name;

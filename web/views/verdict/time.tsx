@@ -29,6 +29,8 @@ const COLOURS: Partial<Record<TimeShare['kind'], Colour>> = {
   'idle-workers': 'wait',
   'openmp-runtime': 'openmp',
   'start-and-end': 'idle',
+  'short-steps': 'library',
+  'between-steps': 'idle',
   'not-recorded': 'idle',
   unclassified: 'idle',
   'gpu-kernels': 'gpu',
