@@ -1,35 +1,38 @@
 import { median } from '../src/analysis/compare/noise.js';
+import type { Profile } from '../src/model/profile.js';
+import { findRecordingFiles } from '../src/sources/recording/find-files.js';
+import { readProfile } from '../src/sources/recording/process-file.js';
 import { needs } from '../test/support/needs.js';
 import { condaPython, DEBIAN_PYTHON, type Python } from '../test/support/pythons.js';
 import { jsonReport, mustRun, tempDir } from '../test/support/ranklens.js';
-import { type Benchmark, type ByTool, type Figure, figure, mapValues } from './support/benchmark.js';
+import { type Benchmark, type Figure, figure, mapValues } from './support/benchmark.js';
 import { least, readings } from './support/statistics.js';
 import { BARE, discard, interleaved, programSource, RANKS, ranklensWith, runJob } from './support/tools.js';
 
 const TOOLS = [BARE, ranklensWith()];
-const LOOP = { launches: 9, rounds: 5, depths: [0, 30], mostPercent: 2 };
+const LOOP = { pairs: 150, depths: [0, 30], mostPercent: 2 };
 const MESSAGE = { launches: 9, warmUp: 500_000, rounds: 20, trips: 10_000, mostRatio: 1.2 };
 
 /** Before 3.12 a walk costs more, as it must read each function's name to know it again. */
 const LOOP_PYTHONS = [DEBIAN_PYTHON, condaPython('3.14')];
 
-const ratioOf = ({ bare, ranklens }: ByTool): number => (ranklens as number) / (bare as number);
-
 async function measureLoop(python: Python, depth: number): Promise<Figure[]> {
-  const command = [python.path, programSource('python_loop.py'), String(depth), String(LOOP.rounds)];
-  const launches = await interleaved(LOOP.launches, TOOLS, async (tool) =>
-    least(readings((await mustRun([...tool.prefix(tempDir()), ...command])).stdout, 'round-ms')),
-  );
-  const values = mapValues(launches, median);
+  const command = [python.path, programSource('python_loop.py'), String(depth), String(LOOP.pairs)];
+  const folder = tempDir('recording');
+  const { stdout } = await mustRun([...ranklensWith().prefix(folder), ...command], { timeoutSeconds: 900 });
+  const [{ info }] = findRecordingFiles([folder]).map(readProfile) as [Profile];
+  const sampling = 100 * (median(readings(stdout, 'ratio')) - 1);
+  const writing = (100 * info.collectorCpuNs) / (info.cpuNs - info.collectorCpuNs);
   return [
-    { label: `${python.name}, ${depth + 3} Python frames`, unit: 'ms', values },
-    figure('  added', '%', 100 * (ratioOf(values) - 1), LOOP.mostPercent),
+    figure(`${python.name}, ${depth + 3} Python frames: samples`, '%', sampling),
+    figure("  with the collector's thread", '%', sampling + writing, LOOP.mostPercent),
   ];
 }
 
 export const pythonLoop: Benchmark = {
   name: 'python-loop',
-  method: `a pure Python loop, without MPI. The median of ${LOOP.launches} interleaved launches, each the best of ${LOOP.rounds} rounds.`,
+  method: `the CPU time added to a pure Python loop, without MPI. Whole runs differ by more than that, so one recorded run
+has ${LOOP.pairs} pairs of rounds, of which one holds samples back. This is the median pair, plus the CPU time of the collector's thread.`,
   canRun: () => needs(...LOOP_PYTHONS.map(({ path }) => path)),
   async measure() {
     const figures: Figure[] = [];
@@ -72,7 +75,7 @@ The median of ${MESSAGE.launches} interleaved launches, each the median of ${MES
     return [
       { label: 'a message', unit: 'ns', values },
       { label: '  in the best launch', unit: 'ns', values: mapValues(times, least) },
-      figure('recorded over bare', 'times', ratioOf(values), mostRatio),
+      figure('recorded over bare', 'times', (values.ranklens as number) / (values.bare as number), mostRatio),
     ];
   },
 };

@@ -59,7 +59,7 @@ frame_t call_site_frame(const struct thread *thread, const struct interpreter *p
     return 0;
   int saved_errno = errno;
   bool is_proven = state == own->checked_state && !python->is_finalizing();
-  reader_open(&own->for_call, python, is_proven ? ACCESS_DIRECT : ACCESS_CHECKED);
+  reader_open(&own->for_call, python, is_proven ? ACCESS_DIRECT : ACCESS_CHECKED, (struct range){0});
   frame_t frame = find_frame(&own->for_call, state);
   reader_close(&own->for_call);
   own->checked_state = frame ? state : 0;

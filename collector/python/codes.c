@@ -32,7 +32,7 @@ struct code_fields {
 
 static bool locate_string(struct reader *reader, uintptr_t object, size_t most, struct code_text *text) {
   const struct layout *layout = reader->layout;
-  const uint8_t *header = reader_view(reader, &reader->objects, object, layout->ascii_data);
+  const uint8_t *header = reader_object(reader, object, layout->ascii_data);
   if (!header)
     return false;
   uintptr_t length = word_at(header, layout->text_length);
@@ -65,7 +65,7 @@ static bool hash_text(struct reader *reader, struct code_text text, uint64_t *ha
   uint64_t sum = fold(*hash, text.size);
   for (size_t done = 0; done < text.size; done += MAX_VIEW) {
     size_t size = text.size - done < MAX_VIEW ? text.size - done : MAX_VIEW;
-    const uint8_t *piece = reader_view(reader, &reader->objects, text.address + done, size);
+    const uint8_t *piece = reader_object(reader, text.address + done, size);
     if (!piece)
       return false;
     size_t at = 0;
@@ -201,7 +201,7 @@ bool codes_identify(struct reader *reader, uintptr_t address) {
   if (address && known->address == address)
     return true;
   known->address = 0;
-  const uint8_t *code = reader_view(reader, &reader->objects, address, layout->code_size);
+  const uint8_t *code = reader_object(reader, address, layout->code_size);
   if (!code || word_at(code, layout->object_type) != reader->python->code_type)
     return false;
   const struct code_fields fields = {.name = word_at(code, layout->code_name),

@@ -10,7 +10,7 @@ enum { MAX_STATES_SEARCHED = 4096 };
 
 bool frames_begin(struct reader *reader, uintptr_t thread_state, struct frame_cursor *cursor) {
   const struct layout *layout = reader->layout;
-  const uint8_t *state = reader_view(reader, &reader->objects, thread_state, layout->state_size);
+  const uint8_t *state = reader_object(reader, thread_state, layout->state_size);
   if (!state)
     return false;
   cursor->c_frame = layout->state_c_frame ? word_at(state, layout->state_c_frame) : 0;
@@ -50,7 +50,7 @@ static frame_t describe(struct reader *reader, const uint8_t *frame) {
 bool frames_next(struct reader *reader, struct frame_cursor *cursor, struct python_frame *found) {
   const struct layout *layout = reader->layout;
   uintptr_t address = cursor->frame;
-  const uint8_t *frame = reader_view(reader, &reader->frames, address, layout->frame_size);
+  const uint8_t *frame = reader_frame(reader, address, layout->frame_size);
   if (!frame)
     return false;
   cursor->frame = word_at(frame, layout->frame_previous);

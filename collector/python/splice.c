@@ -72,14 +72,16 @@ static void find_run_end(struct splice *splice) {
     splice->run_end++;
 }
 
-__attribute__((noinline)) static void read_python_stack(struct splice *splice,
-                                                        const struct interpreter *python, bool is_on_stack) {
+// `walk` stands in the interpreter, or is NULL if it did not get there.
+__attribute__((noinline)) static void
+read_python_stack(struct splice *splice, const struct interpreter *python, const struct walk *walk) {
   struct python_scratch *scratch = scratch_of(splice);
   struct reader *reader = &scratch->reader;
   size_t count = 0;
   splice->python = python;
-  if (reader_open(reader, python, splice->purpose == SPLICE_BLOCKED ? ACCESS_FROM_OUTSIDE : ACCESS_CHECKED)) {
-    uintptr_t state = find_state(splice, reader, is_on_stack);
+  enum access access = splice->purpose == SPLICE_BLOCKED ? ACCESS_FROM_OUTSIDE : ACCESS_CHECKED;
+  if (reader_open(reader, python, access, walk ? walk->registers.mapped_stack : (struct range){0})) {
+    uintptr_t state = find_state(splice, reader, walk != NULL);
     splice->is_broken = state && !read_entries(reader, state, scratch->entries, &count);
     reader_close(reader);
   }
@@ -149,7 +151,7 @@ bool splice_add(struct splice *splice, const struct walk *walk) {
   bool may_examine = splice->purpose != SPLICE_BLOCKED || (walk->module && walk->module->is_permanent);
   const struct interpreter *python = may_examine ? interpreter_in(walk->module) : NULL;
   if (UNLIKELY(python) && !splice->python)
-    read_python_stack(splice, python, true);
+    read_python_stack(splice, python, walk);
 
   frame_t frame = splice->last_frame = unwind_frame(walk);
   splice->last_is_interpreter = python && python == splice->python;
@@ -170,7 +172,7 @@ size_t splice_finish(struct splice *splice, bool reached_outermost) {
   // A native walk ends early in assembler or generated code. The Python line that led there is still known.
   const struct interpreter *python = reached_outermost || splice->python ? NULL : interpreter_newest();
   if (python)
-    read_python_stack(splice, python, false);
+    read_python_stack(splice, python, NULL);
   // After a whole walk, runs are left over only if some found no frame of the loop, as while a generator
   // passes an exception on. They are the callers of the others.
   bool is_whole =

@@ -27,16 +27,29 @@ static bool probe_and_copy(void *copy, uintptr_t address, size_t length) {
   return true;
 }
 
+static bool is_forbidden;
+
+// The bytes copied, or -1 if the call is forbidden.
+static ssize_t copy_by_kernel(const struct iovec *copies, const struct iovec *originals, size_t count) {
+  if (LOAD(is_forbidden))
+    return -1;
+  // By thread id: the process id no longer reaches the memory once the main thread has exited.
+  ssize_t copied = process_vm_readv((pid_t)syscall(SYS_gettid), copies, count, originals, count, 0);
+  if (copied >= 0 || (errno != ENOSYS && errno != EPERM))
+    return copied < 0 ? 0 : copied;
+  STORE(is_forbidden, true);
+  return -1;
+}
+
 bool safe_read(void *copy, uintptr_t address, size_t length) {
-  static bool forbidden;
-  if (!LOAD(forbidden)) {
-    struct iovec to = {copy, length};
-    struct iovec from = {(void *)address, length};
-    // By thread id: the process id no longer reaches the memory once the main thread has exited.
-    ssize_t copied = process_vm_readv((pid_t)syscall(SYS_gettid), &to, 1, &from, 1, 0);
-    if (copied >= 0 || (errno != ENOSYS && errno != EPERM))
-      return copied == (ssize_t)length;
-    STORE(forbidden, true);
-  }
-  return probe_and_copy(copy, address, length);
+  ssize_t copied = copy_by_kernel(&(struct iovec){copy, length}, &(struct iovec){(void *)address, length}, 1);
+  return copied < 0 ? probe_and_copy(copy, address, length) : copied == (ssize_t)length;
+}
+
+size_t safe_read_each(const struct iovec *copies, const struct iovec *originals, size_t count) {
+  ssize_t copied = count ? copy_by_kernel(copies, originals, count) : 0;
+  size_t whole = 0;
+  for (; whole < count && copied >= (ssize_t)copies[whole].iov_len; whole++)
+    copied -= (ssize_t)copies[whole].iov_len;
+  return whole;
 }

@@ -8,6 +8,9 @@ export interface PythonInterpreter {
   problem: 'unknown-version' | 'unknown-build' | 'pypy' | null;
 }
 
+/** Stands for the user's function in Python's start and end, and in threads that run only libraries. */
+export const OUTSIDE_PYTHON_CODE = '[Python, outside your code]';
+
 /** Where installers put packages, and where the standard library is. The rest of a path is the module's. */
 const PACKAGES = /^.*\/(?:(?:site|dist)-packages|[^/]+\.egg)\//;
 const STANDARD_LIBRARY = /^(?:.*\/lib(?:64)?|\/etc)\/python3[\d.]*t?(?:\.zip)?\//;

@@ -8,6 +8,10 @@ import { reportSchema } from '../../src/output/schema.js';
 import { renderText } from '../../src/output/text.js';
 import { VIEWS } from '../../src/output/views/index.js';
 import { buildScenarios, hasToolkits, recordOn, reportOf } from '../cuda/support.js';
+import { recordPython, source } from '../python/support.js';
+import { needs } from '../support/needs.js';
+import { DEBIAN_PYTHON } from '../support/pythons.js';
+import { jsonReport } from '../support/ranklens.js';
 import { anyEdit, applyEdit } from './recording-edits.js';
 import { campaign, fixture } from './support.js';
 
@@ -27,9 +31,16 @@ async function recordCuda() {
   return folder;
 }
 
+async function recordPythonScript() {
+  const { folder } = await recordPython([DEBIAN_PYTHON.path, source('reuse.py')]);
+  await jsonReport(folder); // saves its names
+  return folder;
+}
+
 const RECORDINGS = [
   ...['format-1', 'hung', 'offload'].map((name) => [name, name]),
   ...(hasToolkits ? [['of CUDA', await recordCuda()]] : []),
+  ...(needs(DEBIAN_PYTHON.path) ? [['of Python', await recordPythonScript()]] : []),
 ];
 
 describe.each(RECORDINGS)('the recording %s', (name, folder) => {

@@ -14,8 +14,9 @@ import { openPage } from '../../src/pipeline/page.js';
 import { exported, query } from '../export/support.js';
 import { databaseWith, fileWith, refusal, textOf } from '../import/support.js';
 import { folderWith } from '../import-cpu/support.js';
-import { needsShared, sharedPath } from '../support/needs.js';
+import { needs, needsShared, sharedPath } from '../support/needs.js';
 import { build } from '../support/programs.js';
+import { DEBIAN_PYTHON } from '../support/pythons.js';
 import { mustRun, type Outcome, RANKLENS, ranklens, tempDir } from '../support/ranklens.js';
 import { marker, markersIn, markersUnder, pageData } from './support.js';
 
@@ -97,6 +98,24 @@ function leaksIn(outputs: Record<string, string | Buffer>): string[] {
     markersIn(output).map((word) => `${name}: ${word}`),
   );
 }
+
+describe.skipIf(!needs(DEBIAN_PYTHON.path))('a recorded Python job', () => {
+  const text = `def solve(key='${marker('source')}'):\n  for _ in range(5_000_000): pass\nsolve()\n`;
+
+  it.each([
+    ['a script', ['-W', `ignore:${marker('option')}`, 'solver.py'], 'solver.py'],
+    ['a module', ['-X', marker('option'), '-m', 'solver'], 'solver'],
+    ['-c', ['-c', text], 'python3'],
+  ])('has none in its files or its page, when it runs %s', async (_, words, program) => {
+    const cwd = tempDir('markers');
+    writeFileSync(join(cwd, 'solver.py'), text);
+    const command = [DEBIAN_PYTHON.path, ...words, ...ARGUMENTS];
+    const printed = await mustRun([RANKLENS, 'run', '-o', 'prof', '--', ...command], { cwd, env });
+    expect(printed.stderr).toContain(`${program} · `);
+    expect(printed.stderr).toContain('solve  ');
+    expect([...markersIn(said(printed)), ...markersUnder(join(cwd, 'prof'))]).toEqual([]);
+  });
+});
 
 describe('a recorded job', () => {
   const cwd = tempDir('markers');

@@ -2,6 +2,7 @@
 import { describe, expect, it } from 'vitest';
 import { siteOfStack } from '../../src/analysis/charges.js';
 import { sumByCode } from '../../src/analysis/code-sums.js';
+import { placeOfAllocation } from '../../src/analysis/memory/lines.js';
 import { nameCall } from '../../src/output/own-code/wording.js';
 import { drawnProfile } from '../charges/drawn.js';
 
@@ -81,6 +82,19 @@ describe("where no file is the user's", () => {
       '<module>: NumPy',
     ]);
   });
+});
+
+it.each([
+  ['a.py:f python3:?1', 'f', null],
+  [`a.py:f python3:?1 ${NUMPY}:?2`, 'f', 'NumPy'],
+  [`a.py:f ${PACKAGES}/scipy/sparse/_csr.py:tocsc ${NUMPY}:?2`, 'f', 'NumPy'],
+  [`a.py:f ${STANDARD}/pickle.py:loads python3:?1`, 'f', 'pickle'],
+  [`a.py:f ${PACKAGES}/numpy/__init__.py:<module> ${NUMPY}:?2`, 'f', 'import'],
+  ['a.py:f MPI:MPI_Comm_dup', 'f', 'MPI_Comm_dup'],
+  [`${IMPORT} python3:?1`, '[Python, outside your code]', null],
+])('places an allocation at a Python line: %s', (stack, name, through) => {
+  const { profile, leaves } = drawnProfile([{ stack: 'a.py:main' }, { stack }]);
+  expect(placeOfAllocation(profile, leaves[1])).toMatchObject({ location: { function: name }, through });
 });
 
 it("counts the interpreter's own functions as the Python function's self time", () => {

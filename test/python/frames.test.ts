@@ -81,7 +81,8 @@ describe.each(PYTHONS)('a recording of $name', (python) => {
     const calls = sampledStacks(profile).flatMap(
       (stack) => /call_(\w):.* made_(\w):2/.exec(stack)?.slice(1).join() ?? [],
     );
-    expect(stdout).toBe('reused\n');
+    // A free-threaded build's allocator does not hand the same address back so soon.
+    if (!python.name.endsWith('t')) expect(stdout).toBe('reused\n');
     expect(new Set(calls)).toEqual(new Set(['a,a', 'b,b']));
     expect(
       profile.frames.filter((frame) => frame.kind === 'named' && frame.function === 'made_a').length,

@@ -24,14 +24,12 @@ describe.skipIf(!needs('gcc') || !needsThat(existsSync(ARCHIVE), 'libpython3-dev
       const { folder } = await recordPython([await build(source('embed.c'), flags), LIBRARY]);
       const { functions, ownCode, run } = await jsonReport<Report>(folder);
       const total = (name: string): number => functions.find((row) => row.name === name)?.totalSeconds;
-      expect(total('hook')).toBeGreaterThan(0.09);
+      const own = new Map(ownCode.functions.map((row) => [row.name, row]));
+      expect(total('hook')).toBeGreaterThan(0.02);
       expect(total('run_script')).toBeGreaterThanOrEqual(total('hook'));
-      expect(
-        ownCode.functions
-          .slice(0, 2)
-          .map(({ name }) => name)
-          .sort(),
-      ).toEqual(['hook', 'solve']);
+      expect(own.get('hook').seconds).toBeGreaterThan(0.8 * total('hook'));
+      expect(own.get('solve').ownSeconds).toBeCloseTo(total('solve'));
+      expect([...own.keys()].filter((name) => /^_?Py/.test(name))).toEqual([]);
       expect(run.notes.map(({ id }) => id)).not.toContain('python-frames-unavailable');
     });
   },

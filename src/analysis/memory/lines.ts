@@ -1,8 +1,10 @@
 /** Groups a process's allocations by the user's line that asked for them. */
+import { isPython } from '../../model/code-kinds.js';
 import { compareText, getOrCreate, memoised } from '../../model/collections.js';
 import { NO_STACK, type StackIndex } from '../../model/frames.js';
 import type { SourceLocation } from '../../model/names.js';
-import { chargeStacks } from '../charged-stacks.js';
+import { importedNameOf, isImportSystem, OUTSIDE_PYTHON_CODE } from '../../model/python.js';
+import { chargeStacks, type StackCharge } from '../charged-stacks.js';
 import { type CodePlace, locationKey, ownLocation } from '../code-places.js';
 import { type NamedProfile, placeOfStack } from '../named-profile.js';
 
@@ -27,11 +29,11 @@ const withoutWrappers = memoised(
 
 /** Where memory was asked for. */
 export interface AllocationPlace {
-  /** The user's line. Where the stack has none, as in Python or MPI's own threads, the call into the library. */
+  /** The user's line. Where the stack has none, as in MPI's own threads, the call into the library. */
   location: SourceLocation;
   module: string;
   isOwnCode: boolean;
-  /** The library function that allocated for that line, such as MPI_Init. Null for the allocator's own entries. */
+  /** The library function that allocated for that line, such as MPI_Init, or in Python the package. Null for the allocator's own entries. */
   through: string | null;
   /** The user's line that called its function. */
   calledFrom: SourceLocation | null;
@@ -39,6 +41,27 @@ export interface AllocationPlace {
 
 export function placeKey({ module, location }: AllocationPlace): string {
   return `${module}\n${locationKey(location)}`;
+}
+
+function throughOf(profile: NamedProfile, stack: StackIndex, charge: StackCharge): string | null {
+  const { activity, line, entry, entryName } = charge;
+  if (activity === 'allocation') return null;
+  if (activity === 'mpi' || entry === NO_STACK || !isPython(placeOfStack(profile, line).kind))
+    return entryName;
+  const below: CodePlace[] = [];
+  for (let at = stack; at !== line; at = profile.stacks.parent.get(at)) below.push(placeOfStack(profile, at));
+  if (below.some(({ function: name, file }) => name === '<module>' || isImportSystem(file ?? '')))
+    return 'import';
+  if (below.some(({ module }) => module.startsWith(NUMPY_MODULE))) return NUMPY.function;
+  return importedNameOf(placeOfStack(profile, entry).module) ?? entryName;
+}
+
+/** Where the stack has no line of the user's. */
+function standInFor(place: CodePlace): SourceLocation {
+  if (place.module.startsWith(NUMPY_MODULE)) return NUMPY;
+  return isPython(place.kind)
+    ? { function: OUTSIDE_PYTHON_CODE, file: null, line: null }
+    : withoutWrappers(place);
 }
 
 export function placeOfAllocation(profile: NamedProfile, stack: StackIndex): AllocationPlace {
@@ -56,10 +79,10 @@ export function placeOfAllocation(profile: NamedProfile, stack: StackIndex): All
   const place = placeOfStack(profile, [line, charge.entry].find((at) => at !== NO_STACK) ?? stack);
   const caller = isOwnCode ? callerOf(line) : NO_STACK;
   return {
-    location: place.module.startsWith(NUMPY_MODULE) ? NUMPY : withoutWrappers(place),
-    module: place.module,
+    location: isOwnCode ? withoutWrappers(place) : standInFor(place),
+    module: isOwnCode || !isPython(place.kind) ? place.module : '',
     isOwnCode,
-    through: isOwnCode && charge.activity !== 'allocation' ? charge.entryName : null,
+    through: isOwnCode ? throughOf(profile, stack, charge) : null,
     calledFrom: caller === NO_STACK ? null : ownLocation(placeOfStack(profile, caller)),
   };
 }

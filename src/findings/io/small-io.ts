@@ -36,6 +36,8 @@ function adviseOnWrites({ language, entry, path }: Loss): string {
     return 'Print less often, or to a file of its own, with no flush after each line.';
   if (language === 'Fortran')
     return 'Write whole arrays in one WRITE, with no FLUSH after each. For direct access, use long records or access="stream".';
+  if (language === 'Python')
+    return 'Let the file fill its buffer: no flush() or seek() after each item, no buffering=0 and no os.write.';
   if (/^_*(libc_)?p?write/.test(entry ?? ''))
     return 'Gather the values in an array and write it in one call, or use fwrite, which has a buffer.';
   if (language === 'C++' && /^std::/.test(entry ?? ''))

@@ -8,7 +8,7 @@ import { claimOf, describeWaste, directionAt, pathAt, wastesOf } from './shared.
 const AFTERWARDS = 'If the files must be small, compress them after the job';
 
 /** `through` is the module that the user's line called. */
-function adviseWriting(through: string, language: Language | 'Python' | null): string {
+function adviseWriting(through: string, language: Language | null): string {
   if (language === 'Python')
     return `Write the data as it is: with \`savez\` for \`savez_compressed\`, \`open\` for \`gzip.open\`, and no \`compression=\` or \`zlib=\`. ${AFTERWARDS}.`;
   if (language === null)

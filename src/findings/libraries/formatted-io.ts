@@ -9,7 +9,7 @@ import type { Rule, RunFacts } from '../rule.js';
 import { predicted, type Waste, type WasteSite, type WeighedWaste, weighWaste } from '../waste.js';
 import { claimOf, describeWaste, directionAt, type LibraryWaste, pathAt, wastesOf } from './shared.js';
 
-const WRITE: Record<Language | 'Python', string> = {
+const WRITE: Record<Language, string> = {
   Python: 'Write each array with `numpy.save`, in place of `savetxt`, CSV or JSON.',
   Fortran:
     "Open the file with `form='unformatted', access='stream'`, and write each array in one statement: `write (unit) a`.",
@@ -17,7 +17,7 @@ const WRITE: Record<Language | 'Python', string> = {
   'C++': 'Open the file with `std::ios::binary`, and write each array with one `write` in place of `<<`.',
 };
 
-const READ: Record<Language | 'Python', string> = {
+const READ: Record<Language, string> = {
   Python: 'Convert the input once with `numpy.save`, and read it with `numpy.load`.',
   Fortran:
     "Convert the input once to a file with `form='unformatted', access='stream'`, and read each array in one statement: `read (unit) a`.",
@@ -26,13 +26,13 @@ const READ: Record<Language | 'Python', string> = {
 };
 
 /** C++ that calls printf or scanf has no stream to change. */
-function dialectAt({ location, rows }: WasteSite<LibraryWaste<'formatted-io'>>): Language | 'Python' | null {
+function dialectAt({ location, rows }: WasteSite<LibraryWaste<'formatted-io'>>): Language | null {
   if (rows[0].use.inPython) return 'Python';
   const language = languageOf(location);
   return language === 'C++' && !rows.some(({ use }) => use.isStream) ? 'C' : language;
 }
 
-function advise(direction: Direction, language: Language | 'Python' | null): string {
+function advise(direction: Direction, language: Language | null): string {
   if (direction === 'reading')
     return `${language ? READ[language] : 'Give the program its input in a binary format, if it reads one.'} If the same text is read again and again, keep its values.`;
   return language

@@ -75,9 +75,11 @@ function describeLine(line: LeakingLine): string {
 
 function adviceFor({ location, through, isOwnCode }: LeakingLine): string {
   const bound = 'If all of it is needed, write it to a file as the run goes, or keep only the newest.';
-  if (!isOwnCode) return `Look for a list or cache that gains an entry at every step. ${bound}`;
+  const inLists = `Look for a list or cache that gains an entry at every step. ${bound}`;
+  if (!isOwnCode) return inLists;
   if (through?.startsWith('MPI_'))
     return `Release what ${through} makes at that line: complete each request with MPI_Wait, and free each communicator, group, datatype and window.`;
+  if (languageOf(location) === 'Python') return inLists;
   if (languageOf(location) === 'Fortran')
     return `Deallocate what that line allocates, or make the array allocatable: a pointer's target is not freed on return. ${bound}`;
   if (languageOf(location) === 'C++')

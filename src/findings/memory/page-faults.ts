@@ -33,7 +33,9 @@ function describeLines([first, ...rest]: readonly RefaultedLine[]): string[] {
 function adviceFor({ memory }: RankFacts, lines: readonly RefaultedLine[], hasSeveralRanks: boolean): string {
   const { peak, faults, unsampled, missesNew } = memory;
   const allocator = memory.allocator === 'other' && faults?.isFreedByGlibc ? 'glibc' : memory.allocator;
-  const isNumPy = lines.some(({ location }) => location.function === NUMPY.function);
+  const isNumPy = lines.some(({ location, through }) =>
+    [location.function, through].includes(NUMPY.function),
+  );
   const reuse = isNumPy
     ? 'work in place (a += b, or out=), since each NumPy operator makes a new array.'
     : 'allocate these arrays once, outside the loop, and reuse them.';

@@ -2,9 +2,10 @@
 import type { JobCharge } from '../../analysis/charges.js';
 import { locationKey } from '../../analysis/code-places.js';
 import type { Result } from '../../analysis/result.js';
+import { languageOf } from '../../findings/language.js';
 import { compareText, groupBy, sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
-import { importedNameOf } from '../../model/python.js';
+import { importedNameOf, OUTSIDE_PYTHON_CODE } from '../../model/python.js';
 import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { findNextStep } from './next-step.js';
 import type { OwnCode, OwnFunctionRow } from './schema.js';
@@ -28,19 +29,20 @@ function rankedGroups(
 function standIn({ activity, entry }: JobCharge, isPython: boolean): string {
   if (activity === 'start-and-end') return '[loading and exit]';
   if (isPython) return 'Python code';
-  if (activity === 'interpreter' || importedNameOf(entry?.module ?? '') !== null)
-    return "[Python's start and end]";
+  if (activity === 'interpreter' || importedNameOf(entry?.module ?? '') !== null) return OUTSIDE_PYTHON_CODE;
   if (activity === 'spinning') return '[thread pool]';
   return (activity === 'library' && (entry?.name ?? entry?.module)) || '[callers not found]';
 }
 
 /** `Python code` stands for all of Python's functions where none of them could be read. */
 function placed(charges: readonly JobCharge[]): PlacedCharge[] {
-  const interpreted = charges.filter(({ activity }) => activity === 'interpreter');
+  const hasPythonFrames = charges.some(
+    ({ location, entry }) =>
+      languageOf(location ?? { file: null }) === 'Python' || importedNameOf(entry?.module ?? '') !== null,
+  );
   const isPython =
-    interpreted.length > 0 &&
-    interpreted.every(({ entry }) => entry !== null) &&
-    interpreted.some(({ location }) => location === null);
+    !hasPythonFrames &&
+    charges.some(({ activity, location }) => activity === 'interpreter' && location === null);
   return charges.map((charge) => ({
     ...charge,
     location: charge.location ?? { function: standIn(charge, isPython), file: null, line: null },

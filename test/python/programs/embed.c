@@ -1,13 +1,10 @@
 // A program with an interpreter inside, which it starts twice. With -DLOADED it takes the library that its
 // argument names, and unloads it each time.
 #include <dlfcn.h>
-#include <stdio.h>
-#include <time.h>
+#include <stddef.h>
 
-static const char script[] = "import time\n"
-                             "def hook():\n"
-                             "    end = time.thread_time() + 0.06\n"
-                             "    while time.thread_time() < end: sum(range(20000))\n"
+static const char script[] = "def hook():\n"
+                             "    for _ in range(8000000): pass\n"
                              "hook()\n";
 
 #ifdef LOADED
@@ -25,9 +22,8 @@ __attribute__((noinline)) static int run_script(void *library) {
 }
 
 __attribute__((noinline)) static void solve(void) {
-  for (clock_t end = clock() + CLOCKS_PER_SEC / 20; clock() < end;)
-    for (volatile int i = 0; i < 100000; i++) {
-    }
+  for (volatile int i = 0; i < 60000000; i++) {
+  }
 }
 
 int main(int count, char **words) {

@@ -3,7 +3,6 @@
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { WORDS = 4096 };
 
@@ -32,7 +31,7 @@ __attribute__((noinline)) void _PyEval_EvalFrameDefault(void) {
 }
 
 void PyEval_EvalCode(void) {
-  while (clock() < CLOCKS_PER_SEC / 4)
+  for (int round = 0; round < 1500; round++)
     _PyEval_EvalFrameDefault();
 }
 

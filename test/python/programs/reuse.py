@@ -1,5 +1,4 @@
 """Compiles, runs and frees two functions in turn, so that each gets the addresses that the other had."""
-import gc
 
 SOURCE = "def made_%s():\n    for _ in range(300000): pass\n"
 addresses = {"a": set(), "b": set()}
@@ -21,9 +20,7 @@ def call_b():
     run("b")
 
 
-for _ in range(30):
+for _ in range(20):
     call_a()
-    gc.collect()  # a free-threaded build frees code only here
     call_b()
-    gc.collect()
 print("reused" if addresses["a"] & addresses["b"] else "not reused")

@@ -6,13 +6,12 @@ import os
 import threading
 import time
 
-SECONDS = 0.04
+# About 40 ms. No clock decides, as a thread that keeps reading its CPU clock can be missed on a shared core.
+PASSES = 3_000_000
 
 
-def spin(seconds=SECONDS):
-    end = time.thread_time() + seconds
-    while time.thread_time() < end:
-        for _ in range(20000): pass  # loop
+def spin(passes=PASSES):
+    for _ in range(passes): pass  # loop
 
 
 def inner():
@@ -62,14 +61,14 @@ def sort():
 
 
 class Grid:
-    def __init__(self, seconds):
-        spin(seconds)  # constructor
+    def __init__(self, passes):
+        spin(passes)  # constructor
 
 
 def construct():
     # After some calls, the interpreter runs a constructor through a frame of its own.
-    for seconds in [0] * 100 + [SECONDS]:
-        Grid(seconds)  # construct
+    for passes in [0] * 100 + [PASSES]:
+        Grid(passes)  # construct
 
 
 def recurse(depth):
@@ -102,8 +101,7 @@ def allocate():
 def write():
     block = bytes(1 << 20)
     with open("data", "wb", buffering=0) as file:
-        end = time.thread_time() + 2 * SECONDS
-        while time.thread_time() < end:
+        for _ in range(600):
             os.pwrite(file.fileno(), block, 0)  # write
 
 
