@@ -89,6 +89,14 @@ describe.each(PYTHONS)('a recording of $name', (python) => {
     ).toBeLessThan(16);
   });
 
+  it('has the frames of a forked child, from before the fork too', async () => {
+    const [, child] = (await recordPython([python.path, source('forked.py')])).profiles;
+    expect(child.info).toMatchObject({ program: 'forked.py', python: { problem: null } });
+    expect(sampledStacks(child)).toContainEqual(
+      expect.stringMatching(/^\[libc\] .* fork:16 child:11 spin:7/),
+    );
+  });
+
   it.skipIf(!needs('gcc'))('survives a storm, with and without process_vm_readv', async () => {
     const forbidReads = await preparePythonStorm();
     for (const round of [0, 1]) expect(await pythonStormOnce(python, forbidReads, round)).toBeNull();

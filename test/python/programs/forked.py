@@ -1,0 +1,20 @@
+"""Forks from a thread, after the parent has been sampled in the function that the child runs too."""
+import os
+import threading
+
+
+def spin():
+    for _ in range(4_000_000): pass
+
+
+def child():
+    spin()
+    os._exit(0)
+
+
+def fork():
+    os.waitpid(os.fork() or child(), 0)
+
+
+spin()
+threading.Thread(target=fork).start()
