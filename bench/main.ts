@@ -5,6 +5,7 @@ import { needs } from '../test/support/needs.js';
 import { allocation } from './allocation.js';
 import { doctorScale } from './doctor-scale.js';
 import { fileTime } from './file-time.js';
+import { fork } from './fork.js';
 import { importScale } from './import-scale.js';
 import { meltCost } from './melt-cost.js';
 import { message } from './message.js';
@@ -25,6 +26,7 @@ import { MPI } from './support/tools.js';
 const BENCHMARKS: Benchmark[] = [
   message,
   allocation,
+  fork,
   pythonLoop,
   pythonMessage,
   pythonShares,

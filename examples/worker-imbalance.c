@@ -6,7 +6,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { WORKERS = 2, ROWS = 40000 };
+enum { WORKERS = 2, ROWS = 36000 };
 
 static struct {
   int next_row;

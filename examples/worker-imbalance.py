@@ -12,7 +12,7 @@ def derive(rounds):
 
 
 if __name__ == "__main__":
-    tasks = [500 * step * step for step in range(1, 41)]
+    tasks = [300 * step * step for step in range(1, 41)]
     with multiprocessing.Pool(WORKERS) as pool:
         if "fixed" in sys.argv:
             keys = list(pool.imap_unordered(derive, sorted(tasks, reverse=True)))

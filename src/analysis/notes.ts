@@ -176,12 +176,13 @@ function* samplingNotes(run: Run, { coverage }: Summary): Generator<Note> {
       'Figures for this span of time are estimates: some were recorded only as sums over longer periods.';
     yield { id: 'span-estimated', message };
   }
-  const bystanderNs = sumOf(run.bystanders, ({ cpuNs }) => cpuNs);
+  const bystanders = run.bystanders.filter(({ isService }) => !isService);
+  const bystanderNs = sumOf(bystanders, ({ cpuNs }) => cpuNs);
   if (
     bystanderNs >
     NOTICEABLE_SHARE * sumOf(run.ranks.values(), (processes) => sumOf(processes, ({ cpuNs }) => cpuNs))
   ) {
-    const programs = describeList([...new Set(run.bystanders.map(({ program }) => program))]);
+    const programs = describeList([...new Set(bystanders.map(({ program }) => program))]);
     const used = describeNs(bystanderNs);
     yield {
       id: 'other-processes',

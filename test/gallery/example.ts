@@ -52,23 +52,30 @@ export function faultLines({ source }: Example): number[] {
   );
 }
 
+/** The words that run a twin. A Python script is its own twin, with the argument `fixed`. */
+async function commandOf(example: Example, twin: Twin): Promise<{ words: string[]; cwd: string }> {
+  const source = join(ROOT, 'examples', example.source);
+  if (source.endsWith('.py')) return { words: [source, ...(twin === 'fixed' ? [twin] : [])], cwd: tempDir() };
+  const args = ['-O2', ...(example[twin].flags ?? []), ...(twin === 'fixed' ? ['-DFIXED'] : []), '-lm'];
+  const program = await (example.compiler === undefined
+    ? compile(DEBIAN_OPEN_MPI, source, args)
+    : build(source, args, example.compiler));
+  return { words: [program], cwd: dirname(program) };
+}
+
 /** Builds a twin, and returns a function that records one run of it and gives the recording's folder. */
 export async function prepare(
   example: Example,
   twin: Twin,
   options: readonly string[] = [],
 ): Promise<() => Promise<string>> {
-  const { flags = [], prefix } = example[twin];
-  const source = join(ROOT, 'examples', example.source);
-  const args = ['-O2', ...flags, ...(twin === 'fixed' ? ['-DFIXED'] : []), '-lm'];
-  const program = await (example.compiler === undefined
-    ? compile(DEBIAN_OPEN_MPI, source, args)
-    : build(source, args, example.compiler));
+  const { words, cwd } = await commandOf(example, twin);
+  const command = [...example[twin].prefix, ...words];
   return async () => {
     const folder = tempDir('example');
-    await mustRun([RANKLENS, 'run', ...ONLY_RECORD, ...options, '-o', folder, '--', ...prefix, program], {
+    await mustRun([RANKLENS, 'run', ...ONLY_RECORD, ...options, '-o', folder, '--', ...command], {
       env: DEBIAN_OPEN_MPI.env,
-      cwd: dirname(program),
+      cwd,
     });
     return folder;
   };

@@ -7,9 +7,11 @@ import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
 import { PLACEMENT_EXAMPLES } from './placement.js';
 import { SERIAL_STEP } from './steps.js';
+import { WORKER_EXAMPLES } from './workers.js';
 
 export const EXAMPLES = [
   ...MPI_EXAMPLES,
+  ...WORKER_EXAMPLES,
   ...OPENMP_EXAMPLES,
   ...PLACEMENT_EXAMPLES,
   ...OFFLOAD_EXAMPLES,

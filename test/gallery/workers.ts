@@ -1,3 +1,4 @@
+import { DEBIAN_PYTHON } from '../support/pythons.js';
 import type { Example } from './example.js';
 
 export const WORKER_EXAMPLES: Example[] = [
@@ -7,6 +8,17 @@ export const WORKER_EXAMPLES: Example[] = [
     faulty: { prefix: [] },
     fixed: { prefix: [] },
     finding: 'worker-imbalance',
+    culpritRanks: [2],
+    hasLine: true,
+    isPredicted: true,
+  },
+  {
+    source: 'worker-imbalance.py',
+    compiler: 'python3',
+    faulty: { prefix: [DEBIAN_PYTHON.path] },
+    fixed: { prefix: [DEBIAN_PYTHON.path] },
+    finding: 'worker-imbalance',
+    // Of the frozen run: either worker may get the longer chunk.
     culpritRanks: [2],
     hasLine: true,
     isPredicted: true,

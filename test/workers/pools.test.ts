@@ -44,6 +44,12 @@ describe("a pool's ranks", () => {
     expect(pidsByRank([main, worker(0.1, 0.1, 2)])).toEqual([[0]]);
   });
 
+  it('have workers that use no CPU, if their parent waits for them', () => {
+    const resting = [worker(0.1, 0, 2.9), worker(0.1, 0, 2.9)];
+    expect(pidsByRank([parent(3), ...resting])).toEqual([[0], [1], [2]]);
+    expect(pidsByRank([parent(3, { work: [[0, 3]] }), ...resting])).toEqual([[0]]);
+  });
+
   it('have children that run the same executable, and no other program', () => {
     const spawned = { forkedFrom: undefined };
     const other = worker(0.1, 1, 1.1, { ...spawned, program: 'gzip', executable: '/bin/gzip' });
@@ -202,6 +208,10 @@ describe('a pool with even work has no finding', () => {
   it.each<[string, Drawn[], number?]>([
     ['while its parent waits on four threads', [parent(4.2, { moreThreads: 3 }), ...even], 2],
     ['while its parent polls for results', [parent(4.2, { sleep: 4 }), ...even]],
+    [
+      'while its parent polls for tasks that use no CPU',
+      [parent(4.2, { sleep: 4 }), worker(0.1, 0, 4.1), worker(0.1, 0, 4.1)],
+    ],
     ['beside an idle logger', [parent(4.2), worker(0.05, 0, 4.15), ...even]],
     ['beside a logger that works a little', [parent(4.2), partly(0.1, 'log'), ...even]],
     ['beside a manager', [parent(4.2), { ...partly(0.1), moreThreads: 3 }, ...even]],
@@ -241,7 +251,7 @@ describe('a pool with even work has no finding', () => {
 });
 
 describe("a pool's other findings", () => {
-  it("have the parent's sleep while no worker is busy", async () => {
+  it("have the parent's sleep while it has no workers", async () => {
     const [finding] = await findingsOf([parent(4.1, { sleep: 4 }), worker(0.1, 2, 2.1), worker(0.1, 2, 2.1)]);
     expect(finding).toMatchObject({ id: 'blocked-time', culpritRanks: [0] });
     expect(finding.recoverableSeconds).toBeCloseTo(2.1, 0);

@@ -25,7 +25,7 @@ export interface Pool {
   workingRanks: Set<Rank>;
   /** The most members that could run at once. */
   width: number;
-  /** The parent's time while no worker was busy: on a CPU, and off it. */
+  /** The parent's time on a CPU while no worker was busy, and off it while none existed. */
   alone: { cpuNs: Nanoseconds; blockedNs: Nanoseconds };
   /** The share of the parent's CPU time that is in `alone`. */
   serialShare: number;
@@ -109,13 +109,16 @@ function timeAlone(parents: readonly Activity[], workers: readonly Activity[], w
   const span = { start: minOf(parents, ({ start }) => start), end: maxOf(parents, ({ end }) => end) };
   const { stepNs } = stepsOf(span);
   const [parent, { busiest, busy }] = [loadOf(parents, span), loadOf(workers, span)];
-  let [cpuNs, blockedNs] = [0, 0];
-  for (const [step, parentNs] of parent.busiest.entries()) {
+  const cpuNs = sumOf(parent.busiest.entries(), ([step, parentNs]) => {
     const workedNs = Math.max(busiest[step] as number, (busy[step] as number) / width);
-    // Workers that are busy for a good part of a step were only kept from their CPUs for the rest.
-    const aloneNs = Math.max(0, stepNs - 2 * workedNs);
-    cpuNs += Math.min(parentNs, Math.max(0, stepNs - workedNs));
-    blockedNs += Math.max(0, aloneNs - parentNs);
+    return Math.min(parentNs, Math.max(0, stepNs - workedNs));
+  });
+  // A worker that seems idle may be waiting for a server or another program, and the parent for that worker.
+  let [blockedNs, start] = [0, span.start];
+  for (const next of [...workers.toSorted((a, b) => a.start - b.start), { start: span.end, end: span.end }]) {
+    const gap = { start, end: Math.max(start, next.start) };
+    blockedNs += Math.max(0, gap.end - gap.start - sumOf(parents, (each) => amountIn(each.busy, gap)));
+    start = Math.max(start, next.end);
   }
   return { cpuNs, blockedNs };
 }

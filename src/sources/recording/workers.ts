@@ -6,6 +6,7 @@ import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { type Ending, type PoolPlace, type ProcessInfo, processesOf, type Run } from '../../model/process.js';
 import { isCrash } from '../../model/signals.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
+import { byStart, endOf } from './runs.js';
 
 /** Of the CPU time of the busiest child, or of the whole family. With less, a child is a helper. */
 const HELPER_SHARE = 0.05;
@@ -27,10 +28,9 @@ interface Family {
   children: ProcessInfo[];
 }
 
-const byStart = (a: ProcessInfo, b: ProcessInfo): number => Number(a.startEpochNs - b.startEpochNs);
-
-function endOf({ startEpochNs, duration }: ProcessInfo): bigint {
-  return startEpochNs + BigInt(Math.round(duration));
+/** A task may be to run another program. */
+function workOf({ cpuNs, childrenCpuNs }: ProcessInfo): Nanoseconds {
+  return cpuNs + childrenCpuNs;
 }
 
 function runsSameProgram(a: ProcessInfo, b: ProcessInfo): boolean {
@@ -103,21 +103,29 @@ function withoutIdleHelpers(children: readonly ProcessInfo[]): ProcessInfo[] {
   for (const child of children) {
     const previous = workers.at(-1);
     const isIdle =
-      child.forkedFrom !== undefined && child.cpuNs < IDLE_CPU_NS && child.ending?.kind === 'exit';
+      child.forkedFrom !== undefined && workOf(child) < IDLE_CPU_NS && child.ending?.kind === 'exit';
     if (!isIdle || (previous && byStart(child, previous) < BURST_GAP_NS)) workers.push(child);
   }
   return workers;
 }
 
+/** Tasks that sleep, or wait for a server, use no CPU time. Their pool shows by a parent that waits for it. */
+function isWaitedFor(children: readonly ProcessInfo[], parent: ProcessInfo): boolean {
+  const lasting = children.filter(({ duration }) => duration > parent.duration / 2);
+  return lasting.length > 1 && parent.cpuNs < parent.duration / 2;
+}
+
 /** None if the children are only helpers. */
 function workersOf(family: Family): ProcessInfo[] {
   const { parent } = family;
-  const workers = withoutIdleHelpers(
-    withoutHelpers(family).map((child) => withParentsName(withNormalEnding(child, parent), parent)),
+  const children = withoutHelpers(family).map((child) =>
+    withParentsName(withNormalEnding(child, parent), parent),
   );
-  const cpuNs: Nanoseconds = sumOf(workers, (worker) => worker.cpuNs);
-  const hasWorked = workers.some((worker) => worker.cpuNs >= IDLE_CPU_NS);
-  return hasWorked && cpuNs >= HELPER_SHARE * (cpuNs + parent.cpuNs) ? workers : [];
+  const workers = withoutIdleHelpers(children);
+  const cpuNs = sumOf(workers, workOf);
+  const hasWorked = workers.some((worker) => workOf(worker) >= IDLE_CPU_NS);
+  if (hasWorked && cpuNs >= HELPER_SHARE * (cpuNs + parent.cpuNs)) return workers;
+  return isWaitedFor(children, parent) ? children : [];
 }
 
 /** Workers that follow one another share a slot, as when a pool replaces one, so there are as many as ran at once. */
