@@ -11,9 +11,10 @@ for (const example of EXAMPLES.filter(({ optionalFile }) => RUNS_ALL || optional
   const canRun = example.compiler === undefined ? needsMpi(DEBIAN_OPEN_MPI) : needs(example.compiler);
 
   async function expectRecorded(recordOnce: () => Promise<string>): Promise<void> {
-    const { run, lines } = await jsonReport<Report>(await recordOnce());
+    const { run, lines, ownCode } = await jsonReport<Report>(await recordOnce());
     expect(run).toMatchObject({ complete: true, ranksFound: run.ranksExpected });
-    expect(lines.map(({ location }) => location.file)).toContainEqual(
+    // A script's time may all be in the libraries that it calls.
+    expect([...lines, ...ownCode.functions].map(({ location }) => location.file)).toContainEqual(
       expect.stringContaining(example.source),
     );
   }

@@ -31,7 +31,9 @@ function findElders(processes: readonly ProcessInfo[]): Map<ProcessInfo, Process
       (other) =>
         other !== undefined && runsSameProgram(process, other) && startEpochNs <= endOf(other) + SLACK_NS,
     );
-    const relative = world === null ? (forker ?? sameProgram) : undefined;
+    // A forked child's parent may have left no file, and its ancestor may only have forked a rank.
+    const forkedBy = forkedFrom === undefined ? undefined : (parent ?? forker);
+    const relative = world === null ? (forkedBy ?? sameProgram) : undefined;
     elders.set(process, (relative && elders.get(relative)) ?? process);
     newest.set(`${host} ${pid}`, process);
   }
