@@ -3,7 +3,7 @@ import { endingNotes } from '../analysis/endings.js';
 import type { Result, WholeJob } from '../analysis/result.js';
 import { findActivities, type StandIn } from '../analysis/steps/activity.js';
 import { budgetOfJob } from '../analysis/steps/budget.js';
-import { failuresOfSteps, gapNotes } from '../analysis/steps/notes.js';
+import { failuresOfSteps, gapNotes, startUpNotes } from '../analysis/steps/notes.js';
 import { coresOfJob, profileOfStep, type StepProfile } from '../analysis/steps/profile.js';
 import { chooseStandIns } from '../analysis/steps/sample.js';
 import { Schedule } from '../analysis/steps/schedule.js';
@@ -105,6 +105,7 @@ async function judgeJob(source: Source, result: Result, onStep: OnStep): Promise
       ...result.notes.filter(({ id }) => OF_THE_FOLDER.includes(id)),
       ...verdict.notes,
       ...gapNotes(script, schedule.gaps),
+      ...startUpNotes(script),
       ...sampleNotes(chosen),
       ...notesOnTables(source, result, view, schedule),
     ],

@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { startUpNotes } from '../../src/analysis/steps/notes.js';
 import { drawJob, type Setting } from './drawn.js';
 
 /** Each finding as `id steps seconds`. */
@@ -125,6 +126,12 @@ describe("steps' findings", () => {
   it('are led by a deadlock, however short its step', () => {
     expect(verdict('a 0-99 ranks=2 small-io=50; b 99-100 ranks=2 deadlock=null')[0]).toBe('deadlock 2 null');
   });
+});
+
+it('a job of many short programs is told what recording them costs', () => {
+  const notesOf = (drawing: string) => startUpNotes(drawJob(drawing).script);
+  expect(notesOf('sed 0-10 count=4000')[0].message).toContain('4,000 programs would take about 4.00 s less');
+  expect(notesOf('sed 0-10 count=4000; app 10-1000')).toEqual([]);
 });
 
 it("the job's budget has a driver's work but not its wait, short programs, and the time between steps", () => {

@@ -5,7 +5,7 @@ import { type ProcessInfo, processesOf } from '../../model/process.js';
 import { describeSteps, type JobStep, lengthOf, type Script, usesMpi } from '../../model/script.js';
 import { describeSignal, isCrash } from '../../model/signals.js';
 import type { Nanoseconds, TimeSpan } from '../../model/units.js';
-import { capitalise, describeNs, describeShare } from '../../model/wording.js';
+import { capitalise, describeNs, describeShare, plural } from '../../model/wording.js';
 import type { StepProfile } from './profile.js';
 import type { Schedule } from './schedule.js';
 
@@ -82,5 +82,18 @@ export function gapNotes({ elapsedNs, unrecordedCpuNs }: Script, gaps: readonly 
   }
   return isNotableGap(unrecordedCpuNs ?? 0, elapsedNs)
     ? [{ id: 'unrecorded-programs', message: `${what}${cpu}.` }]
+    : [];
+}
+
+/** What the collector takes to load and start: see docs/job-scripts.md. */
+const START_UP_NS = 1e6;
+const NOTED_SHARE = 0.03;
+const MANY_PROGRAMS = 100;
+
+export function startUpNotes({ steps, elapsedNs }: Script): Note[] {
+  const count = sumOf(steps, (step) => step.count);
+  const message = `Recording adds about 1 ms of CPU time to the start of each program, so these ${plural(count, 'program')} would take about ${describeNs(count * START_UP_NS)} less of it unrecorded.`;
+  return count * START_UP_NS >= NOTED_SHARE * elapsedNs && count >= MANY_PROGRAMS
+    ? [{ id: 'start-up-cost', message }]
     : [];
 }
