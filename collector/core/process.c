@@ -128,6 +128,10 @@ bool process_has_writer(void) {
   return LOAD(state) == RECORDING && !writer_is_dormant() && is_recorded_process();
 }
 
+bool process_lacks_writer(void) {
+  return writer_is_dormant();
+}
+
 void process_need_writer(void) {
   if (writer_is_dormant() && LOAD(state) == RECORDING && is_recorded_process())
     writer_awaken();

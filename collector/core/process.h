@@ -12,8 +12,9 @@ bool process_is_recorded(void);
 // Whether the writer thread runs in this very process.
 bool process_has_writer(void);
 
-// A forked child has no writer thread at first. The first starts it now, and the second once the child has
-// done some work. Both are safe in a signal handler.
+// A forked child has no writer thread at first. process_need_writer starts it now, and process_note_sample
+// once the child has done some work. All are safe in a signal handler.
+bool process_lacks_writer(void);
 void process_need_writer(void);
 void process_note_sample(void);
 

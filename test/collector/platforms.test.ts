@@ -151,6 +151,17 @@ for (const platform of [AARCH64, OLD_GLIBC, OLD_GLIBC_FROM_NEW]) {
       expectNear(heap.live('main', 'lastBytes'), 60 * MB);
     });
 
+    // From the newest thread, since qemu 7 aborts when a child's new thread gets the number of one of its parent's.
+    it('records a forked child', async () => {
+      const report = await reportOf([
+        await program('../../hazards/programs/forks.c', ['-w']),
+        'forks_on_a_thread',
+      ]);
+      expect(report.ranks).toMatchObject([{ role: 'parent' }, { role: 'worker' }]);
+      expect(report.run.complete).toBe(true);
+      expectSeconds(report, { work: 0.15 });
+    });
+
     if (platform !== AARCH64) return;
 
     it('unwinds as libgcc does', async () => {

@@ -3,6 +3,7 @@ import { existsSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { BLOCK_REASONS } from '../../src/model/standing.js';
 import { findRecordingFiles } from '../../src/sources/recording/find-files.js';
 import { readProfile } from '../../src/sources/recording/process-file.js';
 import { compile, DEBIAN_OPEN_MPI, launch, needsMpi } from '../support/mpi.js';
@@ -70,6 +71,14 @@ describe.skipIf(!needs('gcc'))('Forked children', () => {
     const large = [...sizeClass.toArray().keys()].filter((row) => sizeClass.get(row) > 20);
     expect(new Set(large.map((row) => sizeClass.get(row)))).toEqual(new Set([25]));
     expect(large.reduce((sum, row) => sum + allocations.get(row) - frees.get(row), 0)).toBe(1);
+  });
+
+  it('are watched while they sleep, though they use no CPU time', async () => {
+    const { stdout, recording } = await sameAsPlain([await forks(), 'sleeps_in_a_child']);
+    expect(stdout).toContain('a bad length gives 1');
+    expect(childrenIn(recording)[0].scheduler.blocked.reason.toArray()).toContain(
+      BLOCK_REASONS.indexOf('sleep'),
+    );
   });
 
   it('measure their own OpenMP regions', async () => {

@@ -134,6 +134,13 @@ describe('worker-imbalance', () => {
     );
   });
 
+  it('counts tasks that sleep', async () => {
+    const napping = (sleep: number) => worker(0.1, 0, 0.1 + sleep, { sleep });
+    expect((await imbalanceOf([parent(4.2), napping(1), napping(4)])).evidence).toMatch(
+      /Worker 2 works for 4.00 s/,
+    );
+  });
+
   it('counts workers that got no task', async () => {
     const idle = worker(0.11, 0, 4.1);
     const finding = await imbalanceOf([parent(4.2), worker(0.1, 4, 4.1), idle, idle, idle]);
@@ -212,6 +219,7 @@ describe('a pool with even work has no finding', () => {
       'while its parent polls for tasks that use no CPU',
       [parent(4.2, { sleep: 4 }), worker(0.1, 0, 4.1), worker(0.1, 0, 4.1)],
     ],
+    ['beside a monitor that sleeps', [parent(5.2), ...even, worker(0.15, 0, 5.1, { sleep: 4.9 })]],
     ['beside an idle logger', [parent(4.2), worker(0.05, 0, 4.15), ...even]],
     ['beside a logger that works a little', [parent(4.2), partly(0.1, 'log'), ...even]],
     ['beside a manager', [parent(4.2), { ...partly(0.1), moreThreads: 3 }, ...even]],

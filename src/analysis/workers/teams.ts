@@ -20,6 +20,9 @@ const SHARED_CODE = 0.25;
 /** Of the busiest worker's time. A parent that works less meanwhile only hands out the tasks. */
 const WORKING_PARENT_SHARE = 0.1;
 
+/** Of a worker's busy time. With less CPU time, it mostly sleeps or waits for files. */
+const COMPUTING_SHARE = 0.1;
+
 export interface Team extends TimeSpan {
   /** Those that do the same kind of work, busiest first. The parent is one if it takes a share. */
   members: [Activity, ...Activity[]];
@@ -36,11 +39,16 @@ function sharedCode(one: Activity, other: Activity): number {
   return sumOf(shared, ({ ns }) => ns) / (sumOf(one.code, ({ ns }) => ns) || 1);
 }
 
-/** A manager serves the workers on threads of its own, and a logger or a writer runs other code. */
+function mostlyWaits({ cpu, busy }: Activity): boolean {
+  return totalOf(cpu) < COMPUTING_SHARE * totalOf(busy);
+}
+
+/** A manager serves the workers on threads of its own, a monitor sleeps, and a logger or a writer runs other code. */
 function isPeer(worker: Activity, busiest: Activity): boolean {
   if (worker.threads > busiest.threads) return false;
-  if (totalOf(worker.cpu) < IDLE_CPU_NS) return true;
   if (busiest.library !== null && worker.library !== null) return true;
+  if (mostlyWaits(worker)) return mostlyWaits(busiest);
+  if (totalOf(worker.cpu) < IDLE_CPU_NS) return true;
   if (busiest.library !== null && busiest.isForked) return false;
   return Math.max(sharedCode(worker, busiest), sharedCode(busiest, worker)) >= SHARED_CODE;
 }
@@ -94,7 +102,9 @@ const byWork = (a: Activity, b: Activity): number => totalOf(b.busy) - totalOf(a
 
 export function findTeams(parents: readonly Activity[], workers: readonly Activity[]): Team[] {
   return splitByStart(workers).map((together) => {
-    const [busiest] = together.toSorted(byWork) as [Activity];
+    const sorted = together.toSorted(byWork) as [Activity];
+    const leastNs = COMPUTING_SHARE * totalOf(sorted[0].busy);
+    const busiest = sorted.find(({ cpu }) => totalOf(cpu) >= leastNs) ?? sorted[0];
     const peers = together.filter((worker) => isPeer(worker, busiest));
     const span = { start: minOf(peers, ({ start }) => start), end: maxOf(peers, ({ end }) => end) };
     const working = parents.filter((parent) => takesShare(parent, busiest, span));

@@ -10,7 +10,7 @@ import { type Nanoseconds, toSeconds } from '../../model/units.js';
 import { describeNs, describeRanks, inCode } from '../../model/wording.js';
 import { ranksOf } from '../job-gain.js';
 import type { Rule } from '../rule.js';
-import { rankGain } from '../workers/gain.js';
+import { imbalanceRemovedNs, rankGain } from '../workers/gain.js';
 
 const MAX_PLACES_LISTED = 3;
 /** Of the longest: a rank or a place with less is not named. */
@@ -134,6 +134,7 @@ export const blockedTime: Rule<'blocked-time', Variant> = ({ summary: { ranks } 
       recoverableSeconds: toSeconds(gain.ns),
       culpritRanks,
       location: first.location ?? NOWHERE,
+      overlaps: { 'worker-imbalance': toSeconds(imbalanceRemovedNs(ranks, gain.culprits)) },
     },
   ];
 };

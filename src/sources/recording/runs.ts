@@ -28,8 +28,8 @@ function runIdOf(process: ProcessInfo): string | null {
 }
 
 /** The same for all that one `record` started. Containers repeat pids, so the time of the start counts too. */
-function recorderOf({ host, variables, pid }: ProcessInfo): string {
-  return `${host} ${variables.get('RANKLENS_PID') ?? pid} ${variables.get('RANKLENS_UPTIME') ?? ''}`;
+function recorderOf({ host, variables, pid, forkedFrom }: ProcessInfo): string {
+  return `${host} ${variables.get('RANKLENS_PID') ?? forkedFrom ?? pid} ${variables.get('RANKLENS_UPTIME') ?? ''}`;
 }
 
 /** The same for all processes of a job, and as different between jobs as the evidence allows. */

@@ -111,8 +111,8 @@ function withoutIdleHelpers(children: readonly ProcessInfo[]): ProcessInfo[] {
 
 /** Tasks that sleep, or wait for a server, use no CPU time. Their pool shows by a parent that waits for it. */
 function isWaitedFor(children: readonly ProcessInfo[], parent: ProcessInfo): boolean {
-  const lasting = children.filter(({ duration }) => duration > parent.duration / 2);
-  return lasting.length > 1 && parent.cpuNs < parent.duration / 2;
+  const lasts = children.some(({ duration }) => duration > parent.duration / 2);
+  return children.length > 1 && lasts && parent.cpuNs < parent.duration / 2;
 }
 
 /** None if the children are only helpers. */

@@ -2,6 +2,7 @@
 #include "scenario.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
@@ -218,7 +219,7 @@ static void reuses_descriptors_in_a_child(void) {
 
 // It succeeds only in a process of one thread.
 static void unshare_memory(void) {
-  usleep(80000);
+  poll(NULL, 0, 80);
   _exit(syscall(SYS_unshare, CLONE_VM) == 0 ? 0 : errno);
 }
 
@@ -351,7 +352,16 @@ static void dismisses_and_ends_workers(void) {
   work();
 }
 
-SCENARIOS(SCENARIO(dismisses_and_ends_workers), SCENARIO(works_in_a_child),
+FRAME static void nap(void) {
+  printf("a bad length gives %d\n", nanosleep((void *)8, NULL) == -1 && errno == EFAULT);
+  usleep(600000);
+}
+
+static void sleeps_in_a_child(void) {
+  in_child(nap);
+}
+
+SCENARIOS(SCENARIO(sleeps_in_a_child), SCENARIO(dismisses_and_ends_workers), SCENARIO(works_in_a_child),
           SCENARIO(makes_threads_in_a_child), SCENARIO(forks_on_a_thread), SCENARIO(forks_in_a_handler),
           SCENARIO(forks_10000), SCENARIO(has_500_generations), SCENARIO(starts_a_daemon),
           SCENARIO(reuses_descriptors_in_a_child), SCENARIO(has_one_thread_in_a_new_child),
