@@ -108,12 +108,14 @@ function absorb(claims: readonly Claim[], isLarge: IsLarge): Map<Claim, Seconds>
     const own = causes.filter(({ of }) => of.includes(claim.id));
     if (own.every(({ seconds }) => Number.isFinite(seconds))) {
       let rest = claim.recoverableSeconds ?? 0;
+      // A claim of no seconds must not outlast a cause that would absorb a small one.
+      const isExplained = claim.recoverableSeconds === 0 && own.some(({ seconds }) => seconds > 0);
       for (const cause of own) {
         const seconds = Math.min(rest, cause.seconds);
         cause.seconds -= seconds;
         rest -= seconds;
       }
-      if (rest > 0 || !claim.recoverableSeconds) unexplained.set(claim, rest);
+      if (rest > 0 || (!claim.recoverableSeconds && !isExplained)) unexplained.set(claim, rest);
     }
     const seconds = claim.explainedSeconds ?? claim.recoverableSeconds ?? Number.POSITIVE_INFINITY;
     if (isLarge(claim)) causes.push({ of: rowOf(claim).causeOf ?? [], seconds });
