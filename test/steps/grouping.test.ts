@@ -125,6 +125,11 @@ describe('a launch file', () => {
     expect(listed(script)).toBe('a×1 1-2, monitor×1 2-9');
   });
 
+  it('ends the job, and cuts the CPU time of a program that went on', () => {
+    const { steps } = scriptOf('a 0-4', [], launchOf('time 0 1000000000 0\nexit 124\n'));
+    expect(steps).toMatchObject([{ end: 1e9, cpuNs: 1e9 }]);
+  });
+
   it.each(['mpirun', 'mpiexec.hydra', 'srun', 'a'])('takes the command %s for no script', (name) => {
     expect(scriptOf('a 1-2', [], launchOf(`command ${name}\n`)).name).toBeNull();
   });

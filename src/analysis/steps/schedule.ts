@@ -46,6 +46,7 @@ export class Schedule {
   readonly intervals: Interval[];
   /** In which no step was at work. */
   readonly gaps: TimeSpan[];
+  readonly gapNs: Nanoseconds;
   /** Each step's part of the job's time. With the gaps, they add up to it. */
   readonly wallNs: Map<JobStep, Nanoseconds>;
   /** For how long each step worked beside another. */
@@ -63,12 +64,9 @@ export class Schedule {
       .sort((a, b) => a.end - b.end);
     this.intervals = cutIntoIntervals(this.pieces, elapsedNs);
     this.gaps = this.intervals.filter(({ steps }) => steps === 0).map(({ start, end }) => ({ start, end }));
+    this.gapNs = sumOf(this.gaps, lengthOf);
     this.wallNs = this.shareOut(lengthOf);
     this.overlappedNs = this.sumOver((interval) => (interval.steps > 1 ? lengthOf(interval) : 0));
-  }
-
-  get gapNs(): Nanoseconds {
-    return sumOf(this.gaps, lengthOf);
   }
 
   /** Divides an amount of each interval among the steps in it, by their cores. */

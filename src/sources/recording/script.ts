@@ -120,6 +120,14 @@ function scriptName(launch: RecordedLaunch | undefined, runs: readonly Run[]): s
   return runs.length === 1 && runs.flatMap(processesOf).some(({ program }) => program === name) ? null : name;
 }
 
+/** A program may outlive the script, and another node's clock may be off. Its CPU time is cut in proportion. */
+function cutTo(elapsedNs: Nanoseconds, step: Unnumbered): Unnumbered {
+  const within = (time: number): number => Math.min(elapsedNs, Math.max(0, time));
+  const span = { start: within(step.start), end: within(step.end) };
+  const share = lengthOf(step) > 0 ? lengthOf(span) / lengthOf(step) : 1;
+  return { ...step, ...span, cpuNs: Math.round(share * step.cpuNs) };
+}
+
 /** `runs` are the steps of one command, and there is at least one. */
 export function describeScript(
   runs: readonly Run[],
@@ -143,25 +151,18 @@ export function describeScript(
     ...runs.filter((run) => !isListed(run)).map((run) => recordedStep(run, origin, cpuOf)),
     ...shortSteps(listed, origin),
   ];
-  // Another node's clock may be off, and a program may outlive the script.
   const elapsedNs = launch?.times?.elapsedNs ?? maxOf(found, ({ end }) => end, 0);
   const counts = (step: Unnumbered): boolean =>
     step.run !== null ||
     step.cpuNs >= SHORT_NS ||
     lengthOf(step) >= Math.max(SHORT_NS, LEAST_BURST_SHARE * elapsedNs);
-  const within = (time: number): number => Math.min(elapsedNs, Math.max(0, time));
   return {
     name: scriptName(launch, runs),
     elapsedNs,
     steps: found
       .filter(counts)
       .sort((a, b) => a.start - b.start)
-      .map((step, index) => ({
-        ...step,
-        number: index + 1,
-        start: within(step.start),
-        end: within(step.end),
-      })),
+      .map((step, index) => ({ ...cutTo(elapsedNs, step), number: index + 1 })),
     allocation: launch?.allocation ?? null,
     unrecordedCpuNs: unrecordedCpu(launch, cpuTimes, listed),
   };
