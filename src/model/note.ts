@@ -25,6 +25,7 @@ export const NOTE_IDS = {
   unreadableFile: 'unreadable-file',
   otherRuns: 'other-runs',
   stepShown: 'step-shown',
+  betweenSteps: 'between-steps',
   namesNotSaved: 'names-not-saved',
   namesMangled: 'names-mangled',
   severalRuns: 'several-runs',

@@ -1,10 +1,11 @@
 /** Which of a job's steps a report's tables are of, and whether its verdict is of the whole job. */
 import { stoppedEarly } from '../analysis/budget.js';
-import { type Activity, activeNs, findActivities } from '../analysis/steps/activity.js';
-import { describeFailure, isNotableGap } from '../analysis/steps/notes.js';
+import { type Activity, activeNs, findActivities, uncovered } from '../analysis/steps/activity.js';
+import { describeFailure, gapNotes, isNotableGap } from '../analysis/steps/notes.js';
 import { Schedule } from '../analysis/steps/schedule.js';
 import { sumOf } from '../model/collections.js';
 import { InputError } from '../model/errors.js';
+import { launcherPlace } from '../model/launcher.js';
 import { NOTE_IDS, type Note } from '../model/note.js';
 import { isPool, processesOf, type Run } from '../model/process.js';
 import { describeNumbers, describeProgram, type JobStep, type Script, usesMpi } from '../model/script.js';
@@ -13,6 +14,9 @@ import { describeList, plural } from '../model/wording.js';
 /** Of the job's time, or of the main step's CPU time. With less, the other steps are only its helpers. */
 const HELPERS_SHARE = 0.05;
 const LEAST_OTHER_NS = 0.1e9;
+
+/** What a launcher and ranklens's own agent may use to start each rank. */
+const LAUNCH_CPU_NS = 0.1e9;
 
 export interface ScriptView {
   script: Script;
@@ -58,7 +62,11 @@ function hasOtherWork(script: Script, activities: readonly Activity[], main: Job
   )
     return true;
   const outsideNs = Math.min(gapNs, script.elapsedNs - (main.end - main.start));
-  return script.name !== null && isNotableGap(outsideNs, script.elapsedNs);
+  if (script.name === null || !isNotableGap(outsideNs, script.elapsedNs)) return false;
+  // A launcher may take long to reach its nodes, but it mostly waits. A static program or a shell's loop computes.
+  const isLaunched = main.run !== null && processesOf(main.run).some((each) => launcherPlace(each) !== null);
+  const unexplainedNs = (script.unrecordedCpuNs ?? 0) - main.ranks * LAUNCH_CPU_NS;
+  return !isLaunched || isNotableGap(unexplainedNs, script.elapsedNs);
 }
 
 function numberedStep({ steps }: Script, number: number): Recorded {
@@ -121,6 +129,9 @@ export function chooseSteps(
       run === null || run === main?.run ? [] : [...processesOf(run), ...run.bystanders],
     );
     const own = main?.run ?? chosen;
+    const gaps = uncovered({ start: 0, end: script.elapsedNs }, script.steps);
+    const notes =
+      script.name === null ? [] : gapNotes(script, gaps).filter(({ id }) => id === NOTE_IDS.betweenSteps);
     const run = {
       ...own,
       launch,
@@ -128,7 +139,7 @@ export function chooseSteps(
       hasOtherSteps: false,
       bystanders: [...own.bystanders, ...helpers],
     };
-    return { run, view: { script, shown: main ? [main] : [], scope: 'program' }, notes: [] };
+    return { run, view: { script, shown: main ? [main] : [], scope: 'program' }, notes };
   }
 
   const firstOf = (run: Run | null): string | undefined =>

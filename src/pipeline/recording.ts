@@ -80,6 +80,7 @@ export function recordingSource(
           ...samplingNotes(waits.slices),
           ...qualityNotes(run, summary, names),
           ...(isFiltered(selection) ? [] : unsampledNotes(run, summary)),
+          ...notesOn(NOTE_IDS.betweenSteps),
           ...notesOn(NOTE_IDS.namesNotSaved),
         ],
       };

@@ -1,6 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { chooseSteps } from '../../src/pipeline/choose-steps.js';
 import { readLaunches } from '../../src/sources/recording/launch-files.js';
 import { groupIntoCommands, groupIntoRuns } from '../../src/sources/recording/runs.js';
 import { describeScript } from '../../src/sources/recording/script.js';
@@ -26,7 +27,7 @@ function processFrom(line: string, index: number) {
     ...{ pid: Number(variables.get('pid') ?? 100 + index), parentPid: Number(variables.get('parent') ?? 99) },
     ...{ startEpochNs: BigInt(start * 1e9), duration: (end - start) * 1e9 },
     ...{ cpuNs: Number(variables.get('cpu') ?? end - start) * 1e9, collectorCpuNs: 0, childrenCpuNs: 0 },
-    world: size === undefined ? null : { place: { rank, size } },
+    world: size === undefined ? null : { place: { rank, size }, library: '' },
     ending: { kind: name.endsWith('>') ? 'exec' : 'exit', status: 0 },
   };
 }
@@ -128,6 +129,20 @@ describe('a launch file', () => {
   it('ends the job, and cuts the CPU time of a program that went on', () => {
     const { steps } = scriptOf('a 0-4', [], launchOf('time 0 1000000000 0\nexit 124\n'));
     expect(steps).toMatchObject([{ end: 1e9, cpuNs: 1e9 }]);
+  });
+
+  it.each([
+    ['a launcher that was slow to start', 0.3, 'program', ['between-steps']],
+    ['a static program', 3, 'job', ['step-shown']],
+  ])('tells %s before the only step by its CPU time', (_, cpuSeconds, scope, noteIds) => {
+    const launch = launchOf(`command job.sh\ntime 0 5000000000 ${(4 + cpuSeconds) * 1e9}\nexit 0\n`);
+    const script = scriptOf(onBoth('app 3-5 R'), [], launch);
+    const { view, notes } = chooseSteps(script, script.steps[0].run, {
+      step: null,
+      named: null,
+      isFiltered: false,
+    });
+    expect([view.scope, notes.map(({ id }) => id)]).toEqual([scope, noteIds]);
   });
 
   it.each(['mpirun', 'mpiexec.hydra', 'srun', 'a'])('takes the command %s for no script', (name) => {

@@ -1,6 +1,6 @@
 /** What a job's report says of steps that failed, and of the time in which no step ran. */
 import { groupBy, sumOf } from '../../model/collections.js';
-import { isFailureNote, type Note } from '../../model/note.js';
+import { isFailureNote, NOTE_IDS, type Note } from '../../model/note.js';
 import { type ProcessInfo, processesOf } from '../../model/process.js';
 import { describeSteps, type JobStep, lengthOf, type Script, usesMpi } from '../../model/script.js';
 import { describeSignal, isCrash } from '../../model/signals.js';
@@ -77,8 +77,8 @@ export function gapNotes({ elapsedNs, unrecordedCpuNs }: Script, gaps: readonly 
   const what = 'Shells, launchers and static programs are not recorded';
   const cpu = unrecordedCpuNs === null ? '' : `, and used ${describeNs(unrecordedCpuNs)} of CPU time`;
   if (isNotableGap(gapNs, elapsedNs)) {
-    const message = `For ${describeNs(gapNs)} (${describeShare(gapNs / elapsedNs)}) no recorded program was at work. ${what}${cpu}.`;
-    return [{ id: 'between-steps', message }];
+    const message = `For ${describeNs(gapNs)} (${describeShare(gapNs / elapsedNs)}) of the job no recorded program was at work. ${what}${cpu}.`;
+    return [{ id: NOTE_IDS.betweenSteps, message }];
   }
   return isNotableGap(unrecordedCpuNs ?? 0, elapsedNs)
     ? [{ id: 'unrecorded-programs', message: `${what}${cpu}.` }]

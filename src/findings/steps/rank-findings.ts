@@ -121,7 +121,8 @@ function rankFault(
     isSmaller(aloneNs, ownNs) &&
       `Fixing it saves ${describeNs(ownNs)} of ${steps.length > 1 ? 'these steps' : 'the step'}, but the job gains less, as steps run at the same time.`,
     // A speed-up in the evidence is the step's, and must not pass for the job's.
-    (steps.length > 1 || finding.evidence.includes('×)')) && `The figures below are those of step ${example.number}.`,
+    (steps.length > 1 || finding.evidence.includes('×)')) &&
+      `The figures below are those of step ${example.number}.`,
   ];
   const share = sumOf(steps, (step) => schedule.wallNs.get(step) ?? 0) / elapsedNs;
   const isTimed = finding.recoverableSeconds !== null;
