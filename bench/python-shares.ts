@@ -7,7 +7,7 @@ import { findRecordingFiles } from '../src/sources/recording/find-files.js';
 import { readProfile } from '../src/sources/recording/process-file.js';
 import { needs } from '../test/support/needs.js';
 import { condaProgram, condaPython, DEBIAN_PYTHON, type Python } from '../test/support/pythons.js';
-import { jsonReport, mustRun, tempDir } from '../test/support/ranklens.js';
+import { jsonReport, mustRun, run, tempDir } from '../test/support/ranklens.js';
 import { type Benchmark, type Figure, figure } from './support/benchmark.js';
 import { programSource, ranklensWith } from './support/tools.js';
 
@@ -77,7 +77,9 @@ async function compareOn({ name, path }: Python): Promise<Figure[]> {
   const [folder, folded] = [tempDir('recording'), join(tempDir(), 'folded')];
   await mustRun([...ranklensWith().prefix(folder), ...command], { timeoutSeconds: 20 * SECONDS });
   const spy = [PY_SPY, 'record', '--rate', String(HERTZ), '--format', 'raw', '--output', folded, '--'];
-  await mustRun([...spy, ...command], { timeoutSeconds: 20 * SECONDS });
+  // py-spy sometimes exits 1 after it has written its profile, when it waits for a child that is already gone.
+  const { stdout, stderr } = await run([...spy, ...command], { timeoutSeconds: 20 * SECONDS });
+  if (!stdout.includes('Wrote raw')) throw new Error(`py-spy wrote no profile:\n${stdout}${stderr}`);
   const ours = findRecordingFiles([folder]).map(readProfile).flatMap(stacksOf);
   const theirs = readFolded(folded);
   const { samples } = (await jsonReport(folder)).run;
@@ -106,7 +108,7 @@ async function compareOn({ name, path }: Python): Promise<Figure[]> {
 export const pythonShares: Benchmark = {
   name: 'python-shares',
   method: `the largest difference between any Python function's share by ranklens and by py-spy, each in a run of its own:
-${SECONDS} s of the standard library's ast, difflib, tokenize and pydoc, without MPI.`,
+${SECONDS} s of the standard library's ast, difflib, tokenize and pydoc, without MPI. py-spy samples wall time, so it needs an idle machine.`,
   isOnlyByName: true,
   canRun: () => needs(PY_SPY, ...PYTHONS.map(({ path }) => path)),
   async measure() {

@@ -52,7 +52,9 @@ static frame_t find_frame(struct reader *reader, uintptr_t state) {
 // that its own frames made, so they are whole and keep their code alive. Plain loads are safe on two
 // conditions. A checked walk from this thread state has shown that the layout is right. And the interpreter
 // is not finalising, which frees the frames of daemon threads.
-frame_t call_site_frame(const struct thread *thread, const struct interpreter *python) {
+// `flatten` inlines the walk, but for its checked reads.
+__attribute__((flatten)) frame_t call_site_frame(const struct thread *thread,
+                                                 const struct interpreter *python) {
   struct python_thread *own = python_of(thread);
   uintptr_t state = python->own_thread_state();
   if (!state)

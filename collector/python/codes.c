@@ -61,6 +61,20 @@ static uint64_t fold(uint64_t hash, uint64_t word) {
   return product ^ product >> 32;
 }
 
+// Each word is mixed with its place, not with the sum so far, so the multiplications can overlap. The last
+// word may overlap the one before it.
+static uint64_t sum_piece(const uint8_t *piece, size_t size) {
+  uint64_t sum = 0;
+  if (size < sizeof(uint64_t)) {
+    for (size_t at = 0; at < size; at++)
+      sum = sum << 8 | piece[at];
+    return sum;
+  }
+  for (size_t at = 0; at + sizeof(uint64_t) < size; at += sizeof(uint64_t))
+    sum += fold(at * 0xd6e8feb86659fd93U, word_at(piece, at));
+  return fold(sum, word_at(piece, size - sizeof(uint64_t)));
+}
+
 static bool hash_text(struct reader *reader, struct code_text text, uint64_t *hash) {
   uint64_t sum = fold(*hash, text.size);
   for (size_t done = 0; done < text.size; done += MAX_VIEW) {
@@ -68,13 +82,7 @@ static bool hash_text(struct reader *reader, struct code_text text, uint64_t *ha
     const uint8_t *piece = reader_object(reader, text.address + done, size);
     if (!piece)
       return false;
-    size_t at = 0;
-    for (; at + sizeof(uint64_t) <= size; at += sizeof(uint64_t))
-      sum = fold(sum, word_at(piece, at));
-    uint64_t rest = 0;
-    for (; at < size; at++)
-      rest = rest << 8 | piece[at];
-    sum = fold(sum, rest);
+    sum = fold(sum, sum_piece(piece, size));
   }
   *hash = sum;
   return true;

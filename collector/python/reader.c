@@ -11,7 +11,7 @@ static uint8_t *index_entry(struct pieces *pieces, uintptr_t address) {
 }
 
 // Those that the last walk did not use are dropped, and so are all from the first that has been unmapped.
-static void refresh_pieces(struct pieces *pieces) {
+__attribute__((noinline)) static void refresh_pieces(struct pieces *pieces) {
   size_t count = 0;
   for (size_t i = 0; i < pieces->count; i++) {
     if (!pieces->was_used[i])
@@ -71,7 +71,8 @@ static uintptr_t furthest_end(uintptr_t address, size_t length) {
   return address + length > page_end ? address + length : page_end;
 }
 
-const uint8_t *reader_copy_frame(struct reader *reader, uintptr_t address, size_t length) {
+__attribute__((noinline)) const uint8_t *reader_copy_frame(struct reader *reader, uintptr_t address,
+                                                           size_t length) {
   struct frame_page *page = &reader->frames;
   if (covers(reader->mapped_stack, address, length))
     return (const uint8_t *)address;
@@ -106,7 +107,8 @@ static bool piece_covers(const struct pieces *pieces, size_t number, uintptr_t a
 }
 
 // A string's characters are most often in the piece that was copied for its header.
-const uint8_t *reader_copy_object(struct reader *reader, uintptr_t address, size_t length) {
+__attribute__((noinline)) const uint8_t *reader_copy_object(struct reader *reader, uintptr_t address,
+                                                            size_t length) {
   struct pieces *pieces = &reader->objects;
   if (covers(reader->mapped_stack, address, length))
     return (const uint8_t *)address;
