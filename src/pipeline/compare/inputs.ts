@@ -18,7 +18,7 @@ import { trialsOf } from './trial.js';
 
 /** What a comparison keeps of a report. */
 export interface Repeat {
-  /** Of a script, its main program and those with a good part of its time. */
+  /** Of a script, its main program and those with a good part of its CPU time. */
   programs: string[];
   /** With the small ones, which one repeat may record and the next may not. */
   allPrograms: string[];
@@ -47,15 +47,17 @@ export interface Repeats {
 
 export type Reading = Pick<AnalysisRequest, 'allMessages' | 'onProgress'>;
 
-/** Of a job's time. */
+/** Of a job's CPU time. By wall time, a `cat` that had to wait would count in one repeat and not in the next. */
 const MAJOR_SHARE = 0.1;
+/** Even `cat` takes a tenth of a very short job. */
+const MIN_MAJOR_SECONDS = 0.25;
 
 function majorPrograms({ run, job }: Report): string[] {
-  if (!job.judgedWhole) return run.programs;
   const times = new Map<string, Seconds>();
-  for (const { program, elapsedSeconds } of job.steps) addTo(times, program, elapsedSeconds ?? 0);
-  const least = MAJOR_SHARE * (job.elapsedSeconds ?? 0);
-  return run.programs.filter((program, place) => place === 0 || (times.get(program) ?? 0) >= least);
+  for (const { program, cpuSeconds } of job.steps) addTo(times, program, cpuSeconds ?? 0);
+  const least = Math.max(MIN_MAJOR_SECONDS, MAJOR_SHARE * sumOf(times.values(), Number));
+  // One with no step of its own shares a launch with the first.
+  return run.programs.filter((program, place) => place === 0 || (times.get(program) ?? least) >= least);
 }
 
 function repeatOf(report: Report, trialsBy: (isCharged: boolean) => Trials): Repeat {
