@@ -7,6 +7,7 @@
 
 #include "core/clock.h"
 #include "core/small_file.h"
+#include "python/interpreter.h"
 
 // A system call has six arguments, then the stack pointer and the address. Outside one, only those two.
 enum { MOST_WORDS = 8, NOT_IN_A_CALL = -1 };
@@ -85,7 +86,7 @@ static enum block_reason reason_for_file(pid_t tid, enum file_operation operatio
 static enum block_reason reason_for(pid_t tid, long call, const uintptr_t *arguments) {
   switch (call) {
   case SYS_futex:
-    return BLOCK_FUTEX;
+    return interpreter_has_gil_at(arguments[0]) ? BLOCK_GIL : BLOCK_FUTEX;
   case SYS_nanosleep:
   case SYS_clock_nanosleep:
     return BLOCK_SLEEP;

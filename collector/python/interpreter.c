@@ -96,6 +96,8 @@ static enum python_status describe(struct interpreter *python, const struct link
   const ElfW(Sym) *loop = lookup_symbol(object, "_PyEval_EvalFrameDefault");
   if (!loop || !python->runtime || !python->code_type || !python->own_thread_state || !python->is_finalizing)
     return PYTHON_UNKNOWN_BUILD;
+  const ElfW(Sym) *runtime = lookup_symbol(object, "_PyRuntime");
+  python->runtime_size = runtime ? runtime->st_size : 0;
   uintptr_t start = object->l_addr + loop->st_value;
   python->evaluation_loop = (struct range){start, start + loop->st_size};
 
@@ -136,6 +138,11 @@ const struct interpreter *interpreter_examine(const struct module *module) {
 
 const struct interpreter *interpreter_newest(void) {
   return LOAD(newest);
+}
+
+bool interpreter_has_gil_at(uintptr_t futex) {
+  const struct interpreter *python = interpreter_newest();
+  return python && futex - python->runtime < python->runtime_size;
 }
 
 struct interpreter *interpreter_at(size_t index) {

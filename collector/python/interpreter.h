@@ -22,6 +22,7 @@ struct interpreter {
   const struct layout *layout;
   struct thread_list thread_list;
   uintptr_t runtime, code_type;
+  size_t runtime_size;
   struct range evaluation_loop;
   // These two only read a variable or a thread-specific key, and need no GIL.
   uintptr_t (*own_thread_state)(void);
@@ -44,6 +45,10 @@ static inline const struct interpreter *interpreter_in(const struct module *modu
 
 // The readable one that was found last, or NULL. It may have been unloaded since.
 const struct interpreter *interpreter_newest(void);
+
+// Whether a futex at this address belongs to the GIL. That lies inside _PyRuntime, whose other locks wait on
+// futexes elsewhere: in the heap, or on the waiting thread's stack.
+bool interpreter_has_gil_at(uintptr_t futex);
 
 // For the writer. NULL for a slot that is empty or still being filled.
 struct interpreter *interpreter_at(size_t index);

@@ -81,6 +81,7 @@ enum block_reason {
   BLOCK_FILE_SYNC,
   BLOCK_FILE_METADATA,
   BLOCK_OUTPUT, // writing to a pipe or a terminal
+  BLOCK_GIL,
 };
 
 enum counters_refusal {

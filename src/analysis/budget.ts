@@ -60,7 +60,12 @@ function splitOutsideMpi(facts: RankFacts, gpuNs: Nanoseconds): Budget {
   const stalls = members.flatMap((thread) => thread.stalls);
   const stalledNs = sumOf(stalls, ({ ns }) => ns);
   const sleepNs = sumOf(stalls, ({ reason, ns }) => (reason === 'sleep' ? ns : 0));
-  const stalled = { io: (stalledNs - sleepNs) / threads, sleep: sleepNs / threads };
+  const gilNs = sumOf(members, (thread) => thread.gilNs);
+  const stalled = {
+    io: (stalledNs - sleepNs) / threads,
+    sleep: sleepNs / threads,
+    'gil-wait': gilNs / threads,
+  };
   const runQueueNs = sumOf(members, (thread) => thread.likelyRunQueueNs);
   const work = processes.some(wasMpiMissed) && charges.mayHoldMpi ? 'unclassified' : 'own-code';
 

@@ -164,6 +164,8 @@ function readStack(profile: NamedProfile, above: Context, stack: StackIndex, rol
     return isGeneratedForCaller(profile, above, role)
       ? above
       : { ...ROOT, activity: 'interpreter', line: stack, outer: role };
+  if (above.activity === 'imports') return above;
+  if (role.activity === 'imports') return enter(above, stack, role, 'imports');
   if (role.kind === 'own') {
     if (above.activity === 'own-code' && isOnlyATemplate(role.place)) return above;
     if (outer === null || isCallback(profile, above, outer, role))

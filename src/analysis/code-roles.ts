@@ -13,6 +13,7 @@ import {
 import { getOrCreate, memoised } from '../model/collections.js';
 import { NO_STACK } from '../model/frames.js';
 import * as names from '../model/library-names.js';
+import { isImportSystem } from '../model/python.js';
 import type { CodePlace } from './code-places.js';
 import { type NamedProfile, placeOfStack } from './named-profile.js';
 import { findPythonProgram } from './python-program.js';
@@ -69,7 +70,8 @@ function roleOf(place: CodePlace, kind: CodeKind, symbol: string | null): FrameR
 
 /** A Python function's name says nothing of what it does, whatever C function shares it. */
 function pythonRole(place: CodePlace, kind: CodeKind): FrameRole {
-  return { ...roleOf(place, kind, null), name: place.function, isLinkedIn: false, isPoolWait: false };
+  const role = { ...roleOf(place, kind, null), name: place.function, isLinkedIn: false, isPoolWait: false };
+  return isImportSystem(place.file ?? '') ? { ...role, activity: 'imports' } : role;
 }
 
 const pythonProgramRole = memoised((place: CodePlace): FrameRole => pythonRole(place, 'python'));

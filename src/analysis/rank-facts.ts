@@ -11,6 +11,7 @@ import type { NamedThread } from './named-profile.js';
 import { analyseOpenMp, type RankOpenMp } from './openmp.js';
 import { type OwnFunction, timeInOwnCode } from './own-code.js';
 import { analysePlacement, type RankPlacement } from './placement.js';
+import { analysePython, type RankPython } from './python-time.js';
 import { divideTime, measureTime, type RankTime } from './rank-time.js';
 import type { SelectedProfile } from './selection.js';
 import { findStanding, type RankStanding } from './standing/rank.js';
@@ -30,6 +31,8 @@ export interface RankFacts {
   /** What its CPU time was, and which of the user's lines caused it. */
   charges: RankCharges;
   libraries: LibraryTime[];
+  /** Null without any Python of the user's. */
+  python: RankPython | null;
   /** Null when file I/O was not looked for. */
   io: RankIo | null;
   openmp: RankOpenMp;
@@ -93,6 +96,7 @@ export function describeRank(profiles: readonly SelectedProfile[], rank: Rank): 
     ownCode: ownCode.slice(0, MAX_OWN_FUNCTIONS),
     charges,
     libraries: findLibraryTimes(profiles),
+    python: analysePython(profiles),
     io: analyseIo(profiles),
     openmp,
     placement: analysePlacement(profiles),

@@ -46,6 +46,8 @@ import { notOneMpiJob } from './placement/not-one-mpi-job.js';
 import { oversubscribed, statedOversubscription } from './placement/oversubscribed.js';
 import { threadsShareCore } from './placement/threads-share-core.js';
 import { unoptimisedBuild } from './placement/unoptimised-build.js';
+import { interpreterBound } from './python/interpreter-bound.js';
+import { pickledMessages } from './python/pickled-messages.js';
 import type { Claim, Rule } from './rule.js';
 import { workerImbalance } from './workers/imbalance.js';
 
@@ -89,6 +91,7 @@ const SHARING = {
   views: ['placement', 'threads'],
 } as const;
 
+const IN_PYTHON = ['interpreter', 'other-libraries', 'memory-management'] as const;
 const IN_A_LOOP = { parts: ['own-code'], views: ['source', 'functions'] } as const;
 
 /** The order matters: where two claim the same seconds, the one further up has them. */
@@ -153,6 +156,12 @@ export const FINDINGS = table({
     },
   },
 
+  'pickled-messages': { rules: [pickledMessages], parts: IN_PYTHON, views: ['mpi', 'source', 'flame'] },
+  'interpreter-bound': {
+    rules: [interpreterBound],
+    parts: [...IN_PYTHON, 'math-library', 'gil-wait'],
+    views: ['source', 'functions', 'flame'],
+  },
   'formatted-io': { rules: [formattedIo], parts: ['io', 'own-code'], views: ['flame', 'functions'] },
   compression: { rules: [compression], parts: ['io', 'own-code'], views: ['flame', 'functions'] },
   'math-calls': { rules: [mathCalls], parts: ['math-library', 'own-code'], views: ['flame', 'functions'] },

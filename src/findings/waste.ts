@@ -13,8 +13,8 @@ import { imbalanceRemovedNs, rankGain } from './workers/gain.js';
 
 export interface Waste {
   rank: Rank;
-  /** Its number in the rank. Null for a sum over threads that shared it evenly. */
-  thread: number | null;
+  /** Its number in the rank. Null for a sum over threads that shared it evenly; `in turn` where they ran one at a time. */
+  thread: number | null | 'in turn';
   /** In the user's code. */
   location: SourceLocation;
   ns: Nanoseconds;
@@ -64,7 +64,7 @@ interface RankSaving {
  * any other is taken to be outside parallel regions, where all of it counts.
  */
 function saveInRank({ rank, time, placement, openmp }: RankFacts, rows: readonly Waste[]): RankSaving {
-  const byThread = new Map<number | null, Nanoseconds>();
+  const byThread = new Map<Waste['thread'], Nanoseconds>();
   for (const { thread, savedNs } of rows) addTo(byThread, thread, savedNs);
   const threads = placement.threads.map((thread) => ({
     isMain: thread.number === 0,
@@ -80,7 +80,8 @@ function saveInRank({ rank, time, placement, openmp }: RankFacts, rows: readonly
     main.busyNs = Math.max(main.ns, main.busyNs - openmp.serial.wallNs);
   }
   const togetherNs = threads.length > 1 ? (jobGain(threads)?.ns ?? 0) : (main?.ns ?? 0);
-  const ns = outsideRegionsNs + togetherNs + (byThread.get(null) ?? 0) / time.threads;
+  const ns =
+    outsideRegionsNs + togetherNs + (byThread.get(null) ?? 0) / time.threads + (byThread.get('in turn') ?? 0);
   const team = openmp.parallel?.threads ?? 1;
   return {
     rank,
@@ -105,7 +106,7 @@ function sitesOf<Row extends Waste>(lines: Iterable<Row[]>, threads: number): Wa
     .sort((a, b) => saved(b) - saved(a))
     .map((unsorted) => {
       const rows = unsorted.toSorted((a, b) => b.savedNs - a.savedNs) as [Row, ...Row[]];
-      const byThread = new Map<number | null, Nanoseconds>();
+      const byThread = new Map<Waste['thread'], Nanoseconds>();
       for (const { thread, ns } of rows) addTo(byThread, thread, thread === null ? ns / threads : ns);
       return { location: rows[0].location, ns: maxOf(byThread.values(), Number), rows };
     });

@@ -19,6 +19,8 @@ export const ACTIVITIES = {
   /** A library's threads that wait for work or for one another, on a CPU. */
   spinning: { words: 'spinning', part: 'spinning' },
   interpreter: { words: 'interpreter', part: 'interpreter' },
+  /** Python's `import`, with all that a library does meanwhile. */
+  imports: { words: 'importing modules', part: 'imports' },
   'start-and-end': { words: 'start and end', part: 'start-and-end' },
   library: { words: 'library', part: 'other-libraries' },
   /** System calls that neither move data nor manage memory. */

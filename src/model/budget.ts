@@ -8,6 +8,7 @@ export const THREAD_PARTS = {
   'math-library': 'maths libraries',
   'other-libraries': 'other libraries',
   interpreter: 'interpreter',
+  imports: 'importing modules',
   'memory-management': 'memory management',
   kernel: 'system calls',
   spinning: 'spinning threads',
@@ -15,6 +16,7 @@ export const THREAD_PARTS = {
   sleep: 'sleep',
   'cpu-wait': 'waiting for a CPU',
   'gpu-wait': 'waiting for the GPU',
+  'gil-wait': 'waiting for the GIL',
   blocked: 'blocked',
   'mpi-wait': 'MPI wait',
   'mpi-transfer': 'MPI transfer',
@@ -38,6 +40,7 @@ export const COMPUTING_PARTS = [
   'math-library',
   'other-libraries',
   'interpreter',
+  'imports',
   'memory-management',
   'kernel',
 ] as const satisfies readonly ThreadPart[];

@@ -14,6 +14,7 @@ export const BLOCK_REASONS = [
   'file-sync',
   'file-metadata',
   'output',
+  'gil',
 ] as const;
 export type BlockReason = (typeof BLOCK_REASONS)[number];
 

@@ -6,6 +6,7 @@ import { MPI_EXAMPLES } from './mpi.js';
 import { OFFLOAD_EXAMPLES } from './offload.js';
 import { OPENMP_EXAMPLES } from './openmp.js';
 import { PLACEMENT_EXAMPLES } from './placement.js';
+import { PYTHON_EXAMPLES } from './python.js';
 import { SERIAL_STEP } from './steps.js';
 import { WORKER_EXAMPLES } from './workers.js';
 
@@ -17,6 +18,7 @@ export const EXAMPLES = [
   ...OFFLOAD_EXAMPLES,
   ...IO_EXAMPLES,
   ...LIBRARY_EXAMPLES,
+  ...PYTHON_EXAMPLES,
   ...MEMORY_EXAMPLES,
   ...LOOP_EXAMPLES,
   SERIAL_STEP,

@@ -33,7 +33,7 @@ describe("time is charged to the user's Python line", () => {
     [`a.py:f ${PACKAGES}/numpy/lib/npyio.py:savetxt python3:PyOS_double_to_string`, 'f: formatted I/O'],
     [`a.py:f ${STANDARD}/gzip.py:write python3:?1 libz.so.1:deflate`, 'f: compression'],
     [`a.py:f ${NUMPY}:matmul libopenblas.so.0:dgemm_`, 'f: BLAS/LAPACK'],
-    [`a.py:f ${IMPORT} ${PACKAGES}/scipy/__init__.py:<module>`, 'f: importlib'],
+    [`a.py:f ${IMPORT} ${PACKAGES}/scipy/__init__.py:<module>`, 'f: importing modules'],
     [`a.py:f ${IMPORT} b.py:<module>`, '<module>: interpreter'],
     [`a.py:f ${PACKAGES}/scipy/optimize/_minimize.py:minimize a.py:cost`, 'cost: interpreter'],
     [`a.py:f python3:?1 ${PACKAGES}/yaml/_yaml.cpython-311.so:parse`, 'f: _yaml'],
@@ -73,7 +73,7 @@ describe("where no file is the user's", () => {
   it('or else the standard library is, whatever was imported at the start', () => {
     expect(charged(`${STANDARD}/difflib.py:ratio`, `${IMPORT} ${PACKAGES}/hook.py:<module>`)).toEqual([
       'ratio: interpreter',
-      '-: importlib',
+      '-: importing modules',
     ]);
   });
 

@@ -1,5 +1,5 @@
 /** Gathers ranks' placement by node. */
-import { groupBy, maxOf } from '../../model/collections.js';
+import { groupBy, maxOf, sumOf } from '../../model/collections.js';
 import { launcherOf, slurmCpusOnNode } from '../../model/launcher.js';
 import type { BusyThread, JobLayout, NodeLayout, RankLayout } from '../../model/layout.js';
 import type { ProcessInfo, Run } from '../../model/process.js';
@@ -20,11 +20,16 @@ const PEER_SHARE = 0.25;
  */
 export function busyAmong(threads: readonly ThreadPlacement[], wallNs: Nanoseconds): ThreadPlacement[] {
   const mostNs = maxOf(threads, ({ runningNs }) => runningNs);
-  return threads.filter(
+  const busy = threads.filter(
     ({ runningNs, likelyRunQueueNs }) =>
       runningNs + likelyRunQueueNs > BUSY_SHARE * wallNs &&
       (runningNs > BUSY_SHARE * (wallNs - likelyRunQueueNs) || runningNs >= PEER_SHARE * mostNs),
   );
+  // Threads that take turns with Python's GIL need only as many CPUs as they use between them.
+  const inTurn = busy.filter(({ gilNs, runningNs }) => gilNs > runningNs / 2);
+  const cpus = Math.max(1, Math.round(sumOf(inTurn, ({ runningNs }) => runningNs) / wallNs));
+  const spare = new Set(inTurn.slice(cpus));
+  return busy.filter((thread) => !spare.has(thread));
 }
 
 function layOutRank({ rank, cpus, threadCount, placement, openmp }: RankFacts): RankLayout {

@@ -65,6 +65,16 @@ function scaleOf(samples: readonly BlockedSample[], blockedNs: Nanoseconds): num
   return Math.min(MAX_SCALE, blockedNs / sumOf(samples, ({ ns }) => ns));
 }
 
+/** One thread's samples with this reason, scaled to the time that its clocks say it was blocked. */
+export function blockedNsOn(
+  reason: BlockReason,
+  samples: readonly BlockedSample[],
+  blockedNs: Nanoseconds,
+): Nanoseconds {
+  const ns = sumOf(samples, (sample) => (sample.reason === reason ? sample.ns : 0));
+  return ns > 0 && blockedNs > 0 ? Math.round(ns * scaleOf(samples, blockedNs)) : 0;
+}
+
 /** By thread row: what makes its blocked samples add up to the time that its clocks say it was blocked. */
 export function blockedScales(profile: NamedProfile, span: TimeSpan): Map<number, number> {
   const scales = new Map<number, number>();

@@ -11,7 +11,7 @@ import { placeOfStack, workingSpan } from '../named-profile.js';
 import { findOwnStacks, IN_MPI, IN_OPENMP_RUNTIME } from '../own-code.js';
 import { type SelectedProfile, shareIn } from '../selection.js';
 import { countEvents, splitTime, type TimeSplit, usageIn } from './readings.js';
-import { blockedSamples, findStalls, type Stall } from './stalls.js';
+import { blockedNsOn, blockedSamples, findStalls, type Stall } from './stalls.js';
 
 /** Its times are between MPI_Init and MPI_Finalize. */
 export interface ThreadPlacement extends TimeSplit {
@@ -30,6 +30,8 @@ export interface ThreadPlacement extends TimeSplit {
   /** `runQueueNs`, or where that is null, the time in which it neither ran nor was seen to be blocked. */
   likelyRunQueueNs: Nanoseconds;
   stalls: Stall[];
+  /** Blocked until another thread lets go of Python's global interpreter lock. */
+  gilNs: Nanoseconds;
   counters: CounterValues | null;
   usage: ThreadUsage | null;
 }
@@ -169,6 +171,7 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
         mpiNs: mpiNs.get(row) ?? 0,
         likelyRunQueueNs: split.runQueueNs ?? Math.max(0, offCpuNs - sumOf(samples, ({ ns }) => ns)),
         stalls: findStalls(profile, ownStacks, samples, split.blockedNs ?? offCpuNs),
+        gilNs: blockedNsOn('gil', samples, split.blockedNs ?? offCpuNs),
         counters: countEvents(thread, life),
         usage: usageIn(thread, life),
       },

@@ -18,7 +18,7 @@ export interface RankStanding extends Stand {
 
 /** Such a thread only waits for another of the same process. */
 function isHeldUp({ activity, blockedOn }: Stand): boolean {
-  return activity === 'openmp' || blockedOn === 'futex';
+  return activity === 'openmp' || blockedOn === 'futex' || blockedOn === 'gil';
 }
 
 const MAX_TELLING_FIRST = ['mpi', 'polling', 'computing', 'blocked'];

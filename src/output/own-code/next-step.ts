@@ -34,6 +34,7 @@ const REMEDIES: Partial<Record<Activity, string>> = {
   blas: 'The library sets the pace, so look for fewer or smaller calls, or use more cores.',
   fft: 'The library sets the pace. Sizes with small prime factors are the fastest.',
   interpreter: 'Move its loops into NumPy or compiled code.',
+  imports: 'Import only what the script uses. `python -X importtime` gives the time of each module.',
   library: 'The library sets the pace, so look at how it is called, and at its options.',
 };
 

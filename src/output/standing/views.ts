@@ -25,6 +25,7 @@ const BLOCKED_ON: Record<BlockReason, string> = {
   'file-sync': 'syncing a file',
   'file-metadata': 'opening, closing or locking a file',
   output: 'writing to a pipe or a terminal',
+  gil: "waiting for Python's GIL",
 };
 
 function hasCrashed({ ending, status }: Group): boolean {
