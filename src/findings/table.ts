@@ -178,7 +178,7 @@ export const FINDINGS = table({
   'page-faults': { rules: [pageFaults], parts: ['memory-management'], views: ['memory', 'flame'] },
   'allocation-churn': {
     rules: [allocationChurn],
-    parts: ['memory-management'],
+    parts: ['memory-management', 'own-code'],
     views: ['flame', 'functions'],
   },
 

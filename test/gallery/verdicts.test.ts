@@ -38,6 +38,14 @@ for (const example of EXAMPLES) {
   });
 }
 
+it('a frozen run of crowded BLAS threads, whose steps keep time with the ticks, gets their gain within a quarter', async () => {
+  const example = { ...EXAMPLES.find(({ source }) => source === 'blas-threads.c'), label: 'in step' };
+  const crowded = await wholeReport(frozenExample(example, 'faulty'));
+  const fixed = await wholeReport(frozenExample(example, 'fixed'));
+  const savedSeconds = crowded.run.elapsedSeconds - fixed.run.elapsedSeconds;
+  expect(Math.abs(crowded.findings[0].recoverableSeconds / savedSeconds - 1)).toBeLessThan(0.25);
+});
+
 describe('a frozen run of LAMMPS', () => {
   it("with half its box empty leads with rank 0's pair forces", async () => {
     expect((await wholeReport(frozenLammps('half-empty'))).findings[0]).toMatchObject({

@@ -143,7 +143,8 @@ describe('allocation churn', () => {
       ],
     });
     expect(findings).toMatchObject([
-      { id: 'allocation-churn', recoverableSeconds: 6, location: { function: 'cell' } },
+      // With 6 ns round each of 200 million blocks.
+      { id: 'allocation-churn', recoverableSeconds: expect.closeTo(7.2), location: { function: 'cell' } },
     ]);
     expect(findings[0]?.evidence).toMatch(/4.00 s in cell .* 100,000,000 blocks of 64 B/);
   });

@@ -1,6 +1,6 @@
 /** Each of a process's threads: where it ran, and how its time divides. */
 import { hasTrait } from '../../model/code-kinds.js';
-import { addTo, getOrCreate, sumOf } from '../../model/collections.js';
+import { addTo, getOrCreate, maxOf, sumOf } from '../../model/collections.js';
 import { YIELDS } from '../../model/library-names.js';
 import type { CounterValues, ThreadUsage } from '../../model/machine.js';
 import { isStartOrEnd } from '../../model/profile.js';
@@ -121,6 +121,25 @@ function withPoolWork(threads: ThreadPlacement[], mainShares: SampleShares): Thr
   });
 }
 
+/**
+ * A step of about one kernel tick falls into step with the scheduler, and then the samples of both caller and workers
+ * miss its work. A worker that queues, and gets under half of its caller's CPU time, gives its CPU away whenever it has
+ * nothing to do, so most of its running is work. Where the caller's samples show under half as much, they missed its share.
+ */
+function withYieldedWork(threads: ThreadPlacement[], mainShares: SampleShares): ThreadPlacement[] {
+  const main = threads.find(({ number }) => number === 0);
+  if (main === undefined) return threads;
+  const givesWay = ({ isPoolWorker, runningNs, likelyRunQueueNs }: ThreadPlacement): boolean =>
+    isPoolWorker && likelyRunQueueNs > runningNs && runningNs < main.runningNs / 2;
+  const shareNs = maxOf(threads.filter(givesWay), ({ runningNs }) => runningNs, 0);
+  if (main.workNs >= shareNs / 2) return threads;
+  const mainNs = Math.min(main.runningNs, Math.round(shareNs + main.runningNs * mainShares.outsidePool));
+  return threads.map((thread) => {
+    if (thread === main) return { ...thread, workNs: Math.max(thread.workNs, mainNs) };
+    return givesWay(thread) ? { ...thread, workNs: thread.runningNs } : thread;
+  });
+}
+
 /** By thread row. A recording without these totals has the CPUs of the samples on its timeline. */
 function usedCpus(
   { scheduler: { cpus }, timeline: { samples } }: SelectedProfile,
@@ -177,7 +196,8 @@ export function placeThreads(profile: SelectedProfile): ThreadPlacement[] {
       },
     ];
   });
-  return withPoolWork(threads, sharesOf(profile.threads.findIndex(({ number }) => number === 0)));
+  const mainShares = sharesOf(profile.threads.findIndex(({ number }) => number === 0));
+  return withYieldedWork(withPoolWork(threads, mainShares), mainShares);
 }
 
 export function stalledNs({ stalls }: ThreadPlacement): Nanoseconds {

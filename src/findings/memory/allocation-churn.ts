@@ -1,6 +1,7 @@
 /** So many blocks are allocated and freed that the allocator itself takes the time. */
 import type { ChurningLine } from '../../analysis/memory/churn.js';
 import { lineKey } from '../../analysis/waits/summary.js';
+import { sumOf } from '../../model/collections.js';
 import type { SourceLocation } from '../../model/names.js';
 import { describeBytes, describeCode, describeNs } from '../../model/wording.js';
 import { languageOf } from '../language.js';
@@ -11,6 +12,9 @@ import { predicted, type Waste, type WasteSite, weighWaste } from '../waste.js';
 /** Of the worst line's time, for a further line to be named. */
 const MIN_NAMED_SHARE = 0.2;
 const MAX_NAMED_LINES = 3;
+
+/** Samples charge these to the caller: passing through the collector, and the two calls themselves. */
+const NS_AROUND_A_BLOCK = 6;
 
 type Row = Waste & Pick<ChurningLine, 'blocks'>;
 
@@ -31,9 +35,12 @@ function adviceFor(location: SourceLocation): string {
 
 export const allocationChurn: Rule<'allocation-churn'> = (facts) => {
   const rows = facts.summary.ranks.flatMap(({ rank, memory }) =>
-    memory.churn.flatMap(({ location, times, blocks }) =>
-      times.map(({ thread, ns }): Row => ({ rank, thread, location, ns, savedNs: ns, blocks })),
-    ),
+    memory.churn.flatMap(({ location, times, blocks }) => {
+      const aroundShare = (NS_AROUND_A_BLOCK * (blocks?.count ?? 0)) / (sumOf(times, ({ ns }) => ns) || 1);
+      return times.map(
+        ({ thread, ns }): Row => ({ rank, thread, location, ns, savedNs: ns * (1 + aroundShare), blocks }),
+      );
+    }),
   );
   // `array-temporaries` has the allocator's time at the lines that copy.
   const copies = wastesOf(facts, 'array-temporaries', () => 1).filter(({ use }) => use.isCopy);
