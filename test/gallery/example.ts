@@ -31,6 +31,8 @@ export interface Example {
   percentOff?: number;
   /** Of a package that only benchmarks install. Then only `npm run test:all` runs the example live. */
   optionalFile?: string;
+  /** Even its twin's ranks wait for each other so often that a busy machine takes minutes. Only `test:all` runs it live. */
+  isInLockStep?: boolean;
 }
 
 export type Twin = 'faulty' | 'fixed';

@@ -7,7 +7,7 @@ import { jsonReport } from '../support/ranklens.js';
 import { hasPackages, nameOf, prepare } from './example.js';
 import { EXAMPLES } from './examples.js';
 
-for (const example of EXAMPLES.filter(({ optionalFile }) => RUNS_ALL || optionalFile === undefined)) {
+for (const example of EXAMPLES.filter((each) => RUNS_ALL || !(each.optionalFile || each.isInLockStep))) {
   const canRun = example.compiler === undefined ? needsMpi(DEBIAN_OPEN_MPI) : needs(example.compiler);
 
   async function expectRecorded(recordOnce: () => Promise<string>): Promise<void> {

@@ -11,5 +11,5 @@ function example(finding: string, prefix: string[], culpritRanks: number[]): Exa
 
 export const PYTHON_EXAMPLES: Example[] = [
   example('interpreter-bound', PYTHON, [0]),
-  example('pickled-messages', launch(DEBIAN_OPEN_MPI, 2, PYTHON), [0, 1]),
+  { ...example('pickled-messages', launch(DEBIAN_OPEN_MPI, 2, PYTHON), [0, 1]), isInLockStep: true },
 ];
