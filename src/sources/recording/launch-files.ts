@@ -1,9 +1,9 @@
 /** Reads the `START.RUN.launch` file that `ranklens run` leaves for each command that it starts (docs/format.md). */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { sumOf } from '../../model/collections.js';
-import { describeFileError, InputError } from '../../model/errors.js';
 import type { RecordedLaunch } from '../../model/process.js';
+import { readBoundedText } from './bounded-text.js';
 
 const NAME = /^(\d{1,19})\.(.+)\.launch$/;
 const MAX_BYTES = 4096;
@@ -20,15 +20,6 @@ const LINES = {
 
 export function isLaunchFile(name: string): boolean {
   return NAME.test(name);
-}
-
-function textOf(path: string): string {
-  try {
-    const status = statSync(path);
-    return status.isFile() && status.size <= MAX_BYTES ? readFileSync(path, 'utf8') : '';
-  } catch (error) {
-    throw new InputError(`can't read ${path}: ${describeFileError(error)}. Check its permissions.`);
-  }
 }
 
 function allocationIn(text: string): RecordedLaunch['allocation'] {
@@ -59,7 +50,9 @@ export function readLaunches(folder: string): RecordedLaunch[] {
     .flatMap((name): RecordedLaunch[] => {
       const [, start, runId] = NAME.exec(name) ?? [];
       if (start === undefined || runId === undefined) return [];
-      return [{ runId, startEpochNs: BigInt(start), ...parse(textOf(join(folder, name))) }];
+      return [
+        { runId, startEpochNs: BigInt(start), ...parse(readBoundedText(join(folder, name), MAX_BYTES)) },
+      ];
     })
     .sort((a, b) => Number(a.startEpochNs - b.startEpochNs));
 }

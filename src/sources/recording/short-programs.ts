@@ -1,8 +1,8 @@
 /** Reads the `HOST@COMMAND.short` files, which list the programs that ended too soon to leave a file (docs/format.md). */
-import { readdirSync, readFileSync, statSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
-import { describeFileError, InputError } from '../../model/errors.js';
 import type { ShortProgram } from '../../model/script.js';
+import { readBoundedText } from './bounded-text.js';
 
 const NAME = /^(.*)@([^@]+)\.short$/;
 const LINE = /^(\d{1,19}) (\d{1,15}) (\d{1,15}) (\d{1,10}) (.{0,64})\n/gm;
@@ -14,22 +14,13 @@ export function isShortProgramsFile(name: string): boolean {
   return NAME.test(name);
 }
 
-function textOf(path: string): string {
-  try {
-    const status = statSync(path);
-    return status.isFile() && status.size <= MAX_BYTES ? readFileSync(path, 'utf8') : '';
-  } catch (error) {
-    throw new InputError(`can't read ${path}: ${describeFileError(error)}. Check its permissions.`);
-  }
-}
-
 /** Of the commands with these ids. A line that is damaged, or is still being written, is passed over. */
 export function readShortPrograms(folder: string, commandIds: ReadonlySet<string>): ShortProgram[] {
   return readdirSync(folder).flatMap((name) => {
     const [, host = '', id] = NAME.exec(name) ?? [];
     if (id === undefined || !commandIds.has(id)) return [];
     return Array.from(
-      textOf(join(folder, name)).matchAll(LINE),
+      readBoundedText(join(folder, name), MAX_BYTES).matchAll(LINE),
       ([, start, duration, cpu, pid, program]) => ({
         program: program as string,
         host,
