@@ -25,6 +25,8 @@ for (const layer of LAYERS.filter(({ isSlow }) => RUNS_ALL || !isSlow)) {
         expect(Math.abs((reported?.bytesWritten ?? 0) / bytesWritten - 1), name).toBeLessThan(
           layer.mpi && !reported?.bytesAreExact ? UNEVEN_TOLERANCE : tolerance(name),
         );
+        // A rank that yields after each read may never be running at a kernel tick. Its reads are then not measured.
+        if (layer.mpi && reported?.bytesRead === null) continue;
         if (bytesRead === 0) expect(reported?.bytesRead ?? 0, name).toBeLessThan(bytesWritten / 100);
         else expect(Math.abs((reported?.bytesRead ?? 0) / bytesRead - 1), name).toBeLessThan(0.02);
       }
