@@ -30,6 +30,8 @@ struct arch_loop_state {
 #define ARCH_FIRST_GLIBC "GLIBC_2.2.5"
 // The kernel's name for the clock source that arch_cycles reads.
 #define ARCH_CYCLE_CLOCK_SOURCE "tsc"
+// A tick is about 6 ns, which is what reading the counter takes. Finer digits would be noise in every record.
+#define ARCH_CYCLES_A_TICK 16
 // Whether a call leaves its return address in a register, not on the stack.
 #define ARCH_HAS_LINK_REGISTER 0
 // The bytes of a signal frame that only a process which asks for them gets: AMX's tiles. The kernel refuses
@@ -141,6 +143,7 @@ static inline uint64_t arch_scalable_vector_bits(void) {
 #define ARCH_NAME "aarch64"
 #define ARCH_FIRST_GLIBC "GLIBC_2.17"
 #define ARCH_CYCLE_CLOCK_SOURCE "arch_sys_counter"
+#define ARCH_CYCLES_A_TICK 1
 #define ARCH_HAS_LINK_REGISTER 1
 #define ARCH_OPTIONAL_FRAME_SIZE 0
 

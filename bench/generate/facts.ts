@@ -6,7 +6,7 @@ import { MODULES, type Path, pathCount } from './code.js';
 import { type Host, type Job, startOf } from './job.js';
 import { HELPER_STARTS, PROGRAM_NAME } from './program.js';
 
-export const TICKS_A_NS = 2.445;
+export const TICKS_A_NS = 2.445 / 16;
 export const SAMPLE_PERIOD_NS = 5e6;
 export const HELPER_THREADS = HELPER_STARTS.length;
 

@@ -1,9 +1,9 @@
 /** Numbers one rank's messages and collectives, and writes what each call did with them. */
-import { PartFlag } from '../../src/sources/recording/format.js';
-import { type Bytes, zigzag } from './bytes.js';
+import { zigzag } from './bytes.js';
 import { type Call, type Direction, opposite } from './calls.js';
 import { type Job, Stream } from './job.js';
 import { noise, streamOf } from './noise.js';
+import type { CallPacker } from './packing.js';
 
 const Part = { send: 1, sendStarted: 2, sendDone: 3, posted: 4, received: 5, collective: 8 } as const;
 const ROOT = 0;
@@ -43,7 +43,7 @@ export class Parts {
   }
 
   /** `size` is in bytes, and `entry` in ticks. */
-  write(to: Bytes, { site, directions }: Call, size: number, entry: number): void {
+  write(to: CallPacker, { site, directions }: Call, size: number, entry: number): void {
     const direction = directions[0] ?? 0;
     switch (site.name) {
       case 'Send':
@@ -52,24 +52,24 @@ export class Parts {
         break;
       case 'Irecv':
         this.post(direction, entry);
-        this.receivePart(to, Part.posted, direction, entry);
+        this.receivePart(to, Part.posted, direction);
         break;
       case 'Sendrecv':
         this.send(to, Part.send, direction, size);
         this.post(direction, entry);
-        this.receivePart(to, Part.received, direction, entry);
+        this.receivePart(to, Part.received, direction);
         break;
       case 'Wait':
-        this.receivePart(to, Part.received, direction, entry);
+        this.receivePart(to, Part.received, direction);
         break;
       case 'Waitall':
-        for (const each of directions) this.receivePart(to, Part.received, each, entry);
+        for (const each of directions) this.receivePart(to, Part.received, each);
         for (const each of directions) this.sendPart(to, Part.sendDone, each, size);
         break;
       case 'Allreduce':
       case 'Barrier':
       case 'Bcast':
-        writePart(to, Part.collective, site.name === 'Bcast' ? ROOT : NO_PEER, ++this.collectives, size);
+        to.part(Part.collective, site.name === 'Bcast' ? ROOT : NO_PEER, ++this.collectives, size);
     }
   }
 
@@ -83,7 +83,7 @@ export class Parts {
     };
   }
 
-  private send(to: Bytes, kind: number, direction: Direction, size: number): void {
+  private send(to: CallPacker, kind: number, direction: Direction, size: number): void {
     const peer = this.peerIndex(direction);
     this.sent[peer] = this.sendNumbers[direction] = (this.sent[peer] as number) + 1;
     this.sendPart(to, kind, direction, size);
@@ -95,21 +95,14 @@ export class Parts {
     this.postedAt[direction] = entry;
   }
 
-  private sendPart(to: Bytes, kind: number, direction: Direction, size: number): void {
+  private sendPart(to: CallPacker, kind: number, direction: Direction, size: number): void {
     const peer = this.peers[this.peerIndex(direction)] as number;
-    writePart(to, kind, peer, this.sendNumbers[direction] as number, size);
+    to.part(kind, peer, this.sendNumbers[direction] as number, size);
   }
 
-  private receivePart(to: Bytes, kind: number, direction: Direction, entry: number): void {
+  private receivePart(to: CallPacker, kind: number, direction: Direction): void {
     const peer = this.peers[this.peerIndex(opposite(direction))] as number;
-    const sincePosted = entry - (this.postedAt[direction] as number);
-    writePart(to, kind, peer, this.receiveNumbers[direction] as number, sincePosted);
+    const posted = kind === Part.received ? (this.postedAt[direction] as number) : 0;
+    to.part(kind, peer, this.receiveNumbers[direction] as number, posted);
   }
-}
-
-function writePart(to: Bytes, kind: number, peer: number, number: number, value: number): void {
-  to.number(8 * kind + (value > 0 ? PartFlag.hasValue : 0));
-  to.number(peer + 1);
-  to.number(number);
-  if (value > 0) to.number(value);
 }

@@ -6,6 +6,7 @@ import type { Path } from './code.js';
 import { Facts, HELPER_THREADS, TICKS_A_NS } from './facts.js';
 import { ProcessFile } from './file.js';
 import type { Job } from './job.js';
+import { CallPacker } from './packing.js';
 import { Parts } from './parts.js';
 import { Totals } from './totals.js';
 
@@ -26,15 +27,13 @@ export class Recorder {
   private readonly parts: Parts;
   private readonly totals: Totals;
   private readonly samples = new Bytes();
-  private readonly calls = new Bytes();
+  private readonly calls = new CallPacker();
   private readonly records = new Bytes();
   private readonly data = new Bytes();
   private readonly snapshot = new Bytes();
   private newestNode = 0;
   private lastSample = 0;
-  private lastExit = 0;
   private samplesStart = 0;
-  private callsStart = 0;
   /** By thread. */
   private readonly sealedUntil = [0];
 
@@ -50,10 +49,10 @@ export class Recorder {
   addSample(stack: Path, time: number): void {
     const { samples, facts } = this;
     this.newestNode = facts.nodeId(stack);
+    const isFirst = samples.length === 0;
     samples.number(time - this.lastSample);
-    samples.number(this.newestNode);
-    samples.number(1);
-    samples.number(facts.cpu);
+    samples.number(2 * this.newestNode + Number(isFirst));
+    if (isFirst) for (const field of [1, facts.cpu]) samples.number(field);
     this.lastSample = time;
     this.totals.addSample(this.newestNode);
   }
@@ -64,13 +63,12 @@ export class Recorder {
     const site = this.facts.siteId(call.site);
     const size = name === 'Bcast' && this.rank !== 0 ? 0 : parts.sizeOf(call);
     const bytesSent = name === 'Waitall' ? 0 : size;
-    const start = calls.beginSized();
-    calls.number(exit - this.lastExit);
-    calls.number(exit - entry);
-    calls.number(site * FLAG_VALUES + CallFlag.inWindow + (bytesSent > 0 ? CallFlag.bytesAreFirstValue : 0));
+    calls.begin(
+      site * FLAG_VALUES + CallFlag.inWindow + (bytesSent > 0 ? CallFlag.bytesAreFirstValue : 0),
+      entry,
+    );
     parts.write(calls, call, size, entry);
-    calls.endSized(start);
-    this.lastExit = exit;
+    calls.end(exit);
 
     this.totals.addCall(site, exit - entry, bytesSent);
     const direction = call.directions[0];
@@ -130,14 +128,13 @@ export class Recorder {
   }
 
   private drainTimeline(): void {
-    const { data, lastSample, lastExit } = this;
+    const { data, lastSample } = this;
     data.chunk(
-      { kind: ChunkKind.samples, thread: 0, start: this.samplesStart, end: lastSample },
+      { kind: ChunkKind.packedSamples, thread: 0, start: this.samplesStart, end: lastSample },
       this.samples,
     );
-    data.chunk({ kind: ChunkKind.calls, thread: 0, start: this.callsStart, end: lastExit }, this.calls);
+    this.calls.drain(data);
     this.samplesStart = lastSample;
-    this.callsStart = lastExit;
   }
 
   private describeMainThread(now: number, standing: Standing | null): void {

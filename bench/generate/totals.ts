@@ -61,22 +61,29 @@ export class Totals {
   }
 
   write(to: Bytes): void {
-    const rows = (kind: number, tallies: Tallies, sumCount: number, name: (key: number) => void): void => {
-      for (const key of tallies.keys) {
-        to.number(kind);
-        const start = to.beginSized();
-        name(key);
-        tallies.write(to, key, sumCount);
-        to.endSized(start);
-      }
+    const record = (kind: number, keys: number[], writeRow: (key: number) => void): void => {
+      if (keys.length === 0) return;
+      to.number(kind);
+      const start = to.beginSized();
+      keys.forEach(writeRow);
+      to.endSized(start);
     };
-    rows(RecordKind.sampleTotal, this.samples, 1, (node) => to.number(node));
+    record(RecordKind.sampleTotal, this.samples.keys, (node) => {
+      to.number(node);
+      this.samples.write(to, node, 1);
+    });
     if (this.periods > 0) to.record(RecordKind.cpuTotals, [this.cpu, this.periods]);
-    rows(RecordKind.callTotal, this.calls, 2, (key) => {
+    record(RecordKind.callTotal, this.calls.keys, (key) => {
       to.number(Math.floor(key / BUCKET_COUNT));
       to.number(key % BUCKET_COUNT);
+      this.calls.write(to, key, 2);
     });
-    rows(RecordKind.peerTotal, this.sent, 1, (index) => to.number(this.peers[index] as number));
+    for (const index of this.sent.keys) {
+      record(RecordKind.peerTotal, [index], () => {
+        to.number(this.peers[index] as number);
+        this.sent.write(to, index, 1);
+      });
+    }
   }
 
   clear(): void {

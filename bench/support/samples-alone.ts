@@ -14,7 +14,7 @@ function withoutCalls(file: Buffer): Buffer {
   const kept = [file.subarray(0, FILE_HEADER_SIZE)];
   for (let at = FILE_HEADER_SIZE; at < file.length; ) {
     const size = CHUNK_HEADER_SIZE + Math.ceil(file.readUInt32LE(at + 4) / 4) * 4;
-    if (file.readUInt32LE(at + 8) !== ChunkKind.calls) kept.push(file.subarray(at, at + size));
+    if (file.readUInt32LE(at + 8) !== ChunkKind.packedCalls) kept.push(file.subarray(at, at + size));
     at += size;
   }
   return Buffer.concat(kept);

@@ -5,7 +5,7 @@
 #include "core/small_file.h"
 
 // The origin lies a little in the past, so that a core whose counter lags can't give a negative time.
-enum { ORIGIN_MARGIN_TICKS = 100000, ANCHOR_ATTEMPTS = 3 };
+enum { ORIGIN_MARGIN_TICKS = 100000 / ARCH_CYCLES_A_TICK, ANCHOR_ATTEMPTS = 3 };
 
 bool clock_uses_cycles;
 uint64_t clock_origin;

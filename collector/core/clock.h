@@ -1,4 +1,4 @@
-// Time in ticks since the process began recording: cycles where the kernel itself trusts the cycle counter,
+// Time in ticks since the process began recording: the cycle counter's where the kernel itself trusts it,
 // else monotonic nanoseconds. Readers convert ticks with the anchors in the recording.
 #pragma once
 
@@ -35,7 +35,7 @@ static inline struct timespec clock_timespec(uint64_t ns) {
 }
 
 static inline ticks_t clock_now(void) {
-  return (clock_uses_cycles ? arch_cycles() : clock_ns(CLOCK_MONOTONIC)) - clock_origin;
+  return (clock_uses_cycles ? arch_cycles() / ARCH_CYCLES_A_TICK : clock_ns(CLOCK_MONOTONIC)) - clock_origin;
 }
 
 void clock_start(void);

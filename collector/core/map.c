@@ -1,9 +1,11 @@
 #include "core/map.h"
 
+#include <string.h>
+
 #include "core/compiler.h"
 #include "core/memory.h"
 
-enum { FIRST_CAPACITY = 128 };
+enum { FIRST_CAPACITY = 128, MAX_KEPT_CAPACITY = 1024 };
 
 RARE static bool grow(struct map *map) {
   struct map larger = {.capacity = map->capacity ? map->capacity * 2 : FIRST_CAPACITY, .count = map->count};
@@ -45,6 +47,14 @@ void map_remove(struct map *map, uint64_t first, uint64_t second) {
   }
   map->entries[hole].value = 0;
   map->count--;
+}
+
+void map_clear(struct map *map) {
+  if (map->capacity > MAX_KEPT_CAPACITY)
+    map_free(map);
+  else if (map->count)
+    memset(map->entries, 0, map->capacity * sizeof(struct map_entry));
+  map->count = 0;
 }
 
 void map_free(struct map *map) {

@@ -38,4 +38,6 @@ static inline uintptr_t map_get(const struct map *map, uint64_t first, uint64_t 
 // False when memory ran out.
 bool map_put(struct map *map, uint64_t first, uint64_t second, uintptr_t value);
 void map_remove(struct map *map, uint64_t first, uint64_t second);
+// Keeps its memory, unless that is large.
+void map_clear(struct map *map);
 void map_free(struct map *map);

@@ -3,10 +3,10 @@
 #include "mpi/abi.h"
 #include "mpi/communicators.h"
 #include "mpi/mpi_thread.h"
+#include "mpi/packing.h"
 #include "mpi/relatives.h"
 #include "mpi/world.h"
 #include "writer/budget.h"
-#include "writer/varint.h"
 
 static void write_world(struct buffer *facts) {
   static bool wrote_world, wrote_ranks;
@@ -93,35 +93,19 @@ static void define_sites(struct buffer *facts, struct thread *thread) {
   }
 }
 
-// Each call starts with its length, then the time from the end of the call before to its own end.
-static ticks_t time_spanned(const uint8_t *calls, size_t length) {
-  ticks_t total = 0;
-  for (const uint8_t *at = calls; at < calls + length;) {
-    uint64_t call_length = 0;
-    uint64_t step = 0;
-    at = varint_get(at, &call_length);
-    varint_get(at, &step);
-    total += step;
-    at += call_length;
-  }
-  return total;
-}
-
+// A thread pays the budget for its calls as it queues them. Packing seldom makes them longer.
 static void drain_calls(const struct turn *turn, struct thread *thread) {
-  struct buffer *data = turn->data;
+  static struct growable queued;
   struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   size_t length = mpi ? ring_length(&mpi->ring) : 0;
-  if (!length)
+  if (!length || !growable_reserve(&queued, length))
     return;
-  size_t mark = chunk_begin(data);
-  uint8_t *calls = buffer_extend(data, length);
-  if (!calls)
-    return;
-  ring_pop(&mpi->ring, calls, length);
-  ticks_t start = mpi->drained_until;
-  mpi->drained_until += time_spanned(calls, length);
-  chunk_end(data, mark, CHUNK_CALLS, thread->id, start, mpi->drained_until);
-  budget_spend(budget_level(POOL_WINDOWS) ? POOL_LONG_CALLS : POOL_WINDOWS, data->length - mark - length);
+  ring_pop(&mpi->ring, queued.data, length);
+  size_t paid_until = turn->data->length + length;
+  mpi->drained_until = packing_write(turn->data, thread->id, mpi->drained_until, queued.data, length);
+  if (turn->data->length > paid_until)
+    budget_spend(budget_level(POOL_WINDOWS) ? POOL_LONG_CALLS : POOL_WINDOWS,
+                 turn->data->length - paid_until);
 }
 
 // What was added since the last seal. A call counted only in part has its rest in the next period.
@@ -139,10 +123,12 @@ static void write_totals(struct buffer *totals, struct thread *thread, bool seal
   if (!mpi)
     return;
   struct tally added;
+  size_t mark = record_begin(totals, RECORD_CALL_TOTAL);
   for (struct site *site = LOAD(mpi->sites); site; site = site->next)
     for (unsigned bucket = 0; bucket < BUCKET_COUNT; bucket++)
       if (take_increase(&site->buckets[bucket], &site->sealed[bucket], seal, &added))
-        RECORD(totals, RECORD_CALL_TOTAL, site->id, bucket, added.count, added.ticks, added.bytes);
+        NUMBERS(totals, site->id, bucket, added.count, added.ticks, added.bytes);
+  record_end_rows(totals, mark);
   for (struct peer *peer = LOAD(mpi->peers); peer; peer = peer->next)
     if (take_increase(&peer->moved, &peer->sealed, seal, &added))
       RECORD(totals, peer->is_fetched ? RECORD_FETCHED_TOTAL : RECORD_PEER_TOTAL, (uint64_t)peer->rank,

@@ -4,7 +4,7 @@
 
 // A gap between polls that is under both limits holds only the loop and the collector. The first suits a
 // counter that runs about as fast as the core, and the second a slow one, as on Arm.
-enum { BARE_GAP_TICKS = 200, BARE_GAP_NS = 200, THOUSANDTHS = 1000 };
+enum { BARE_GAP_CYCLES = 200, BARE_GAP_NS = 200, THOUSANDTHS = 1000 };
 
 // A bare gap is at most this many times the stretch from a poll's end to the collector's next look at the
 // clock.
@@ -14,7 +14,8 @@ static ticks_t usual_bare_gap(void) {
   static ticks_t limit;
   if (UNLIKELY(!LOAD(limit))) {
     ticks_t by_time = clock_ticks_per_ms() * BARE_GAP_NS / NS_PER_MS + 1;
-    STORE(limit, by_time < BARE_GAP_TICKS ? by_time : BARE_GAP_TICKS);
+    ticks_t by_cycles = clock_uses_cycles ? BARE_GAP_CYCLES / ARCH_CYCLES_A_TICK + 1 : BARE_GAP_CYCLES;
+    STORE(limit, by_time < by_cycles ? by_time : by_cycles);
   }
   return LOAD(limit);
 }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/settings.h"
-#include "sampler/loop_samples.h"
+#include "sampler/loop_records.h"
 #include "writer/budget.h"
 #include "writer/file.h"
 
@@ -21,12 +21,12 @@ enum { MAX_THREADS = 4, BURST_LENGTH = 4, CODE_WINDOW = 8192 };
 // Periods vary, so that a sweep which repeats about once a period is not taken for a slow one.
 static const uint64_t shortest_period_ns = 150 * NS_PER_MS / 1000;
 
-// The clock runs for one part in COST_RATIO of a thread's time, and ever less often in a long run. A short
-// run needs closer bursts, to have a few in each of its loops.
-enum { COST_RATIO = 100, BURSTS_PER_AGE = 200 };
-static const uint64_t usual_gap_ns = 90 * NS_PER_MS;
-static const uint64_t young_gap_ns = 25 * NS_PER_MS;
-static const uint64_t young_ns = 3 * NS_PER_SECOND;
+// The clock runs for one part in COST_RATIO of a thread's time. The gap between bursts is a part of the
+// process's age, so that a short run has a few in each of its loops and a long one pays little. In middle
+// age it is constant.
+enum { COST_RATIO = 100, BURSTS_IN_YOUTH = 40, BURSTS_IN_AGE = 200 };
+static const uint64_t shortest_gap_ns = 25 * NS_PER_MS;
+static const uint64_t usual_gap_ns = 250 * NS_PER_MS;
 
 // The clock also interrupts the kernel, but gives no sample there. A burst that has run this long is given
 // up.
@@ -132,7 +132,7 @@ static void write_sample(struct buffer *facts, struct thread *thread, const stru
   sample.header = (struct loop_sample_header){.time = burst->armed, .gap_ns = follows ? (uint32_t)gap_ns : 0};
   bool is_in_loop = keep_addresses(raw, &sample);
   if (is_in_loop)
-    loop_samples_write(facts, thread, &sample);
+    loop_records_write(facts, thread, &sample);
   burst->previous_ns = is_in_loop ? raw->time_ns : 0;
 }
 
@@ -194,13 +194,19 @@ static void arm(struct thread *thread, uint64_t now_ns, uint64_t gap_ns) {
     burst->awaited = BURST_LENGTH;
 }
 
+static uint64_t gap_at(uint64_t age_ns) {
+  if (age_ns < BURSTS_IN_YOUTH * shortest_gap_ns)
+    return shortest_gap_ns;
+  if (age_ns < BURSTS_IN_YOUTH * usual_gap_ns)
+    return age_ns / BURSTS_IN_YOUTH;
+  return age_ns < BURSTS_IN_AGE * usual_gap_ns ? usual_gap_ns : age_ns / BURSTS_IN_AGE;
+}
+
 static uint64_t look(struct buffer *facts) {
   if (!ARCH_PERF_REGISTERS || !settings.uses_counters || !file_has_own_descriptors())
     return UINT64_MAX;
   uint64_t now_ns = clock_ns(CLOCK_MONOTONIC);
-  uint64_t age_ns = now_ns - clock_first_anchor.monotonic_ns;
-  uint64_t least_gap_ns = age_ns < young_ns ? young_gap_ns : usual_gap_ns;
-  uint64_t gap_ns = age_ns / BURSTS_PER_AGE > least_gap_ns ? age_ns / BURSTS_PER_AGE : least_gap_ns;
+  uint64_t gap_ns = gap_at(now_ns - clock_first_anchor.monotonic_ns);
   bool is_busy = false;
   for (struct thread *thread = threads_first(); thread; thread = thread->next) {
     if (LOAD(thread->state) != THREAD_RUNNING || thread->made_in_call ||

@@ -1,11 +1,12 @@
 #include "sampler/loop_samples.h"
 
 #include "python/interpreter.h"
+#include "sampler/loop_records.h"
 #include "writer/budget.h"
 
 // A few dozen samples describe a loop. So each 256 bytes of code keep half as many each time that their count
 // doubles: every loop gets some, and the recording grows with the logarithm of the run's length.
-enum { REGION_BITS = 8, SAMPLES_PER_LEVEL = 24, TIME_SHIFT = 16 };
+enum { REGION_BITS = 8, SAMPLES_PER_LEVEL = 24 };
 
 // How many samples this one stands for; 0 if it is not to be kept.
 static uint64_t draw(struct thread_loops *loops, uintptr_t address) {
@@ -73,36 +74,6 @@ void loop_samples_take(struct thread *thread, const ucontext_t *context, uint32_
   ring_push(&loops->ring, sample, sizeof sample->header + sample->header.count * sizeof *sample->values);
 }
 
-// Most values are the same as last time, or near it, so the difference is stored.
-static int64_t *last_value(struct thread_loops *loops, frame_t frame, uint32_t place) {
-  if (place < X86_REGISTER_COUNT)
-    return &loops->last_values[place];
-  uint64_t stored = place - X86_REGISTER_COUNT;
-  uint64_t instruction = frame_address(frame) + (stored >> 1 ^ -(stored & 1));
-  return &loops->last_values[X86_REGISTER_COUNT + instruction % (REMEMBERED_VALUES - X86_REGISTER_COUNT)];
-}
-
-void loop_samples_write(struct buffer *facts, struct thread *thread, const struct loop_sample *sample) {
-  const struct loop_sample_header *header = &sample->header;
-  size_t length = facts->length;
-  size_t mark = record_begin(facts, RECORD_LOOP_SAMPLE);
-  buffer_frame(facts, header->frame);
-  buffer_number(facts, header->periods);
-  buffer_number(facts, thread->id);
-  buffer_number(facts, header->time >> TIME_SHIFT);
-  buffer_number(facts, header->gap_ns);
-  buffer_number(facts, (uint64_t)header->subnormal << 1 | header->is_page_fault);
-  for (size_t i = 0; i < header->count; i++) {
-    struct kept_value kept = sample->values[i];
-    int64_t *last = last_value(loops_of(thread), header->frame, kept.place);
-    buffer_number(facts, kept.place);
-    buffer_number(facts, zigzag(kept.value - *last));
-    *last = kept.value;
-  }
-  record_end(facts, mark);
-  budget_spend(POOL_SAMPLES, facts->length - length);
-}
-
 static void start_thread(struct thread *thread, const struct thread_origin *origin) {
   (void)origin;
   struct thread_loops *loops = loops_of(thread);
@@ -116,7 +87,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
   while (ring_length(&loops->ring)) {
     ring_pop(&loops->ring, &sample.header, sizeof sample.header);
     ring_pop(&loops->ring, sample.values, sample.header.count * sizeof *sample.values);
-    loop_samples_write(turn->facts, thread, &sample);
+    loop_records_write(turn->facts, thread, &sample);
   }
 }
 

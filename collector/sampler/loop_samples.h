@@ -12,6 +12,8 @@
 // In CHUNK_FACTS, so that the scan of a recording's headers learns which code is hot.
 #define RECORD_LOOP_SAMPLE ((enum record_kind)192)
 #define RECORD_VECTOR_LENGTH ((enum record_kind)193)
+// The commonest record of all has a kind of one byte.
+#define RECORD_LOOP_SAMPLE_AGAIN ((enum record_kind)20)
 
 struct loop_sample_header {
   ticks_t time;
@@ -50,6 +52,3 @@ static inline struct thread_loops *loops_of(const struct thread *thread) {
 
 // For the handler of the sampling signal.
 void loop_samples_take(struct thread *thread, const ucontext_t *context, uint32_t periods);
-
-// For the writer.
-void loop_samples_write(struct buffer *facts, struct thread *thread, const struct loop_sample *sample);

@@ -6,17 +6,24 @@
 // A total holds the number of samples in its low half and their timer periods in its high half.
 enum { PERIODS_SHIFT = 32 };
 
-static void write_timestamped(struct buffer *data, struct sample_log *log, const struct sample_header *sample,
-                              uint64_t node) {
+// What a sample has in common with the one before it in its chunk is left out.
+struct usual {
+  uint64_t periods, cpu;
+};
+
+static void write_timestamped(struct buffer *data, struct sample_log *log, struct usual *usual,
+                              const struct sample_header *sample, uint64_t node) {
   unsigned level = budget_level(POOL_SAMPLES);
   bool is_crash = sample->periods == 0;
   if (!is_crash && (level == LEVEL_SPENT || log->samples_seen++ % (UINT64_C(1) << level) != 0))
     return;
   ticks_t time = sample->time > log->last_sample ? sample->time : log->last_sample;
-  buffer_number(data, time - log->last_sample);
-  buffer_number(data, node);
-  buffer_number(data, (uint64_t)sample->periods << level);
-  buffer_number(data, sample->cpu);
+  struct usual own = {(uint64_t)sample->periods << level, sample->cpu};
+  bool differs = own.periods != usual->periods || own.cpu != usual->cpu;
+  NUMBERS(data, time - log->last_sample, node << 1 | differs);
+  if (differs)
+    NUMBERS(data, own.periods, own.cpu);
+  *usual = own;
   log->last_sample = time;
 }
 
@@ -26,6 +33,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
   struct ring *ring = &sampler_of(thread)->ring;
   struct sample_log *log = &sampler_of(thread)->log;
   ticks_t start = log->last_sample;
+  struct usual usual = {0};
   size_t mark = chunk_begin(data);
   while (ring_length(ring)) {
     ring_pop(ring, &sample.header, sizeof sample.header);
@@ -38,9 +46,9 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
     uint64_t on_cpu = map_get(&log->unsealed_cpus, sample.header.cpu, 0);
     if (sample.header.periods)
       map_put(&log->unsealed_cpus, sample.header.cpu, 0, on_cpu + sample.header.periods);
-    write_timestamped(data, log, &sample.header, node);
+    write_timestamped(data, log, &usual, &sample.header, node);
   }
-  chunk_end(data, mark, CHUNK_SAMPLES, thread->id, start, log->last_sample);
+  chunk_end(data, mark, CHUNK_PACKED_SAMPLES, thread->id, start, log->last_sample);
   budget_spend(POOL_SAMPLES, data->length - mark);
 }
 
@@ -59,19 +67,26 @@ static void write_cpus(struct buffer *totals, const struct map *cpus) {
 
 static void write_totals(struct buffer *totals, struct thread *thread, bool seal) {
   struct map *unsealed = &sampler_of(thread)->log.unsealed_samples;
+  size_t mark = record_begin(totals, RECORD_SAMPLE_TOTAL);
   for (size_t i = 0; i < unsealed->capacity; i++) {
     const struct map_entry *entry = &unsealed->entries[i];
     if (entry->value)
-      RECORD(totals, RECORD_SAMPLE_TOTAL, entry->first, (uint32_t)entry->value,
-             entry->value >> PERIODS_SHIFT);
+      NUMBERS(totals, entry->first, (uint32_t)entry->value, entry->value >> PERIODS_SHIFT);
   }
+  record_end_rows(totals, mark);
   write_cpus(totals, &sampler_of(thread)->log.unsealed_cpus);
   if (seal) {
-    map_free(unsealed);
-    map_free(&sampler_of(thread)->log.unsealed_cpus);
+    map_clear(unsealed);
+    map_clear(&sampler_of(thread)->log.unsealed_cpus);
   }
+}
+
+static void release_thread(struct thread *thread) {
+  map_free(&sampler_of(thread)->log.unsealed_samples);
+  map_free(&sampler_of(thread)->log.unsealed_cpus);
 }
 
 SUBSYSTEM(ORDER_OF_SAMPLER, .local_size = sizeof(struct thread_sampler), .start = sampler_start,
           .start_thread = sampler_attach, .end_thread = sampler_detach, .stop = sampler_stop,
-          .crash = sampler_note_crash, .drain_thread = drain_thread, .write_thread_totals = write_totals);
+          .crash = sampler_note_crash, .drain_thread = drain_thread, .write_thread_totals = write_totals,
+          .release_thread = release_thread);

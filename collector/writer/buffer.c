@@ -26,9 +26,17 @@ void buffer_bytes(struct buffer *buffer, const void *bytes, size_t length) {
     memcpy(room, bytes, length);
 }
 
+void buffer_numbers(struct buffer *buffer, const uint64_t *numbers, size_t count) {
+  uint8_t *end = buffer_extend(buffer, count * VARINT_MAX_SIZE);
+  if (!end)
+    return;
+  for (size_t i = 0; i < count; i++)
+    end = varint_put(end, numbers[i]);
+  buffer->length = (size_t)(end - at(buffer, 0));
+}
+
 void buffer_number(struct buffer *buffer, uint64_t value) {
-  uint8_t encoded[VARINT_MAX_SIZE];
-  buffer_bytes(buffer, encoded, (size_t)(varint_put(encoded, value) - encoded));
+  buffer_numbers(buffer, &value, 1);
 }
 
 void buffer_string(struct buffer *buffer, const void *bytes, size_t length) {
@@ -64,10 +72,16 @@ void record_end(struct buffer *buffer, size_t mark) {
         (size_t)(varint_fill_length(at(buffer, mark), at(buffer, buffer->length)) - at(buffer, 0));
 }
 
+void record_end_rows(struct buffer *buffer, size_t mark) {
+  if (buffer->length == mark + 1)
+    buffer->length = mark - 1;
+  else
+    record_end(buffer, mark);
+}
+
 void record_numbers(struct buffer *buffer, enum record_kind kind, const uint64_t *numbers, size_t count) {
   size_t mark = record_begin(buffer, kind);
-  for (size_t i = 0; i < count; i++)
-    buffer_number(buffer, numbers[i]);
+  buffer_numbers(buffer, numbers, count);
   record_end(buffer, mark);
 }
 

@@ -18,6 +18,10 @@ struct buffer {
 uint8_t *buffer_extend(struct buffer *buffer, size_t length);
 void buffer_bytes(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_number(struct buffer *buffer, uint64_t value);
+void buffer_numbers(struct buffer *buffer, const uint64_t *numbers, size_t count);
+#define NUMBERS(buffer, ...)                                                                                 \
+  buffer_numbers(buffer, (const uint64_t[]){__VA_ARGS__},                                                    \
+                 sizeof((uint64_t[]){__VA_ARGS__}) / sizeof(uint64_t))
 void buffer_string(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_text(struct buffer *buffer, const char *text);
 // A bit mask, as a string without its trailing zeros.
@@ -27,6 +31,8 @@ void buffer_frame(struct buffer *buffer, frame_t frame);
 // Each begin returns a mark to hand to its end. A chunk with nothing in it is dropped.
 size_t record_begin(struct buffer *buffer, enum record_kind kind);
 void record_end(struct buffer *buffer, size_t mark);
+// As record_end, but a record with no rows is dropped. Its kind is one byte.
+void record_end_rows(struct buffer *buffer, size_t mark);
 size_t chunk_begin(struct buffer *buffer);
 void chunk_end(struct buffer *buffer, size_t mark, enum chunk_kind kind, uint32_t thread, ticks_t start,
                ticks_t end);

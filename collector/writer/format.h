@@ -4,7 +4,7 @@
 #include <stdint.h>
 
 #define FORMAT_MAGIC "RANKLENS"
-enum { FORMAT_VERSION = 1 };
+enum { FORMAT_VERSION = 2 };
 
 struct file_header {
   char magic[8];
@@ -14,12 +14,16 @@ struct file_header {
 enum chunk_kind {
   CHUNK_FACTS = 1,
   CHUNK_TOTALS,
-  CHUNK_SAMPLES,
-  CHUNK_CALLS,
-  CHUNK_SLOT,
+  // 3 and 4 are version 1's samples and calls.
+  CHUNK_SLOT = 5,
   CHUNK_SNAPSHOT,
-  CHUNK_STALLS
+  CHUNK_STALLS,
+  CHUNK_PACKED_SAMPLES,
+  CHUNK_PACKED_CALLS
 };
+
+// In one chunk. They bound the memory that a reader needs for it.
+enum { MAX_PACKED_CALLS = 4096, MAX_PARTS_A_BYTE = 4 };
 
 struct chunk_header {
   uint32_t checksum, length, kind, thread;
@@ -137,8 +141,8 @@ enum awaited_kind { AWAITED_UNKNOWN, AWAITED_SEND, AWAITED_RECEIVE, AWAITED_COLL
 enum channel_kind { CHANNEL_SENT, CHANNEL_RECEIVED, CHANNEL_WILDCARD };
 enum { CHANNEL_KIND_BITS = 2 };
 
-// In the low bits of a call's site and of a part's kind. A field without its flag is left out: it is 0, or
-// for a communicator the first, MPI_COMM_WORLD.
+// In the low bits of a call's site and of a queued part's kind. A field without its flag is left out: it is
+// 0, or for a communicator the first, MPI_COMM_WORLD.
 enum { CALL_IN_WINDOW = 1, CALL_HAS_BYTES = 2, CALL_BYTES_ARE_FIRST_VALUE = 4, CALL_FLAG_BITS = 3 };
 enum {
   PART_HAS_COMMUNICATOR = 1,

@@ -133,12 +133,17 @@ function packIndex(to: Packer, { sizeBytes, clock, ids, threads }: TimelineIndex
   to.list(ids.numbering, ({ number, first, step, count }) => to.numbers(number, first, step, count));
   to.list([...threads], ([thread, { calls, samples, stalls }]) => {
     to.numbers(thread);
-    for (const { offset, bytes, end } of [calls, samples, stalls]) to.arrays(offset, bytes, end);
+    for (const { offset, size, bytes, end } of [calls, samples, stalls]) to.arrays(offset, size, bytes, end);
   });
 }
 
 function unpackIndex(from: Unpacker, path: string): TimelineIndex {
-  const chunks = (): ChunkList => ({ offset: from.array(), bytes: from.array(), end: from.array() });
+  const chunks = (): ChunkList => ({
+    offset: from.array(),
+    size: from.array(),
+    bytes: from.array(),
+    end: from.array(),
+  });
   return {
     path,
     sizeBytes: from.number(),

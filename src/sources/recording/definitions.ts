@@ -17,7 +17,7 @@ import { checkGroupSizes, describeCommunicators } from './communicators.js';
 import type { Facts } from './facts.js';
 import type { RawFrame } from './fields.js';
 import { Damage, LIMITS, MAIN_MODULE, POOLS, SpecialModule } from './format.js';
-import type { IdTables } from './timeline.js';
+import type { IdTables } from './id-tables.js';
 
 /** A profile, and what is needed to add a file's measurements to it. */
 export interface Definitions extends Pick<Facts, 'io' | 'cuda' | 'openmp' | 'offload' | 'memory'> {

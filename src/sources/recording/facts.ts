@@ -65,11 +65,12 @@ export class Facts {
   readonly openmp = new OpenMpReader();
   readonly offload = new OffloadReader();
   readonly memory = new MemoryReader();
-  readonly loopSamples = new LoopSampleReader();
   readonly python = new PythonReader();
 
   readonly records = new RecordCounter();
   readonly masks = { seen: new Set<string>(), cpuCount: 0 };
+
+  constructor(readonly loopSamples: LoopSampleReader) {}
 }
 
 function readClock(fields: Fields): bigint {
@@ -144,7 +145,7 @@ function readEnding(fields: Fields, facts: Facts): void {
   if (fields.hasMore && kind === 'signal') facts.ending.sender = fields.number();
 }
 
-const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
+const READERS: Record<number, (fields: Fields, facts: Facts, kind: number) => void> = {
   [RecordKind.process]: (fields, facts) => {
     const identity = {
       architecture: fields.text(),
@@ -207,6 +208,9 @@ const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
   [RecordKind.processor]: (fields, { machine }) => readProcessor(fields, machine),
   [RecordKind.bandwidth]: (fields, { machine }) => readBandwidth(fields, machine),
   [RecordKind.instructionTimes]: (fields, { machine }) => readInstructionTimes(fields, machine),
+  [RecordKind.loopSample]: (fields, { loopSamples }) => loopSamples.readWhole(fields),
+  [RecordKind.loopSampleAgain]: (fields, { loopSamples }) => loopSamples.readAgain(fields),
+  [RecordKind.vectorLength]: (fields, { loopSamples }) => loopSamples.readVectorLength(fields),
   [RecordKind.world]: readWorld,
   [RecordKind.finalize]: (fields, facts) => {
     facts.finalizeStart = fields.number() || null;
@@ -237,26 +241,28 @@ const READERS: Record<number, (fields: Fields, facts: Facts) => void> = {
     }),
 };
 
+/** Each passes over the kinds that are not its own. */
+function readSubsystemFact(fields: Fields, facts: Facts, kind: number): void {
+  facts.io.readFact(kind, fields);
+  facts.cuda.readFact(kind, fields);
+  facts.offload.readFact(kind, fields);
+  facts.memory.readFact(kind, fields);
+  facts.python.readFact(kind, fields);
+  facts.openmp.readFact(kind, fields);
+}
+
 function addChunk(facts: Facts, chunk: Chunk): void {
   const fields = new Fields(chunk.payload);
   fields.forEachRecord((kind) => {
     facts.records.add(kind);
-    facts.io.readFact(kind, fields);
-    facts.cuda.readFact(kind, fields);
-    facts.offload.readFact(kind, fields);
-    facts.memory.readFact(kind, fields);
-    facts.loopSamples.readFact(kind, fields);
-    facts.python.readFact(kind, fields);
-    const read = READERS[kind];
-    if (read === undefined) facts.openmp.readFact(kind, fields);
-    else read(fields, facts);
+    (READERS[kind] ?? readSubsystemFact)(fields, facts, kind);
   });
   facts.lastTick = Math.max(facts.lastTick, chunk.end);
 }
 
 /** Skips the chunks of measurements, so it is quick even on a large file. */
-export function readFacts(file: ChunkFile): Facts {
-  const facts = new Facts();
+export function readFacts(file: ChunkFile, { withLoopValues = true } = {}): Facts {
+  const facts = new Facts(new LoopSampleReader(withLoopValues));
   facts.damage = file.forEachChunk(
     (kind) => kind === ChunkKind.facts,
     (chunk) => addChunk(facts, chunk),

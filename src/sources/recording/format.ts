@@ -1,7 +1,7 @@
 /** The numbers of the recording format (docs/reference/format.md). */
 
 export const MAGIC = 'RANKLENS';
-export const FORMAT_VERSION = 1;
+export const FORMAT_VERSION = 2;
 export const FILE_EXTENSION = '.rlens';
 export const FILE_HEADER_SIZE = 16;
 export const CHUNK_HEADER_SIZE = 32;
@@ -9,11 +9,14 @@ export const CHUNK_HEADER_SIZE = 32;
 export const ChunkKind = {
   facts: 1,
   totals: 2,
+  /** Only version 1 has these two. */
   samples: 3,
   calls: 4,
   slot: 5,
   snapshot: 6,
   stalls: 7,
+  packedSamples: 8,
+  packedCalls: 9,
   cudaTotals: 96,
   cudaTimeline: 97,
 } as const;
@@ -38,6 +41,7 @@ export const RecordKind = {
   topology: 17,
   usableCpus: 18,
   countersRefused: 19,
+  loopSampleAgain: 20,
   parents: 30,
   children: 31,
   sampleTotal: 32,
@@ -63,6 +67,8 @@ export const RecordKind = {
   cudaEntry: 99,
   offloadRow: 128,
   offloadTotal: 144,
+  loopSample: 192,
+  vectorLength: 193,
   processor: 204,
   bandwidth: 205,
   instructionTimes: 206,
@@ -93,6 +99,8 @@ export const LIMITS = {
   chunkBytes: 2 ** 28,
   /** A slot is added only when one of the two has to double. */
   slots: 128,
+  packedCalls: 4096,
+  packedPartsAByte: 4,
   stackDepth: 1024,
   cpuMaskBytes: 1024,
   /** Different masks of its threads, and the CPUs in all of those together. */

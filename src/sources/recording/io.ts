@@ -6,7 +6,7 @@ import type { TimeSpan } from '../../model/units.js';
 import type { TickClock } from './clock.js';
 import type { Fields } from './fields.js';
 import { atMost, LIMITS } from './format.js';
-import { type IdTables, optionalStackRow } from './timeline.js';
+import { type IdTables, optionalStackRow } from './id-tables.js';
 
 const IoRecord = { file: 160, fileSize: 161, fileTotal: 168, counts: 169 } as const;
 const MAX_FILES = 4096;

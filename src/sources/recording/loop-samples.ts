@@ -1,12 +1,11 @@
-/** Reads the records of collector/sampler/loop_samples.c. */
+/** Reads the records of collector/sampler/loop_records.c. */
 import { getOrCreate } from '../../model/collections.js';
 import { emptyLoopSamples, GENERAL_REGISTERS, type LoopSamples } from '../../model/loop-samples.js';
 import type { ModuleIdentity } from '../../model/names.js';
 import type { TickClock } from './clock.js';
 import type { Fields } from './fields.js';
-import { atMost } from './format.js';
+import { atMost, Damage } from './format.js';
 
-const RECORD = { sample: 192, vectorLength: 193 };
 const TICKS_PER_UNIT = 2 ** 16;
 /** A value is stored as its difference from the last in its slot: one for each register, and the rest for loads. */
 const SLOTS = 128;
@@ -25,14 +24,15 @@ export class LoopSampleReader {
   private readonly samples = emptyLoopSamples();
   private readonly lastValues = new Map<number, Float64Array>();
 
-  readFact(kind: number, fields: Fields): void {
-    if (kind === RECORD.sample) this.readSample(fields);
-    else if (kind === RECORD.vectorLength)
-      this.samples.scalableBits = atMost(fields.number(), MAX_VECTOR_BITS, 'bits in a vector');
+  /** Without values, the samples only say which code is hot. */
+  constructor(private readonly withValues: boolean) {}
+
+  readVectorLength(fields: Fields): void {
+    this.samples.scalableBits = atMost(fields.number(), MAX_VECTOR_BITS, 'bits in a vector');
   }
 
-  private readSample(fields: Fields): void {
-    const { rows, places, values } = this.samples;
+  readWhole(fields: Fields): void {
+    const { places, values } = this.samples;
     const module = fields.number();
     const address = fields.number();
     const periods = fields.number();
@@ -40,9 +40,9 @@ export class LoopSampleReader {
     const time = fields.number();
     const gapNs = fields.number();
     const flags = fields.number();
-    for (let count = 1; fields.hasMore; count++) {
+    const last = getOrCreate(this.lastValues, thread, () => new Float64Array(SLOTS));
+    for (let count = 1; this.withValues && fields.hasMore; count++) {
       atMost(count, MAX_VALUES, 'values in a sample');
-      const last = getOrCreate(this.lastValues, thread, () => new Float64Array(SLOTS));
       let place = fields.number();
       let slot = place;
       if (place >= GENERAL_REGISTERS) {
@@ -56,6 +56,47 @@ export class LoopSampleReader {
       places.push(place);
       values.push(value);
     }
+    this.addRow(module, address, thread, time, periods, gapNs, flags);
+  }
+
+  /** A sample with the thread, address and places of an earlier one. */
+  readAgain(fields: Fields): void {
+    const { rows, places, values } = this.samples;
+    const count = rows.time.length;
+    const like = count - fields.number();
+    if (like < 0 || like === count) throw new Damage('a loop sample repeats one that does not exist');
+    const periods = fields.number();
+    const time = rows.time.get(count - 1) + fields.signed();
+    const gapNs = fields.number();
+    const flags = fields.number();
+    // A bit for each value, and so too wide for bit operators.
+    let changed = fields.number();
+    for (let at = like && rows.valuesEnd.get(like - 1), end = rows.valuesEnd.get(like); at < end; at++) {
+      places.push(places.get(at));
+      values.push(values.get(at) + (changed & 1 ? fields.signed() : 0));
+      changed = Math.floor(changed / 2);
+    }
+    this.addRow(
+      rows.module.get(like),
+      rows.address.get(like),
+      rows.thread.get(like),
+      time,
+      periods,
+      gapNs,
+      flags,
+    );
+  }
+
+  private addRow(
+    module: number,
+    address: number,
+    thread: number,
+    time: number,
+    periods: number,
+    gapNs: number,
+    flags: number,
+  ): void {
+    const { rows, values } = this.samples;
     rows.module.push(module);
     rows.address.push(address);
     rows.thread.push(thread);

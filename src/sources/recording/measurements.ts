@@ -9,9 +9,10 @@ import type { Chunk } from './chunks.js';
 import type { Definitions } from './definitions.js';
 import { Fields } from './fields.js';
 import { atMost, BUCKET_COUNT, ChunkKind, Damage, RecordKind } from './format.js';
+import { optionalStackRow, peerRank, siteRow, stackRow } from './id-tables.js';
 import { readCounters, readUsage } from './machine.js';
 import { StandingReader } from './standing.js';
-import { optionalStackRow, peerRank, siteRow, stackRow, TimelineReader } from './timeline.js';
+import { TimelineReader } from './timeline.js';
 import { TimelineIndexer } from './timeline-index.js';
 
 /** `sums` leaves the timeline of samples and calls in the file, and joins the periods of their totals into one. */
@@ -22,6 +23,8 @@ const MEASUREMENT_KINDS = new Set<number>([
   ChunkKind.samples,
   ChunkKind.calls,
   ChunkKind.stalls,
+  ChunkKind.packedSamples,
+  ChunkKind.packedCalls,
 ]);
 
 export class MeasurementReader {
@@ -74,15 +77,9 @@ export class MeasurementReader {
 
     fields.forEachRecord((kind) => {
       if (kind === RecordKind.sampleTotal) {
-        const stack = stackRow(ids, fields.number());
-        const count = fields.number();
-        sums.addSamples(row, stack, [count, fields.number() * ids.samplePeriodNs]);
+        this.readSampleTotals(fields, row, sums);
       } else if (kind === RecordKind.callTotal) {
-        const site = siteRow(ids, fields.number());
-        const bucket = atMost(fields.number(), BUCKET_COUNT, 'buckets of duration');
-        const count = fields.number();
-        const ns = clock.duration(fields.number());
-        sums.addCalls(row, site, bucket, count, ns, fields.number());
+        this.readCallTotals(fields, row, sums);
       } else if (kind === RecordKind.peerTotal || kind === RecordKind.fetchedTotal) {
         const peer = peerRank(ids, atMost(fields.number(), MAX_RANKS, 'ranks'));
         const [count, bytes] = [fields.number(), fields.number()];
@@ -102,6 +99,28 @@ export class MeasurementReader {
         this.definitions.offload.readTotal(kind, fields, row, { start, end });
       }
     });
+  }
+
+  private readSampleTotals(fields: Fields, thread: number, sums: PeriodRows): void {
+    const { ids } = this.definitions;
+    const amounts = [0, 0];
+    do {
+      const stack = stackRow(ids, fields.number());
+      amounts[0] = fields.number();
+      amounts[1] = fields.number() * ids.samplePeriodNs;
+      sums.addSamples(thread, stack, amounts);
+    } while (fields.hasMore);
+  }
+
+  private readCallTotals(fields: Fields, thread: number, sums: PeriodRows): void {
+    const { ids, clock } = this.definitions;
+    do {
+      const site = siteRow(ids, fields.number());
+      const bucket = atMost(fields.number(), BUCKET_COUNT, 'buckets of duration');
+      const count = fields.number();
+      const ns = clock.duration(fields.number());
+      sums.addCalls(thread, site, bucket, count, ns, fields.number());
+    } while (fields.hasMore);
   }
 
   private readThreadState(fields: Fields, thread: Thread): void {

@@ -18,7 +18,7 @@ import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
 import { Fields } from './fields.js';
 import { atMost } from './format.js';
-import { type IdTables, stackRow } from './timeline.js';
+import { type IdTables, stackRow } from './id-tables.js';
 
 const MEMORY_CHUNK = 176;
 const Kind = { allocator: 176, resident: 177, limit: 178, site: 179, failure: 180, dropped: 181 } as const;

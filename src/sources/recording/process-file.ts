@@ -48,7 +48,7 @@ function isStillRunning(process: ProcessInfo): boolean | null {
 /** The process and its frames, without measurements. Throws `Damage` when nothing can be read. */
 export function scanHeader(path: string): Profile {
   return withChunkFile(path, (file) => {
-    const { profile } = define(path, readFacts(file));
+    const { profile } = define(path, readFacts(file, { withLoopValues: false }));
     if (profile.info.ending === null) profile.info.view = file.view;
     return profile;
   });

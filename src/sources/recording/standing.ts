@@ -6,7 +6,7 @@ import { MAX_RANKS, type Rank } from '../../model/units.js';
 import type { Definitions } from './definitions.js';
 import type { Fields } from './fields.js';
 import { atMost, LIMITS, RecordKind } from './format.js';
-import { optionalStackRow, peerRank, siteRow } from './timeline.js';
+import { optionalStackRow, peerRank, siteRow } from './id-tables.js';
 
 const CHANNEL_KINDS = ['sent', 'received', 'wildcard', undefined] as const;
 

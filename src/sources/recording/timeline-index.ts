@@ -7,11 +7,16 @@ import type { TimeSpan } from '../../model/units.js';
 import { type Chunk, ChunkFile } from './chunks.js';
 import { type ClockPoints, TickClock } from './clock.js';
 import { CHUNK_HEADER_SIZE, ChunkKind } from './format.js';
-import { type IdTables, TimelineReader } from './timeline.js';
+import type { IdTables } from './id-tables.js';
+import { unpackedBytes } from './packed-calls.js';
+import { TimelineReader } from './timeline.js';
 
 /** One thread's chunks of one kind, in order. */
 export interface ChunkList {
   offset: Float64Array;
+  /** With its header. */
+  size: Float64Array;
+  /** Of its records, unpacked. */
   bytes: Float64Array;
   /** Of its last record, in the process's time. */
   end: Float64Array;
@@ -28,10 +33,10 @@ export interface TimelineIndex {
 
 type GrowingList = Table<keyof ChunkList>;
 
-const emptyList = (): GrowingList => createTable('offset', 'bytes', 'end');
+const emptyList = (): GrowingList => createTable('offset', 'size', 'bytes', 'end');
 
-function finishList({ offset, bytes, end }: GrowingList): ChunkList {
-  return { offset: offset.toArray(), bytes: bytes.toArray(), end: end.toArray() };
+function finishList({ offset, size, bytes, end }: GrowingList): ChunkList {
+  return { offset: offset.toArray(), size: size.toArray(), bytes: bytes.toArray(), end: end.toArray() };
 }
 
 export class TimelineIndexer {
@@ -44,10 +49,12 @@ export class TimelineIndexer {
   add({ kind, offset, payload, end, isProvisional }: Chunk, thread: number): void {
     if (isProvisional) return;
     const samples = kind === ChunkKind.stalls ? this.stalls : this.samples;
-    const list = getOrCreate(kind === ChunkKind.calls ? this.calls : samples, thread, emptyList);
+    const isPacked = kind === ChunkKind.packedCalls;
+    const list = getOrCreate(isPacked || kind === ChunkKind.calls ? this.calls : samples, thread, emptyList);
     const before = list.end.length === 0 ? 0 : list.end.get(list.end.length - 1);
     list.offset.push(offset);
-    list.bytes.push(payload.length);
+    list.size.push(CHUNK_HEADER_SIZE + payload.length + (-payload.length & 3));
+    list.bytes.push(isPacked ? unpackedBytes(payload) : payload.length);
     list.end.push(Math.max(before, this.clock.time(end)));
   }
 
@@ -68,9 +75,9 @@ function chunksOver({ end }: ChunkList, span: TimeSpan): TimeSpan {
   return { start: first, end: Math.min(end.length, countAtOrBelow(end, span.end) + 1) };
 }
 
-function endInFile({ offset, bytes }: ChunkList, rows: TimeSpan): number {
+function endInFile({ offset, size }: ChunkList, rows: TimeSpan): number {
   const last = rows.end - 1;
-  return last < 0 ? 0 : (offset[last] as number) + CHUNK_HEADER_SIZE + (bytes[last] as number) + 3;
+  return last < 0 ? 0 : (offset[last] as number) + (size[last] as number);
 }
 
 export type Wanted = 'calls without parts' | 'calls' | 'calls and samples' | 'samples';

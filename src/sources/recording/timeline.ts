@@ -1,56 +1,12 @@
 /** Decodes a file's timestamped samples and calls. */
-import { NO_STACK, Part, type Timeline } from '../../model/profile.js';
-import { type Numbering, rankInJob } from '../../model/spawn.js';
-import { MAX_RANKS, type Rank } from '../../model/units.js';
+import { Part, type Timeline } from '../../model/profile.js';
+import { MAX_RANKS } from '../../model/units.js';
 import type { Chunk } from './chunks.js';
 import type { TickClock } from './clock.js';
 import { Fields } from './fields.js';
-import {
-  atMost,
-  BUCKET_COUNT,
-  CallFlag,
-  ChunkKind,
-  Damage,
-  FIRST_COMMUNICATOR,
-  FLAG_VALUES,
-  PartFlag,
-} from './format.js';
-
-/** What turns the ids and sample periods in a file's measurements into a profile's rows and times. */
-export interface IdTables {
-  samplePeriodNs: number;
-  stackCount: number;
-  /** From the file's ids to rows of the profile. */
-  siteRows: Map<number, number>;
-  /** Empty in a job with one world. */
-  numbering: Numbering[];
-}
-
-/** NO_RANK stays that, and so does a process of another world that was not recorded. */
-export function peerRank({ numbering }: IdTables, stored: number): Rank {
-  return numbering.length === 0 ? stored : rankInJob(numbering, stored);
-}
-
-export function stackRow({ stackCount }: IdTables, node: number): number {
-  if (node < 1 || node > stackCount) throw new Damage('a sample names a stack that does not exist');
-  return node - 1;
-}
-
-/** Node 0 means that the stack was not read. */
-export function optionalStackRow(ids: IdTables, node: number): number {
-  return node === 0 ? NO_STACK : stackRow(ids, node);
-}
-
-export function siteRow({ siteRows }: IdTables, id: number): number {
-  const row = siteRows.get(id);
-  if (row === undefined) throw new Damage('a call names a call site that does not exist');
-  return row;
-}
-
-function bucketOf(ticks: number): number {
-  const bits = ticks < 2 ** 32 ? 32 - Math.clz32(ticks | 1) : 64 - Math.clz32(ticks / 2 ** 32);
-  return Math.min(bits, BUCKET_COUNT - 1);
-}
+import { atMost, CallFlag, ChunkKind, FIRST_COMMUNICATOR, FLAG_VALUES, PartFlag } from './format.js';
+import { bucketOf, type IdTables, peerRank, siteRow, stackRow } from './id-tables.js';
+import { unpackCalls } from './packed-calls.js';
 
 export class TimelineReader {
   /** Records that end before `from` are passed over, as are those after the first that ends after `to`. */
@@ -60,26 +16,33 @@ export class TimelineReader {
   withParts = true;
 
   constructor(
-    private readonly ids: IdTables,
-    private readonly clock: TickClock,
-    private readonly timeline: Timeline,
+    readonly ids: IdTables,
+    readonly clock: TickClock,
+    readonly timeline: Timeline,
   ) {}
 
   /** `thread` is a row of the profile's threads. */
   read({ kind, payload, start }: Chunk, thread: number): void {
-    if (kind === ChunkKind.samples) this.readSamples(new Fields(payload), thread, start);
-    else if (kind === ChunkKind.stalls) this.readStalls(new Fields(payload), start);
-    else this.readCalls(new Fields(payload), thread, start);
+    const fields = new Fields(payload);
+    if (kind === ChunkKind.packedCalls) unpackCalls(this, fields, thread, start);
+    else if (kind === ChunkKind.calls) this.readCalls(fields, thread, start);
+    else if (kind === ChunkKind.stalls) this.readStalls(fields, start);
+    else this.readSamples(fields, thread, start, kind === ChunkKind.packedSamples);
   }
 
-  private readSamples(fields: Fields, thread: number, start: number): void {
+  private readSamples(fields: Fields, thread: number, start: number, isPacked: boolean): void {
     const { ids, clock } = this;
     const { samples } = this.timeline;
+    let periods = 0;
+    let cpu = 0;
     for (let ticks = start, time = this.from; fields.hasMore && time <= this.to; ) {
       ticks += fields.number();
-      const stack = stackRow(ids, fields.number());
-      const periods = fields.number();
-      const cpu = fields.number();
+      const stored = fields.number();
+      const stack = stackRow(ids, isPacked ? Math.floor(stored / 2) : stored);
+      if (!isPacked || stored & 1) {
+        periods = fields.number();
+        cpu = fields.number();
+      }
       time = clock.time(ticks);
       if (time < this.from) continue;
       samples.thread.push(thread);
@@ -103,6 +66,7 @@ export class TimelineReader {
     }
   }
 
+  /** Version 1's. */
   private readCalls(fields: Fields, thread: number, start: number): void {
     const { ids, clock, withParts } = this;
     const { calls, parts } = this.timeline;
