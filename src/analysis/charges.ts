@@ -198,7 +198,7 @@ function mayHoldMpi(profile: NamedProfile): boolean {
 export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
   const totals: RankCharges['totals'] = {};
   const workingNs: RankCharges['workingNs'] = {};
-  const all = new Map<string, Charge>();
+  const all = new Map<string, { site: ChargeSite } & ThreadTimes>();
   for (const sampled of profiles.flatMap(sampledSites)) {
     if (cpuNsOf(sampled) === 0) continue;
     const { site, key } = sampled;
@@ -207,7 +207,7 @@ export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
     addTimes(totals[site.activity] as ThreadTimes, sampled);
     if (site.activity !== 'mpi' && site.activity !== 'openmp')
       addTimes(
-        getOrCreate(all, key, () => ({ ...site, mainNs: 0, otherNs: 0 })),
+        getOrCreate(all, key, () => ({ site, mainNs: 0, otherNs: 0 })),
         sampled,
       );
   }
@@ -215,10 +215,11 @@ export function chargeRank(profiles: readonly NamedProfile[]): RankCharges {
   const lines = [...all]
     .sort(([keyA, a], [keyB, b]) => cpuNsOf(b) - cpuNsOf(a) || compareText(keyA, keyB))
     .map(([, charge]) => charge)
-    .filter(({ activity }) => {
+    .filter(({ site: { activity } }) => {
       kept.set(activity, (kept.get(activity) ?? 0) + 1);
       return (kept.get(activity) as number) <= MAX_LINES_AN_ACTIVITY;
-    });
+    })
+    .map(({ site, mainNs, otherNs }) => ({ ...site, mainNs, otherNs }));
   return { totals, workingNs, lines, mayHoldMpi: profiles.some(mayHoldMpi) };
 }
 
@@ -227,7 +228,16 @@ export function sumCharges(profiles: readonly NamedProfile[], rank: Rank): Map<s
   const charges = new Map<string, JobCharge>();
   for (const sampled of profiles.flatMap(sampledSites)) {
     const ns = (charges.get(sampled.key)?.time.sum ?? 0) + cpuNsOf(sampled);
-    charges.set(sampled.key, { ...sampled.site, time: spreadOf(rank, ns) });
+    const { activity, location, module, entry, isDirect, library } = sampled.site;
+    charges.set(sampled.key, {
+      activity,
+      location,
+      module,
+      entry,
+      isDirect,
+      library,
+      time: spreadOf(rank, ns),
+    });
   }
   return charges;
 }

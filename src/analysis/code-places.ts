@@ -133,9 +133,10 @@ export function isLibraryTemplate({ function: name, file }: SourceLocation): boo
 }
 
 /** Whether it is a library's template, compiled into the program, with no line of the user's in it. */
-export function isOnlyATemplate(place: CodePlace): boolean {
-  return TEMPLATE_LIBRARY.test(place.function) && place.inlined.every(isLibraryTemplate);
-}
+export const isOnlyATemplate = memoised(
+  (place: CodePlace): boolean =>
+    TEMPLATE_LIBRARY.test(place.function) && place.inlined.every(isLibraryTemplate),
+);
 
 const HEADER = /\.(h|hh|hpp|hxx|H)$/;
 

@@ -31,6 +31,11 @@ export interface Endpoint {
   communicators: ReadonlyMap<number, Pick<Communicator, 'id'>>;
 }
 
+const RECENT_BITS = 8;
+const RECENT_CHANNELS = 2 ** RECENT_BITS;
+/** The endpoint's count, the communicator, the tag, the peer with the direction, and the channel. */
+const RECENT_FIELDS = 5;
+
 /** Numbers channels from 0. Pairs of integers are hashed, since a string for each message would cost too much. */
 export class Channels {
   readonly from = new IndexColumn();
@@ -41,20 +46,63 @@ export class Channels {
   private readonly contexts = new PairIndex();
   private readonly routes = new PairIndex();
   private readonly rows = new PairIndex();
+  /** A direct-mapped cache of one endpoint's channels. The indexes above are too large for the processor's cache. */
+  private readonly recent = new Float64Array(RECENT_CHANNELS * RECENT_FIELDS);
+  private endpoint: Endpoint | null = null;
+  private endpointCount = 0;
+
+  /** Keeps its memory, to be filled again. */
+  clear(): void {
+    for (const index of [this.communicatorRows, this.contexts, this.routes, this.rows]) index.clear();
+    this.from.length = this.to.length = 0;
+    this.lastCommunicator = { id: Number.NaN, row: NONE };
+    this.endpoint = null;
+  }
 
   /** For a point-to-point part of a call. NONE when the collector could not number it, so it can't be matched. */
-  of({ rank, communicators }: Endpoint, parts: Timeline['parts'], part: number): number {
-    const communicator = communicators.get(parts.communicator.get(part));
-    if (communicator === undefined || parts.number.get(part) === 0) return NONE;
-    const { contexts, routes } = this;
+  of(endpoint: Endpoint, parts: Timeline['parts'], part: number): number {
+    if (parts.number.get(part) === 0) return NONE;
+    if (endpoint !== this.endpoint) {
+      this.endpoint = endpoint;
+      this.endpointCount++;
+    }
+    const { recent, endpointCount } = this;
+    const communicator = parts.communicator.get(part);
+    const tag = parts.tag.get(part);
     const isSend = parts.kind.get(part) <= Part.sendDone;
-    const from = isSend ? rank : parts.peer.get(part);
-    const to = isSend ? parts.peer.get(part) : rank;
-    const context = contexts.getOrAdd(
-      this.communicatorRow(communicator.id),
-      parts.tag.get(part),
-      contexts.size,
-    );
+    const peer = parts.peer.get(part);
+    const way = 2 * peer + Number(isSend);
+    const at =
+      (Math.imul(way + 4099 * tag + 257 * communicator, 0x9e3779b1) >>> (32 - RECENT_BITS)) * RECENT_FIELDS;
+    const isKnown =
+      recent[at] === endpointCount &&
+      recent[at + 1] === communicator &&
+      recent[at + 2] === tag &&
+      recent[at + 3] === way;
+    if (!isKnown) {
+      recent[at] = endpointCount;
+      recent[at + 1] = communicator;
+      recent[at + 2] = tag;
+      recent[at + 3] = way;
+      recent[at + 4] = this.find(
+        endpoint.communicators.get(communicator),
+        tag,
+        isSend ? endpoint.rank : peer,
+        isSend ? peer : endpoint.rank,
+      );
+    }
+    return (recent[at + 4] as number) | 0;
+  }
+
+  private find(
+    communicator: Pick<Communicator, 'id'> | undefined,
+    tag: number,
+    from: Rank,
+    to: Rank,
+  ): number {
+    if (communicator === undefined) return NONE;
+    const { contexts, routes } = this;
+    const context = contexts.getOrAdd(this.communicatorRow(communicator.id), tag, contexts.size);
     const channel = this.rows.getOrAdd(context, routes.getOrAdd(from, to, routes.size), this.from.length);
     if (channel === this.from.length) {
       this.from.push(from);

@@ -34,14 +34,15 @@ const ownFunctionKey = memoised(
  * For each stack, its innermost stack in the user's code, or IN_MPI or IN_OPENMP_RUNTIME. Where the user has no frame,
  * as in a library's own thread, it is the call into the library. It must not be changed.
  */
-export const findOwnStacks = memoised(
-  (profile: NamedProfile): Int32Array =>
-    Int32Array.from(chargeStacks(profile), ({ activity, line, entry }, stack) => {
-      if (activity === 'mpi') return IN_MPI;
-      if (activity === 'openmp') return IN_OPENMP_RUNTIME;
-      return [line, entry].find((at) => at !== NO_STACK) ?? stack;
-    }),
-);
+export const findOwnStacks = memoised((profile: NamedProfile): Int32Array => {
+  const own = chargeStacks(profile).map(({ activity, line, entry }, stack) => {
+    if (activity === 'mpi') return IN_MPI;
+    if (activity === 'openmp') return IN_OPENMP_RUNTIME;
+    if (line !== NO_STACK) return line;
+    return entry === NO_STACK ? stack : entry;
+  });
+  return new Int32Array(own);
+});
 
 interface LineTally {
   location: SourceLocation;

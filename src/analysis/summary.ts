@@ -50,8 +50,8 @@ function sumStatedCode(profiles: readonly SelectedProfile[], rank: Rank): CodeSu
   return { ...sums, functions, lines: new Map(placed) };
 }
 
-/** `profiles` are all of the rank's processes. */
-export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank): Summary {
+/** `profiles` are all of the rank's processes. Knowing the summary that it will be merged `into` saves work. */
+export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank, into?: Summary): Summary {
   const coverage = emptyCoverage();
   for (const profile of profiles) addCoverage(coverage, profile);
   const facts = profiles.some(({ stated }) => stated) ? null : describeRank(profiles, rank);
@@ -65,7 +65,7 @@ export function summariseRank(profiles: readonly SelectedProfile[], rank: Rank):
     ranks: facts ? [facts] : [],
     mpi: sumMpiCalls(profiles, rank),
     gpu: summariseRankGpu(profiles, rank, mpiNsOf),
-    loops: summariseLoops(profiles, rank),
+    loops: summariseLoops(profiles, rank, into?.loops),
     coverage,
   };
 }

@@ -90,7 +90,7 @@ export interface Access {
   outerStrideBytes: number | null;
   /** Accesses with the same number are in one array, such as a stencil's neighbours, and share its footprint. */
   array: number;
-  /** The same for the arrays of different loops that cover the same memory, if they were measured on one rank. */
+  /** The same for those arrays of a nest's loops that cover the same memory. */
   region: number | null;
   /** From the lowest address to the highest that one thread reaches in that array, over the run. */
   footprintBytes: number | null;
@@ -226,13 +226,16 @@ export interface LoopSummary {
   sampledNs: Nanoseconds;
   /** In functions that were decoded. The rest is in cold functions, or in files that were not found. */
   decodedNs: Nanoseconds;
-  /** In loops, and in those of them that are classified. */
   inLoopsNs: Nanoseconds;
-  classifiedNs: Nanoseconds;
 }
 
 export function emptyLoopSummary(): LoopSummary {
-  return { loops: new Map(), sampledNs: 0, decodedNs: 0, inLoopsNs: 0, classifiedNs: 0 };
+  return { loops: new Map(), sampledNs: 0, decodedNs: 0, inLoopsNs: 0 };
+}
+
+/** The same for loops that follow each other in one enclosing loop, or in a function that has none. */
+export function nestOf({ location, enclosingLine }: Pick<HotLoop, 'location' | 'enclosingLine'>): string {
+  return [location.file, location.function, enclosingLine].join();
 }
 
 export function hottestLoops({ loops }: LoopSummary): HotLoop[] {

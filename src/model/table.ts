@@ -22,7 +22,7 @@ export class Column {
     this.values[this.length++] = value;
   }
 
-  /** `row` is below `length`. */
+  /** `row` is from 0 to below `length`. One read outside the array makes V8 compile every caller for that case. */
   get(row: number): number {
     return this.values[row] as number;
   }
@@ -68,7 +68,9 @@ export class IndexColumn {
 export type Table<Name extends string> = Record<Name, Column>;
 
 export function createTable<const Name extends string>(...names: Name[]): Table<Name> {
-  return Object.fromEntries(names.map((name) => [name, new Column()])) as Table<Name>;
+  const table = {} as Table<Name>;
+  for (const name of names) table[name] = new Column();
+  return table;
 }
 
 /** For small tables. Loops over millions of rows push to each column themselves. */

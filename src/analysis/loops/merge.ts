@@ -2,17 +2,22 @@
 import { mergeMaps } from '../../model/collections.js';
 import type { HotLoop, LoopSummary } from '../../model/loops.js';
 
-function measuredNs({ threadNs }: HotLoop): number {
+type Timed = Pick<HotLoop, 'threadNs' | 'measuredRank'>;
+
+function measuredNs({ threadNs }: Timed): number {
   return threadNs.reduce((sum, { ns }) => sum + ns, 0);
 }
 
 /** Measures can't be summed, so those of the rank with the most time stand for all, whatever the order of merging. */
+export function leads(loop: Timed, other: Timed): boolean {
+  return (measuredNs(loop) - measuredNs(other) || other.measuredRank - loop.measuredRank) > 0;
+}
+
 function mergeLoop(into: HotLoop, from: HotLoop): void {
   const { times } = into;
   for (const time of from.times) times.push(time);
   const ns = into.ns + from.ns;
-  const lead = measuredNs(from) - measuredNs(into) || into.measuredRank - from.measuredRank;
-  Object.assign(into, lead > 0 ? from : {}, { ns, times });
+  Object.assign(into, leads(from, into) ? from : {}, { ns, times });
 }
 
 /** Associative. `from` must not be used afterwards. */
@@ -21,5 +26,4 @@ export function mergeLoops(into: LoopSummary, from: LoopSummary): void {
   into.sampledNs += from.sampledNs;
   into.decodedNs += from.decodedNs;
   into.inLoopsNs += from.inLoopsNs;
-  into.classifiedNs += from.classifiedNs;
 }

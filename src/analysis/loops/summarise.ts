@@ -1,6 +1,7 @@
 /** A rank's hot loops. Their times come from the totals of all samples, and the rest from the loop samples. */
 import {
   addTo,
+  compareText,
   countAtOrBelow,
   getOrCreate,
   groupBy,
@@ -9,7 +10,7 @@ import {
   sumOf,
 } from '../../model/collections.js';
 import type { DecodedFunction, LoopPlan } from '../../model/loop-plans.js';
-import { emptyLoopSummary, type HotLoop, type LoopSummary } from '../../model/loops.js';
+import { emptyLoopSummary, type HotLoop, type LoopSummary, nestOf } from '../../model/loops.js';
 import { type ModuleAddress, type ModuleIdentity, moduleKey } from '../../model/names.js';
 import { NO_STACK } from '../../model/profile.js';
 import type { Nanoseconds, Rank } from '../../model/units.js';
@@ -17,6 +18,7 @@ import type { CodePlace } from '../code-places.js';
 import type { SelectedProfile } from '../selection.js';
 import { type Interval, sizeOf, unite } from './footprint.js';
 import { LEAST_SAMPLES, type Measured, measureLoop, unmeasured } from './measure.js';
+import { leads } from './merge.js';
 import { type Sample, solverOf } from './solve.js';
 
 /** Finds what holds an address, among ranges that don't overlap. */
@@ -175,9 +177,8 @@ function describe(
   key: string,
   versions: readonly Version[],
   lead: Version,
-  { measures }: Measured,
   rank: Rank,
-): HotLoop {
+): Omit<HotLoop, keyof Measured['measures']> {
   const byThread = new Map<string, { thread: number; ns: Nanoseconds }>();
   for (const version of versions)
     for (const [row, ns] of version.threadNs) {
@@ -194,7 +195,6 @@ function describe(
   const { name, ranges, hasInnerLoops, pass, ...code } = lead.plan;
   return {
     ...code,
-    ...measures,
     key,
     module: lead.place.module,
     modulePath: lead.module.path,
@@ -227,8 +227,27 @@ function numberRegions(measured: readonly Measured[]): void {
   }
 }
 
-/** `profiles` are all of the rank's processes. */
-export function summariseLoops(profiles: readonly SelectedProfile[], rank: Rank): LoopSummary {
+/** A loop on one rank, before it is measured. `alike` are its versions, and `lead` the one with the most time. */
+interface TimedLoop {
+  loop: ReturnType<typeof describe>;
+  alike: Version[];
+  lead: Version;
+}
+
+function measureTimed({ alike, lead }: TimedLoop): Measured {
+  const copies = alike.filter((each) => each.profile === lead.profile && ownNs(each) >= ownNs(lead) / 3);
+  return measureVersion(lead, copies.length);
+}
+
+/**
+ * `profiles` are all of the rank's processes. Merging keeps only the measures of the rank with the most time in a loop.
+ * So where `earlier` ranks have more in every loop of a nest, those loops are timed, but not measured.
+ */
+export function summariseLoops(
+  profiles: readonly SelectedProfile[],
+  rank: Rank,
+  earlier?: LoopSummary,
+): LoopSummary {
   const summary = emptyLoopSummary();
   const versions = profiles.flatMap((profile) => {
     if (!profile.loopSamples?.rows.address.length) return [];
@@ -236,18 +255,24 @@ export function summariseLoops(profiles: readonly SelectedProfile[], rank: Rank)
     addRows(profile, found);
     return [...found.values()].filter((version) => ownNs(version) >= 1);
   });
-  const measured = [...groupBy(versions, ({ module, plan }) => `${moduleKey(module)} ${plan.name}`)].map(
-    ([key, alike]) => {
+  // In the order of their keys, so that ranks which do the same number their regions alike.
+  const timed = [...groupBy(versions, ({ module, plan }) => `${moduleKey(module)} ${plan.name}`)]
+    .sort(([a], [b]) => compareText(a, b))
+    .map(([key, alike]): TimedLoop => {
       const lead = alike.reduce((a, b) => (ownNs(b) > ownNs(a) ? b : a));
-      const copies = alike.filter((each) => each.profile === lead.profile && ownNs(each) >= ownNs(lead) / 3);
-      const found = measureVersion(lead, copies.length);
-      const loop = describe(key, alike, lead, found, rank);
-      summary.loops.set(key, loop);
+      return { loop: describe(key, alike, lead, rank), alike, lead };
+    });
+  const isOutdone = ({ loop }: TimedLoop): boolean => {
+    const rival = earlier?.loops.get(loop.key);
+    return rival !== undefined && leads(rival, loop);
+  };
+  for (const nest of groupBy(timed, ({ loop }) => nestOf(loop)).values()) {
+    const measured = nest.map(nest.every(isOutdone) ? () => unmeasured('no-registers') : measureTimed);
+    numberRegions(measured);
+    for (const [at, { loop }] of nest.entries()) {
+      summary.loops.set(loop.key, Object.assign(loop, (measured[at] as Measured).measures));
       summary.inLoopsNs += loop.ns;
-      if (loop.unclassified === null) summary.classifiedNs += loop.ns;
-      return found;
-    },
-  );
-  numberRegions(measured);
+    }
+  }
   return summary;
 }

@@ -95,10 +95,9 @@ export class Dependences {
     if (done === NONE) return;
     const poster = messages.receivePost.get(row) === NONE ? received : messages.receivePost.get(row);
     const isSynchronous = start !== NONE && this.isSynchronous[calls.site.get(start)] === 1;
-    const isRendezvous =
-      (isSynchronous || messages.bytes.get(row) > RENDEZVOUS_BYTES) &&
-      calls.enter.get(poster) < calls.exit.get(done);
-    if (poster === NONE || isRendezvous) this.addIfKnown(done, poster);
+    const isRendezvous = isSynchronous || messages.bytes.get(row) > RENDEZVOUS_BYTES;
+    if (poster === NONE || (isRendezvous && calls.enter.get(poster) < calls.exit.get(done)))
+      this.addIfKnown(done, poster);
   }
 
   /** A member that outlasted the last arrival is taken to need them all, unless the times show which is the root. */

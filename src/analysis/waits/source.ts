@@ -119,7 +119,7 @@ export class DictionaryBuilder {
 }
 
 export function groupKey(firstAlike: Float64Array, site: number, bucket: number): number {
-  return bucket === EMPTY_POLLS ? POLLS_KEY : (firstAlike[site] as number) * BUCKETS + bucket;
+  return bucket === EMPTY_POLLS ? POLLS_KEY : ((firstAlike[site] as number) * BUCKETS + bucket) | 0;
 }
 
 /** By thread, then by group's key. `threads` get an entry even if they have no totals. */

@@ -1,6 +1,5 @@
 /** Puts each thread's stretch of the timeline into the trace, on the common clock. */
 
-import { countAtOrBelow } from '../../model/collections.js';
 import { EMPTY_POLLS, MAIN_THREAD, Part, type Thinning, type Timeline } from '../../model/profile.js';
 import type { ProcessTime, RunTime, TimeSpan } from '../../model/units.js';
 import { NONE } from '../messages.js';
@@ -174,24 +173,6 @@ export class TraceBuilder {
     return trace;
   }
 
-  /** The row of a lane's group, made if need be. */
-  group(lane: number, key: number, from: LaneSource): number {
-    const { groups, groupRows } = this.trace;
-    const row = groupRows.getOrAdd(lane, key, groups.key.length);
-    if (row === groups.key.length) this.addGroup(lane, key, from);
-    return row;
-  }
-
-  private addGroup(lane: number, key: number, { keys, donorKinds, factors }: LaneSource): void {
-    const { groups } = this.trace;
-    const row = countAtOrBelow(keys, key) - 1;
-    const hasTotal = row !== NONE && keys[row] === key;
-    groups.lane.push(lane);
-    groups.key.push(key);
-    groups.donorKind.push(hasTotal ? (donorKinds[row] as number) : NONE);
-    groups.factor.push(hasTotal ? (factors[row] as number) : 0);
-  }
-
   private addCalls(laneSlice: LaneSlice, thinning: readonly Thinning[], { calls, parts }: Timeline): void {
     const { source, lane, laneSource } = laneSlice;
     const { sites, firstAlike, worldSize } = source;
@@ -223,7 +204,7 @@ export class TraceBuilder {
       );
       into.lane.push(lane);
       into.site.push(site);
-      into.group.push(this.group(lane, key, laneSource));
+      into.group.push(this.trace.groups.findOrAdd(lane, key, laneSource));
       into.density.push(isPolled ? Math.min(1000, parts.number.get(partsEnd - 1)) : 1000);
       into.flags.push(flags);
 

@@ -6,6 +6,7 @@ import { Scratch } from '../../model/scratch.js';
 import { Column, clearTable, IndexColumn } from '../../model/table.js';
 import type { Rank, TimeSpan } from '../../model/units.js';
 import { Channels, MessageMatcher, NONE } from '../messages.js';
+import { Groups } from './groups.js';
 
 /** A row of `Trace.calls`. */
 export type CallIndex = number;
@@ -82,14 +83,11 @@ export class Trace {
     inverseProbability: times(),
   };
 
-  /** The estimator's strata: calls of one lane and site with like durations. `donorKind` and `factor` are from its `LaneSource`. */
-  readonly groups = { lane: rows(), key: rows(), donorKind: rows(), factor: times() };
-  /** By lane and key. */
-  readonly groupRows = new PairIndex();
+  readonly groups = new Groups();
 
   readonly matcher = new MessageMatcher();
   readonly messages = this.matcher.messages;
-  channels = new Channels();
+  readonly channels = new Channels();
 
   /** A collective's members are a list, linked from `firstMember` through `members.next`. */
   readonly collectives = { size: rows(), firstMember: rows() };
@@ -116,12 +114,10 @@ export class Trace {
     this.horizon = horizon;
     this.lanes = [];
     this.processes = [];
-    this.channels = new Channels();
-    for (const index of [this.groupRows, this.matcher, this.collectiveRows, this.startedMembers])
+    for (const index of [this.groups, this.channels, this.matcher, this.collectiveRows, this.startedMembers])
       index.clear();
-    const { calls, groups, collectives, members, samples, mainSamples, earlyMpi } = this;
-    for (const table of [calls, groups, collectives, members, samples, mainSamples, earlyMpi])
-      clearTable(table);
+    const { calls, collectives, members, samples, mainSamples, earlyMpi } = this;
+    for (const table of [calls, collectives, members, samples, mainSamples, earlyMpi]) clearTable(table);
   }
 
   /** All ranks call a communicator's collectives in the same order, so their n-th calls are one collective. */

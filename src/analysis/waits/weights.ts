@@ -25,7 +25,7 @@ const [SAMPLED, BEFORE_THINNING, ALWAYS_KEPT] = [0, 1, 2];
 const KINDS = 3;
 
 /** A group with no known call borrows from one whose calls are at most four times longer or shorter. */
-const BUCKETS_APART = [0, -1, 1, -2, 2];
+const BUCKETS_APART = [-1, 1, -2, 2];
 
 /** MPI time that known calls do not account for. */
 export interface Shortfall {
@@ -66,7 +66,7 @@ export class Weights {
     states: { isKnown(call: CallIndex): boolean },
     exactNs?: Float64Array,
   ) {
-    const groups = trace.groups.key.length;
+    const groups = trace.groups.length;
     this.totalNs = trace.scratch.take('totalNs', Float64Array, groups);
     this.knownNs = trace.scratch.take('knownNs', Float64Array, groups);
     this.donorKinds = trace.scratch.take('donorKinds', Uint8Array, groups).fill(ALWAYS_KEPT);
@@ -143,17 +143,24 @@ export class Weights {
   }
 
   private donorFor(group: number): number {
-    const { groups, groupRows, lanes } = this.trace;
+    const { groups, lanes } = this.trace;
     const lane = groups.lane.get(group);
     const key = groups.key.get(group);
-    const hasKnownCalls = (row: number): boolean => row !== NONE && (this.knownNs[row] as number) > 0;
     if (key === POLLS_KEY) {
       // Where every call is seen, polls that are left over led to nothing, so others are no donors for them.
       const lacksCalls = (lanes[lane] as Lane).thinning.length > 0 || this.donorKinds[group] === SAMPLED;
-      return lacksCalls && hasKnownCalls(group) ? group : NONE;
+      return lacksCalls && this.hasKnownCalls(group) ? group : NONE;
     }
-    const others = BUCKETS_APART.filter((apart) => (key % BUCKETS) + apart > 0);
-    return others.map((apart) => groupRows.get(lane, key + apart)).find(hasKnownCalls) ?? NONE;
+    if (this.hasKnownCalls(group)) return group;
+    for (const apart of BUCKETS_APART) {
+      const other = (key % BUCKETS) + apart > 0 ? groups.find(lane, key + apart) : NONE;
+      if (other !== NONE && this.hasKnownCalls(other)) return other;
+    }
+    return NONE;
+  }
+
+  private hasKnownCalls(group: number): boolean {
+    return (this.knownNs[group] as number) > 0;
   }
 
   private selectedShare({ span }: Lane, call: CallIndex): number {
@@ -220,8 +227,10 @@ export function findSamplingWeights(
   const builder = new TraceBuilder(plan.sites, joined(plan.slices));
   builder.add(source, 0, clock, read);
 
-  const groupsByLane = source.lanes.map((lane, row) => lane.keys.map((key) => builder.group(row, key, lane)));
-  const exactNs = new Float64Array(builder.trace.groups.key.length);
+  const groupsByLane = source.lanes.map((lane, row) =>
+    lane.keys.map((key) => builder.trace.groups.findOrAdd(row, key, lane)),
+  );
+  const exactNs = new Float64Array(builder.trace.groups.length);
   for (const [row, lane] of source.lanes.entries()) {
     if (!lane.isSelected) continue;
     groupsByLane[row]?.forEach((group, at) => {

@@ -1,5 +1,6 @@
 /** Loops that stream through memory as fast as it allows. No instruction matters in them: only the bytes do. */
 import { groupBy, maxOf, sumOf } from '../../model/collections.js';
+import { nestOf } from '../../model/loops.js';
 import { NS_PER_SECOND, toSeconds } from '../../model/units.js';
 import { describeList, plural } from '../../model/wording.js';
 import { FINDING_SHARE, type Rule } from '../rule.js';
@@ -35,9 +36,7 @@ function fusable(verdicts: readonly ModelledVerdict[]): ModelledVerdict[][] {
           kind === 'fixed' || (accesses.length === 1 && accesses[0]?.pattern === 'strided'),
       ),
   );
-  const nests = groupBy(candidates, ({ loop }) =>
-    [loop.location.file, loop.location.function, loop.enclosingLine].join(),
-  );
+  const nests = groupBy(candidates, ({ loop }) => nestOf(loop));
   // Not every loop has a measured pace, but all move their bytes at about the same rate.
   const iterations = ({ loop, model }: ModelledVerdict): number => loop.ns / model.traffic.ns;
   return [...nests.values()]

@@ -2,6 +2,7 @@
 import type { Result } from '../../analysis/result.js';
 import { longestStride } from '../../findings/loops/traffic.js';
 import { judgeLoops, type LoopVerdict } from '../../findings/loops/verdict.js';
+import { sumOf } from '../../model/collections.js';
 import { toSeconds } from '../../model/units.js';
 import type { Report } from '../schema.js';
 
@@ -43,7 +44,10 @@ export function describeLoops({ summary }: Result): Pick<Report, 'loops' | 'loop
       speedUp: savedShare > 0 && savedShare < 1 ? 1 / (1 - savedShare) : null,
     };
   });
-  const { sampledNs, decodedNs, inLoopsNs, classifiedNs } = summary.loops;
+  const { sampledNs, decodedNs, inLoopsNs } = summary.loops;
+  const classifiedNs = sumOf(summary.loops.loops.values(), ({ unclassified, ns }) =>
+    unclassified === null ? ns : 0,
+  );
   const ifDecoded = (ns: number): number | null => (decodedNs > 0 ? toSeconds(ns) : null);
   return {
     loops,

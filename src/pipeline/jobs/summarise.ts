@@ -85,7 +85,7 @@ export function summariseRanks(
     }
     if (!isSelected) continue;
     const profiles = processes.map(({ profile }) => profile);
-    mergeSummaries(summary, summariseRank(profiles, rank));
+    mergeSummaries(summary, summariseRank(profiles, rank, summary));
     hasSelectedThread ||= profiles.some(({ isThreadSelected }) => isThreadSelected.includes(true));
   }
   return {

@@ -129,18 +129,17 @@ function packIndex(to: Packer, { sizeBytes, clock, ids, threads }: TimelineIndex
   to.numbers(sizeBytes);
   to.arrays(clock.ticks, clock.times);
   to.numbers(ids.samplePeriodNs, ids.stackCount);
-  to.list([...ids.siteRows], (pair) => to.numbers(...pair));
+  to.arrays(ids.siteIds, ids.siteRows);
   to.list(ids.numbering, ({ number, first, step, count }) => to.numbers(number, first, step, count));
   to.list([...threads], ([thread, { calls, samples, stalls }]) => {
     to.numbers(thread);
-    for (const { offset, size, bytes, end } of [calls, samples, stalls]) to.arrays(offset, size, bytes, end);
+    for (const { offset, bytes, end } of [calls, samples, stalls]) to.arrays(offset, bytes, end);
   });
 }
 
 function unpackIndex(from: Unpacker, path: string): TimelineIndex {
   const chunks = (): ChunkList => ({
     offset: from.array(),
-    size: from.array(),
     bytes: from.array(),
     end: from.array(),
   });
@@ -151,7 +150,8 @@ function unpackIndex(from: Unpacker, path: string): TimelineIndex {
     ids: {
       samplePeriodNs: from.number(),
       stackCount: from.integer(),
-      siteRows: new Map(from.list(() => [from.number(), from.integer()])),
+      siteIds: from.array(),
+      siteRows: from.array(),
       numbering: from.list(() => ({
         number: from.integer(),
         first: from.integer(),

@@ -15,6 +15,7 @@ import {
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
+import { brotliCompressSync, brotliDecompressSync, constants as zlib } from 'node:zlib';
 import { describeFileError } from '../../model/errors.js';
 import { orNull, realPath } from '../../system/machine/host.js';
 import { isFreeOrOurs, peek } from '../../system/own-files.js';
@@ -23,7 +24,11 @@ import { ROOT } from '../../system/root.js';
 
 const CACHE_FOLDER = 'cache';
 const EXTENSION = '.shard';
+/** An entry is a digest, a tag and its compressed content. No text file has that byte there. */
 const DIGEST_BYTES = 20;
+const TAG = 0xff;
+/** It takes about as long as hashing and writing the bytes that it saves. */
+const QUICK_COMPRESSION = { params: { [zlib.BROTLI_PARAM_QUALITY]: 1 } };
 /** The most that Node reads at once. */
 const LARGEST_ENTRY = 2 ** 31 - 1;
 const KEPT_MS = 30 * 86_400_000;
@@ -67,9 +72,8 @@ function removeOldUserCaches(): void {
   }
 }
 
-/** After its digest, an entry is in V8's serialization format, which starts with this tag. */
 function isOurEntry(path: string): boolean {
-  return peek(path, DIGEST_BYTES + 1)[DIGEST_BYTES] === '\xff';
+  return peek(path, DIGEST_BYTES + 1).charCodeAt(DIGEST_BYTES) === TAG;
 }
 
 export class Cache {
@@ -85,12 +89,18 @@ export class Cache {
   }
 
   read(slot: string, key: string): Uint8Array | null {
-    return this.readIn(this.beside, slot, key) ?? this.readIn(this.users, slot, key);
+    const compressed = this.find(slot, key);
+    return compressed && orNull(() => brotliDecompressSync(compressed, { maxOutputLength: LARGEST_ENTRY }));
+  }
+
+  has(slot: string, key: string): boolean {
+    return this.find(slot, key) !== null;
   }
 
   /** Beside the recording, or else in the user's cache. A report does without, so failing is no error. */
   write(slot: string, key: string, content: Uint8Array): void {
-    const entry = Buffer.concat([this.digest(key, content), content]);
+    const compressed = brotliCompressSync(content, QUICK_COMPRESSION);
+    const entry = Buffer.concat([this.digest(key, compressed), Uint8Array.of(TAG), compressed]);
     const whyNot = this.writeIn(this.beside, slot, entry);
     if (whyNot === null) return;
     const isNew = orNull(() => statSync(this.users)) === null;
@@ -102,12 +112,16 @@ export class Cache {
     return createHash('sha1').update(`${this.build} ${key}`).update(content).digest();
   }
 
+  private find(slot: string, key: string): Uint8Array | null {
+    return this.readIn(this.beside, slot, key) ?? this.readIn(this.users, slot, key);
+  }
+
   private readIn(folder: string, slot: string, key: string): Uint8Array | null {
     const path = join(folder, slot + EXTENSION);
     const status = orNull(() => statSync(path));
     if (!status?.isFile() || status.size <= DIGEST_BYTES || status.size > LARGEST_ENTRY) return null;
     const entry = orNull(() => readFileSync(path));
-    const content = entry?.subarray(DIGEST_BYTES);
+    const content = entry?.subarray(DIGEST_BYTES + 1);
     return content && entry?.subarray(0, DIGEST_BYTES).equals(this.digest(key, content)) ? content : null;
   }
 

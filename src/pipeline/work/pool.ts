@@ -1,16 +1,13 @@
 /** Worker threads, started when first needed. */
 import { once } from 'node:events';
 import { join } from 'node:path';
-import { serialize, setFlagsFromString } from 'node:v8';
+import { serialize } from 'node:v8';
 import { Worker } from 'node:worker_threads';
 import { InputError } from '../../model/errors.js';
 import { ROOT } from '../../system/root.js';
 import { type JobName, runJob } from './jobs.js';
 
 const ENTRY = join(ROOT, 'dist/cli/worker.cjs');
-
-/** Each thread compiles the same code for itself. With a third of the usual inlining that is quicker, and the code no slower. */
-const LESS_INLINING = '--max-inlined-bytecode-size-cumulative=300';
 
 /** One job and what all its shards share. */
 export interface Batch {
@@ -83,7 +80,6 @@ export class Pool {
     const drain = async (thread: Thread): Promise<void> => {
       for (let start = starters.shift(); start !== undefined; start = starters.shift()) await start(thread);
     };
-    if (this.threads.length === 0) setFlagsFromString(LESS_INLINING);
     while (this.threads.length < count) this.threads.push(new Thread());
     for (const thread of this.threads.slice(0, count)) drain(thread).catch(() => starters.splice(0));
     return outputs;

@@ -5,6 +5,7 @@ import { sumOf } from '../../model/collections.js';
 import { usableThreads } from '../../system/machine/capacity.js';
 import { THIS_HOST } from '../../system/machine/host.js';
 import type { Cache } from './cache.js';
+import { compileCheaply } from './compiler.js';
 import { type Input, type JobName, type Output, runJob, type Shared } from './jobs.js';
 import { Pool } from './pool.js';
 
@@ -42,7 +43,9 @@ export class Runner {
     readonly cache: Cache | null,
     protected readonly onProgress: (step: string) => void,
     private readonly threads: number | null = null,
-  ) {}
+  ) {
+    compileCheaply();
+  }
 
   /** Hands over every shard's result in order, so that sums come out the same however the work was shared. */
   async forEach<Name extends JobName>(
@@ -79,8 +82,8 @@ export class Runner {
     return this.pool.stop();
   }
 
-  protected isStored<Name extends JobName>(step: Step<Name>, index: number): boolean {
-    return this.entry(step, index) !== null;
+  protected isStored<Name extends JobName>({ slot, shards }: Step<Name>, index: number): boolean {
+    return slot !== null && this.cache?.has(`${slot}-${index}`, (shards[index] as Shard<Name>).key) === true;
   }
 
   /** In this thread. */
@@ -88,14 +91,9 @@ export class Runner {
     return this.keep(step, index, runJob(step.job, step.shared, step.shards[index]?.input));
   }
 
-  private entry<Name extends JobName>({ slot, shards }: Step<Name>, index: number): Uint8Array | null {
-    if (slot === null || this.cache === null) return null;
-    return this.cache.read(`${slot}-${index}`, (shards[index] as Shard<Name>).key);
-  }
-
-  private stored<Name extends JobName>(step: Step<Name>, index: number): Output<Name> | null {
-    const bytes = this.entry(step, index);
-    return bytes === null ? null : deserialize(bytes);
+  private stored<Name extends JobName>({ slot, shards }: Step<Name>, index: number): Output<Name> | null {
+    const bytes = slot === null ? null : this.cache?.read(`${slot}-${index}`, (shards[index] as Shard<Name>).key);
+    return bytes ? deserialize(bytes) : null;
   }
 
   private keep<Name extends JobName>(step: Step<Name>, index: number, bytes: Uint8Array): Output<Name> {

@@ -111,12 +111,15 @@ function addTables(facts: Facts, { profile, clock, threadRows, ids }: Definition
   }
   facts.cuda.define(intern, threadRows);
   profile.loopSamples = facts.loopSamples.define({ modules: facts.modules, threadRows, clock, ...ids });
+  const siteRows = new Map<number, number>();
   for (const [id, { functionId, frame }] of facts.sites) {
     const mpiFunction = facts.functions.get(functionId);
     if (mpiFunction === undefined) continue;
-    ids.siteRows.set(id, profile.sites.length);
-    profile.sites.push({ ...mpiFunction, frame: intern(frame) });
+    siteRows.set(id, profile.sites.length);
+    profile.sites.push({ name: mpiFunction.name, family: mpiFunction.family, frame: intern(frame) });
   }
+  ids.siteIds = new Float64Array([...siteRows.keys()]).sort();
+  ids.siteRows = ids.siteIds.map((id) => siteRows.get(id) as number);
   for (const { pool, level, since } of facts.thinning) {
     const name = POOLS[pool];
     if (name !== undefined) profile.timeline.thinning[name].push({ level, since: clock.time(since) });
@@ -173,7 +176,8 @@ export function define(path: string, facts: Facts, inJob?: Numbering[]): Definit
     ids: {
       samplePeriodNs,
       stackCount: facts.nodes.parent.length,
-      siteRows: new Map(),
+      siteIds: new Float64Array(),
+      siteRows: new Float64Array(),
       numbering: numbering ?? [],
     },
     io: facts.io,

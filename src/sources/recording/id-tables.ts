@@ -1,4 +1,5 @@
 /** From the ids in a file's measurements to the rows of a profile. */
+import { countAtOrBelow } from '../../model/collections.js';
 import { NO_STACK } from '../../model/profile.js';
 import { type Numbering, rankInJob } from '../../model/spawn.js';
 import type { Rank } from '../../model/units.js';
@@ -8,8 +9,9 @@ import { BUCKET_COUNT, Damage } from './format.js';
 export interface IdTables {
   samplePeriodNs: number;
   stackCount: number;
-  /** From the file's ids to rows of the profile. */
-  siteRows: Map<number, number>;
+  /** The file's ids of call sites, in rising order, and their rows of the profile. */
+  siteIds: Float64Array;
+  siteRows: Float64Array;
   /** Empty in a job with one world. */
   numbering: Numbering[];
 }
@@ -29,10 +31,13 @@ export function optionalStackRow(ids: IdTables, node: number): number {
   return node === 0 ? NO_STACK : stackRow(ids, node);
 }
 
-export function siteRow({ siteRows }: IdTables, id: number): number {
-  const row = siteRows.get(id);
-  if (row === undefined) throw new Damage('a call names a call site that does not exist');
-  return row;
+/** The collector's ids have no gaps, so the first guess is nearly always right. */
+export function siteRow({ siteIds, siteRows }: IdTables, id: number): number {
+  const guess = id - (siteIds[0] ?? 0);
+  const isRight = guess >= 0 && guess < siteIds.length && siteIds[guess] === id;
+  const at = isRight ? guess : countAtOrBelow(siteIds, id) - 1;
+  if (siteIds[at] !== id) throw new Damage('a call names a call site that does not exist');
+  return (siteRows[at] as number) | 0;
 }
 
 export function bucketOf(ticks: number): number {

@@ -6,7 +6,7 @@ import { clearTable, createTable, type Table } from '../../model/table.js';
 import type { TimeSpan } from '../../model/units.js';
 import { type Chunk, ChunkFile } from './chunks.js';
 import { type ClockPoints, TickClock } from './clock.js';
-import { CHUNK_HEADER_SIZE, ChunkKind } from './format.js';
+import { ChunkKind } from './format.js';
 import type { IdTables } from './id-tables.js';
 import { unpackedBytes } from './packed-calls.js';
 import { TimelineReader } from './timeline.js';
@@ -14,9 +14,7 @@ import { TimelineReader } from './timeline.js';
 /** One thread's chunks of one kind, in order. */
 export interface ChunkList {
   offset: Float64Array;
-  /** With its header. */
-  size: Float64Array;
-  /** Of its records, unpacked. */
+  /** Of its calls, unpacked. Other kinds have none. */
   bytes: Float64Array;
   /** Of its last record, in the process's time. */
   end: Float64Array;
@@ -33,10 +31,10 @@ export interface TimelineIndex {
 
 type GrowingList = Table<keyof ChunkList>;
 
-const emptyList = (): GrowingList => createTable('offset', 'size', 'bytes', 'end');
+const emptyList = (): GrowingList => createTable('offset', 'bytes', 'end');
 
-function finishList({ offset, size, bytes, end }: GrowingList): ChunkList {
-  return { offset: offset.toArray(), size: size.toArray(), bytes: bytes.toArray(), end: end.toArray() };
+function finishList({ offset, bytes, end }: GrowingList): ChunkList {
+  return { offset: offset.toArray(), bytes: bytes.toArray(), end: end.toArray() };
 }
 
 export class TimelineIndexer {
@@ -50,11 +48,11 @@ export class TimelineIndexer {
     if (isProvisional) return;
     const samples = kind === ChunkKind.stalls ? this.stalls : this.samples;
     const isPacked = kind === ChunkKind.packedCalls;
-    const list = getOrCreate(isPacked || kind === ChunkKind.calls ? this.calls : samples, thread, emptyList);
+    const isCalls = isPacked || kind === ChunkKind.calls;
+    const list = getOrCreate(isCalls ? this.calls : samples, thread, emptyList);
     const before = list.end.length === 0 ? 0 : list.end.get(list.end.length - 1);
     list.offset.push(offset);
-    list.size.push(CHUNK_HEADER_SIZE + payload.length + (-payload.length & 3));
-    list.bytes.push(isPacked ? unpackedBytes(payload) : payload.length);
+    if (isCalls) list.bytes.push(isPacked ? unpackedBytes(payload) : payload.length);
     list.end.push(Math.max(before, this.clock.time(end)));
   }
 
@@ -75,9 +73,10 @@ function chunksOver({ end }: ChunkList, span: TimeSpan): TimeSpan {
   return { start: first, end: Math.min(end.length, countAtOrBelow(end, span.end) + 1) };
 }
 
-function endInFile({ offset, size }: ChunkList, rows: TimeSpan): number {
-  const last = rows.end - 1;
-  return last < 0 ? 0 : (offset[last] as number) + (size[last] as number);
+/** Where the list's next chunk begins, if it has one. */
+function endInFile({ offset }: ChunkList, rows: TimeSpan): number {
+  if (rows.end === rows.start) return 0;
+  return rows.end < offset.length ? (offset[rows.end] as number) : Number.POSITIVE_INFINITY;
 }
 
 export type Wanted = 'calls without parts' | 'calls' | 'calls and samples' | 'samples';
