@@ -129,6 +129,17 @@ export interface Timeline {
   /** `number` counts from 1 within a channel or a communicator's collectives, and is 0 when unknown. */
   parts: Table<'kind' | 'communicator' | 'peer' | 'tag' | 'number' | 'value'>;
   thinning: { samples: Thinning[]; windows: Thinning[]; longCalls: Thinning[] };
+  /** The rows of `calls` before which a reader passed over some of the thread's, as it may when asked for `CloseUps`. */
+  afterGaps: Set<number>;
+}
+
+/** The calls of a long timeline that a picture of it can show. The totals stand for the others. */
+export interface CloseUps {
+  anchors: ProcessTime[];
+  /** About this many are wanted on each side of each anchor. */
+  callsASide: number;
+  /** So is any call that ends this long after the one before. */
+  longNs: Nanoseconds;
 }
 
 /** Where threads ran and why they did not, each row for one thread over the period from `start` to `end`. */
@@ -192,6 +203,7 @@ export function emptyTimeline(metrics: readonly Metric[] = ['cpuNs']): Timeline 
     calls: createTable('thread', 'enter', 'exit', 'site', 'bucket', 'bytes', 'inWindow', 'partsEnd'),
     parts: createTable('kind', 'communicator', 'peer', 'tag', 'number', 'value'),
     thinning: { samples: [], windows: [], longCalls: [] },
+    afterGaps: new Set(),
   };
 }
 

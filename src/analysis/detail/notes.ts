@@ -7,9 +7,14 @@ import type { Shortfall } from './rank-detail.js';
 
 const FEWER_RANKS = 'Report again with --rank for fewer ranks.';
 const NARROWER = 'Report again with --from, --to or --rank for every event of a stretch.';
+const SHORTER = 'Report again with --from or --to to place each call.';
 const LARGER_BUDGET = 'Record with a larger --budget to keep more.';
 
 const EXPLANATIONS: Record<Shortfall, Partial<Record<DetailPart, string>>> = {
+  'unread-calls': {
+    heatmap: `In so long a run, the time in MPI is exact for each period of the totals (up to 1/64 of the time so far), and is placed within it by samples. ${SHORTER}`,
+    traffic: `In so long a run, messages are spread evenly over each period of the totals. ${SHORTER}`,
+  },
   'thinned-calls': {
     heatmap: `The recording kept only some MPI calls. The others' time is exact for each period of the totals (up to 1/64 of the time so far), and is placed within it by samples. ${LARGER_BUDGET}`,
     timeline: `The recording kept every MPI call only for a while, and then in short windows. ${LARGER_BUDGET}`,

@@ -90,19 +90,28 @@ export function addPathTimes(
     return isSelected ? (foldedStacks[samples.stack.get(row)] as number) : -1;
   };
 
-  pieces.reserve(samples.time.length);
   const sampled = new Float64Array(self.length);
   for (let row = 0; row < samples.time.length; row++) {
     const stack = stackOf(row);
     if (stack >= 0) (sampled[stack] as number) += samples.cpuNs.get(row);
   }
+  // By path: its last piece, to which a sample in the same bin is added.
+  const lastPieces = new Int32Array(table.data.parent.length).fill(-1);
   for (let row = 0; row < samples.time.length; row++) {
     const stack = stackOf(row);
     if (stack < 0) continue;
     const ns = samples.cpuNs.get(row) * ((self[stack] as number) / (sampled[stack] as number));
     const bin = binOf(axis, clock.time(samples.time.get(row)));
+    if (!(ns > 0)) continue;
+    const path = paths[stack] as number;
+    const last = lastPieces[path] as number;
     // A sample may stand for more time than its bin has.
-    if (ns > 0) pieces.add(paths[stack] as number, bin, bin, ns, Math.max(1, ns / axis.binNs));
+    const blur = Math.max(1, ns / axis.binNs);
+    if (last >= 0 && pieces.first(last) === bin && pieces.blur(last) === blur) pieces.increase(last, ns);
+    else {
+      lastPieces[path] = pieces.length;
+      pieces.add(path, bin, bin, ns, blur);
+    }
   }
 
   const totals = profile.totals.samples;

@@ -26,6 +26,10 @@ export class Pieces {
     this.values[at + 4] = blur;
   }
 
+  increase(at: number, amount: number): void {
+    (this.values[at * FIELDS + 3] as number) += amount;
+  }
+
   /** Makes room for `count` more, which saves copying. */
   reserve(count: number): void {
     const needed = (this.length + count) * FIELDS;

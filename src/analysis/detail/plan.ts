@@ -1,7 +1,8 @@
 /** What bounds a Detail, and what all ranks must agree on before theirs are worked out apart. It is plain data. */
 import type { RankRows, TimeAxis } from '../../model/detail.js';
+import type { CloseUps } from '../../model/profile.js';
 import type { Nanoseconds, Rank, RunTime, TimeSpan } from '../../model/units.js';
-import { type ClockError, type Clocks, corrected, TRUE_CLOCK } from '../waits/clock-fit.js';
+import { type ClockError, type Clocks, corrected, TRUE_CLOCK, uncorrected } from '../waits/clock-fit.js';
 
 /** What bounds a Detail. Together they keep it under 13 MB of the page, which test/detail/size.test.ts checks. */
 export const LIMITS = {
@@ -121,6 +122,26 @@ export function laneBudget(
   limit: 'lanes' | 'segments' | 'messageEnds',
 ): number {
   return plan.laneRanks.includes(rank) ? Math.floor(plan.limits[limit] / plan.laneRanks.length) : 0;
+}
+
+/** A bin this long has samples enough to place the time in MPI without its calls. */
+const WELL_SAMPLED_NS = 0.5e9;
+
+/** Undefined where all of a process's calls are needed. It began at `offset`. */
+export function closeUpsOf(
+  plan: DetailPlan,
+  rank: Rank,
+  host: string,
+  offset: RunTime,
+): CloseUps | undefined {
+  const { axis, anchors, clocks } = plan;
+  if (axis.binNs < WELL_SAMPLED_NS) return undefined;
+  const clock = clocks.find((each) => each.host === host) ?? TRUE_CLOCK;
+  return {
+    anchors: anchors.map((anchor) => uncorrected(clock, anchor) - offset),
+    callsASide: laneBudget(plan, rank, 'segments') / anchors.length,
+    longNs: axis.binNs,
+  };
 }
 
 /** Turns a process's own times into the axis's. */

@@ -8,6 +8,7 @@ import type { PieceData } from './pieces.js';
 
 /** Why a part of the Detail is less than the whole run. notes.ts explains each. */
 export type Shortfall =
+  | 'unread-calls'
   | 'thinned-calls'
   | 'thinned-samples'
   | 'thinned-gpu'

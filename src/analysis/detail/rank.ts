@@ -44,6 +44,7 @@ class RankDetailer {
       .map((work) => new Device(work, this.activities, axis));
     for (const { allCallsUntil, allSamplesUntil, profile } of this.threads) {
       if (allCallsUntil < profile.span.end && profile.sites.length > 0) this.shortfalls.add('thinned-calls');
+      else if (profile.timeline.afterGaps.size > 0) this.shortfalls.add('unread-calls');
       if (allSamplesUntil < profile.span.end) this.shortfalls.add('thinned-samples');
       if (profile.gpu.losses.wholeUntil < profile.span.end) this.shortfalls.add('thinned-gpu');
     }

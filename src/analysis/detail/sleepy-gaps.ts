@@ -33,6 +33,7 @@ export function findSleepyGaps(rows: ThreadRows, periodNs: Nanoseconds): (step: 
     const start = calls.exit.get(rows.calls[step - 1] as number);
     const end = calls.enter.get(rows.calls[step] as number);
     if (end > wholeUntil) break;
+    if (timeline.afterGaps.size > 0 && timeline.afterGaps.has(rows.calls[step] as number)) continue;
     const pool = getOrCreate(pools, keyOf(step), () => ({ expected: 0, variance: 0, seen: 0 }));
     const expected = Math.max(0, end - start) / periodNs;
     const chance = Math.min(1, expected);

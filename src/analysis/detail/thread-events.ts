@@ -32,6 +32,7 @@ export function pickSteps(
   most: number,
   { anchors, axis }: DetailPlan,
 ): Steps {
+  const { afterGaps } = profile.timeline;
   const { exit, inWindow } = profile.timeline.calls;
   const endOf = (step: number): RunTime =>
     step < calls.length ? Math.round(clock.time(exit.get(calls[step] as number))) : Number.POSITIVE_INFINITY;
@@ -59,6 +60,7 @@ export function pickSteps(
   for (let step = 0, start = life.start; step <= calls.length; step++) {
     const end = Math.min(life.end, endOf(step));
     if (end - start >= axis.binNs) picked[step] = 1;
+    if (afterGaps.size > 0 && afterGaps.has(calls[step] as number)) picked[step] = 0;
     if (end < start || start === life.end) picked[step] = 0;
     else if (picked[step]) addSpan(steps.spans, start, end);
     else steps.isAll = false;
@@ -173,6 +175,16 @@ class EventWriter {
     this.until = Math.max(this.until, end);
   }
 
+  /** Those of steps that were not picked. */
+  private passSamples(until: ProcessTime): void {
+    const { time, cpuNs } = this.rows.profile.timeline.samples;
+    const { samples } = this.rows;
+    let next = this.nextSample;
+    while (next < samples.length && time.get(samples[next] as number) <= until) next++;
+    if (next > this.nextSample) this.sampleNs = cpuNs.get(samples[next - 1] as number);
+    this.nextSample = next;
+  }
+
   /** The next sample or stall, if it comes by `end`. */
   private nextSighting(end: ProcessTime): Sighting | null {
     const { samples, stalls } = this.rows.profile.timeline;
@@ -195,6 +207,7 @@ class EventWriter {
    */
   private fillGap(end: ProcessTime): void {
     const sampledEnd = Math.min(end, this.rows.allSamplesUntil);
+    this.passSamples(Math.min(this.until, sampledEnd));
     let start = this.until;
     let until = start;
     let activity = this.unsampled;

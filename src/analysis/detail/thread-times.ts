@@ -79,7 +79,7 @@ function fillIn(mpi: Series, sampledMpi: Series, period: TimeSpan, ns: Nanosecon
 /** For each period of the totals, in order: the time in MPI that the timeline has no calls for. */
 function missingByPeriod(rows: ThreadRows): (TimeSpan & { ns: Nanoseconds })[] {
   const { span, totals, timeline } = rows.profile;
-  const isWhole = rows.allCallsUntil >= span.end;
+  const isWhole = rows.allCallsUntil >= span.end && timeline.afterGaps.size === 0;
   const periods: (TimeSpan & { ns: Nanoseconds })[] = [];
   for (const row of rows.callTotals) {
     if (isWhole && totals.calls.bucket.get(row) !== EMPTY_POLLS) continue;

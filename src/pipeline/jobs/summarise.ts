@@ -1,6 +1,6 @@
 /** Reads some ranks one at a time, and keeps only what analyses or the page need. */
 import { serialize } from 'node:v8';
-import type { DetailPlan } from '../../analysis/detail/plan.js';
+import { closeUpsOf, type DetailPlan } from '../../analysis/detail/plan.js';
 import { detailOfRank } from '../../analysis/detail/rank.js';
 import type { RankDetail } from '../../analysis/detail/rank-detail.js';
 import { nameProfile } from '../../analysis/named-profile.js';
@@ -9,6 +9,7 @@ import { emptySummary, mergeSummaries, summariseRank } from '../../analysis/summ
 import { type Dictionary, DictionaryBuilder, describeSource } from '../../analysis/waits/source.js';
 import type { Names } from '../../model/names.js';
 import type { ProcessInfo } from '../../model/process.js';
+import type { CloseUps } from '../../model/profile.js';
 import type { Rank } from '../../model/units.js';
 import type { Depth } from '../../sources/recording/measurements.js';
 import { readAfterScan } from '../../sources/recording/process-file.js';
@@ -29,8 +30,9 @@ export function readProcess(
   header: ProcessInfo,
   rank: Rank,
   { names, startEpochNs, selection, depth }: Reading,
+  closeUps?: CloseUps,
 ): { profile: SelectedProfile; index: TimelineIndex } {
-  const { profile, index } = readAfterScan(header, depth);
+  const { profile, index } = readAfterScan(header, depth, closeUps);
   const offset = Number(header.startEpochNs - startEpochNs);
   return { profile: select(nameProfile(profile, names, rank, offset), selection), index };
 }
@@ -102,7 +104,13 @@ export function detailRanks(
 ): RankDetail[] {
   const reading: Reading = { names: namesIn(table), startEpochNs, selection, depth: 'timeline' };
   return ranks.map(([rank, headers]) => {
-    const profiles = headers.map((header) => readProcess(header, rank, reading).profile);
+    const profiles = headers.map((header) => {
+      const offset = Number(header.startEpochNs - startEpochNs);
+      // Totals for a part of the run are summed from its calls.
+      const closeUps =
+        depthFor(selection) === 'sums' ? closeUpsOf(plan, rank, header.host, offset) : undefined;
+      return readProcess(header, rank, reading, closeUps).profile;
+    });
     return detailOfRank(profiles, rank, plan);
   });
 }

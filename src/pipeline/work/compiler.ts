@@ -4,6 +4,8 @@ import { setFlagsFromString } from 'node:v8';
 /** They make compiling cheaper by more than they slow the code. */
 const OPTIONS = [
   '--max-inlined-bytecode-size-cumulative=50',
+  // Functions up to this size are inlined all the same, as `Column.push` must be.
+  '--max-inlined-bytecode-size-small=80',
   '--no-turbo-loop-peeling',
   '--no-turbo-inline-array-builtins',
 ];

@@ -92,7 +92,8 @@ export class Runner {
   }
 
   private stored<Name extends JobName>({ slot, shards }: Step<Name>, index: number): Output<Name> | null {
-    const bytes = slot === null ? null : this.cache?.read(`${slot}-${index}`, (shards[index] as Shard<Name>).key);
+    const bytes =
+      slot === null ? null : this.cache?.read(`${slot}-${index}`, (shards[index] as Shard<Name>).key);
     return bytes ? deserialize(bytes) : null;
   }
 

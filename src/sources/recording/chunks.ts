@@ -262,7 +262,7 @@ export function withChunkFile<Result>(
 }
 
 /** Runs `read`, and returns the damage that stopped it, if any did. */
-function damageIn(read: () => void): string | null {
+export function damageIn(read: () => void): string | null {
   try {
     read();
     return null;

@@ -21,6 +21,10 @@ export const ChunkKind = {
   cudaTimeline: 97,
 } as const;
 
+export function holdsCalls(chunkKind: number): boolean {
+  return chunkKind === ChunkKind.packedCalls || chunkKind === ChunkKind.calls;
+}
+
 export const RecordKind = {
   process: 1,
   variable: 2,

@@ -8,7 +8,7 @@ import { MAX_RANKS, type TimeSpan } from '../../model/units.js';
 import type { Chunk } from './chunks.js';
 import type { Definitions } from './definitions.js';
 import { Fields } from './fields.js';
-import { atMost, BUCKET_COUNT, ChunkKind, Damage, RecordKind } from './format.js';
+import { atMost, BUCKET_COUNT, ChunkKind, Damage, holdsCalls, RecordKind } from './format.js';
 import { optionalStackRow, peerRank, siteRow, stackRow } from './id-tables.js';
 import { readCounters, readUsage } from './machine.js';
 import { StandingReader } from './standing.js';
@@ -31,7 +31,7 @@ export class MeasurementReader {
   /** By the file's thread id: the tick at which its totals so far end. */
   private readonly totalsEnd = new Map<number, number>();
   private readonly standing: StandingReader;
-  private readonly timeline: TimelineReader | null;
+  readonly timeline: TimelineReader | null;
   /** Null while each period has rows of its own. */
   private readonly sums: TotalsBuilder | null;
   readonly indexer: TimelineIndexer;
@@ -39,6 +39,8 @@ export class MeasurementReader {
   constructor(
     private readonly definitions: Definitions,
     depth: Depth,
+    /** They are then only indexed. */
+    private readonly leavesCalls = false,
   ) {
     const { ids, clock, profile } = definitions;
     this.standing = new StandingReader(definitions);
@@ -57,7 +59,7 @@ export class MeasurementReader {
     const thread = this.definitions.profile.threads[row];
     if (thread === undefined) throw new Damage('it has measurements of a thread that it never describes');
     if (chunk.kind !== ChunkKind.totals) {
-      this.timeline?.read(chunk, row);
+      if (!(this.leavesCalls && holdsCalls(chunk.kind))) this.timeline?.read(chunk, row);
       this.indexer.add(chunk, row);
     } else if (chunk.start >= (this.totalsEnd.get(chunk.thread) ?? 0)) {
       this.readTotals(new Fields(chunk.payload), row, thread, chunk);

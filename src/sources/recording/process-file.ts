@@ -4,9 +4,10 @@ import { existsSync, statSync } from 'node:fs';
 import { hostname } from 'node:os';
 import { maxOf } from '../../model/collections.js';
 import type { FileView, ProcessInfo } from '../../model/process.js';
-import type { Profile } from '../../model/profile.js';
+import type { CloseUps, Profile } from '../../model/profile.js';
 import type { Numbering } from '../../model/spawn.js';
-import { type ChunkFile, CUT_SHORT, withChunkFile } from './chunks.js';
+import { type ChunkFile, CUT_SHORT, damageIn, withChunkFile } from './chunks.js';
+import { readCloseUps } from './close-ups.js';
 import { define } from './definitions.js';
 import { readFacts } from './facts.js';
 import { type Depth, MeasurementReader } from './measurements.js';
@@ -59,15 +60,24 @@ export interface IndexedProfile {
   index: TimelineIndex;
 }
 
-function readMeasured(path: string, file: ChunkFile, depth: Depth, numbering?: Numbering[]): IndexedProfile {
+function readMeasured(
+  path: string,
+  file: ChunkFile,
+  depth: Depth,
+  numbering?: Numbering[],
+  closeUps?: CloseUps,
+): IndexedProfile {
   file.holdInMemory();
   const definitions = define(path, readFacts(file), numbering);
-  const reader = new MeasurementReader(definitions, depth);
+  const reader = new MeasurementReader(definitions, depth, closeUps !== undefined);
   // Every chunk is asked for, so that every checksum is checked.
-  const damage = file.forEachChunk(
+  let damage = file.forEachChunk(
     () => true,
     (chunk) => reader.read(chunk),
   );
+  const index = reader.indexer.finish(path, file.view, definitions.ids);
+  const { timeline } = reader;
+  if (timeline && closeUps) damage = damageIn(() => readCloseUps(file, index, timeline, closeUps)) ?? damage;
 
   const { info, threads } = definitions.profile;
   if (damage !== null) {
@@ -75,10 +85,7 @@ function readMeasured(path: string, file: ChunkFile, depth: Depth, numbering?: N
     info.ending = null;
     info.duration = maxOf(threads, (thread) => thread.end, 0);
   }
-  return {
-    profile: definitions.profile,
-    index: reader.indexer.finish(path, file.view, definitions.ids),
-  };
+  return { profile: definitions.profile, index };
 }
 
 export function readProfile(path: string): Profile {
@@ -86,11 +93,15 @@ export function readProfile(path: string): Profile {
 }
 
 /** The profile of an outlined process, as it was then. */
-export function readAfterScan(header: ProcessInfo, depth: Depth): IndexedProfile {
+export function readAfterScan(header: ProcessInfo, depth: Depth, closeUps?: CloseUps): IndexedProfile {
   const { path, view } = header;
   // Only the timeline says when the members of a pool worked.
   if (depth === 'sums' && header.pool) return readAfterScan(header, 'timeline');
-  const read = withChunkFile(path, (file) => readMeasured(path, file, depth, header.numbering), view);
+  const read = withChunkFile(
+    path,
+    (file) => readMeasured(path, file, depth, header.numbering, closeUps),
+    view,
+  );
   const { info, scheduler, totals } = read.profile;
   if (header.pool) Object.assign(info, { pool: header.pool, ending: info.ending && header.ending });
   // Without totals by CPU, only the timeline says where threads ran.

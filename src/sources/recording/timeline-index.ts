@@ -6,7 +6,7 @@ import { clearTable, createTable, type Table } from '../../model/table.js';
 import type { TimeSpan } from '../../model/units.js';
 import { type Chunk, ChunkFile } from './chunks.js';
 import { type ClockPoints, TickClock } from './clock.js';
-import { ChunkKind } from './format.js';
+import { ChunkKind, holdsCalls } from './format.js';
 import type { IdTables } from './id-tables.js';
 import { unpackedBytes } from './packed-calls.js';
 import { TimelineReader } from './timeline.js';
@@ -47,12 +47,11 @@ export class TimelineIndexer {
   add({ kind, offset, payload, end, isProvisional }: Chunk, thread: number): void {
     if (isProvisional) return;
     const samples = kind === ChunkKind.stalls ? this.stalls : this.samples;
-    const isPacked = kind === ChunkKind.packedCalls;
-    const isCalls = isPacked || kind === ChunkKind.calls;
+    const isCalls = holdsCalls(kind);
     const list = getOrCreate(isCalls ? this.calls : samples, thread, emptyList);
     const before = list.end.length === 0 ? 0 : list.end.get(list.end.length - 1);
     list.offset.push(offset);
-    if (isCalls) list.bytes.push(isPacked ? unpackedBytes(payload) : payload.length);
+    if (isCalls) list.bytes.push(kind === ChunkKind.packedCalls ? unpackedBytes(payload) : payload.length);
     list.end.push(Math.max(before, this.clock.time(end)));
   }
 
