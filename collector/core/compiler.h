@@ -4,6 +4,7 @@
 #define EXPORTED __attribute__((visibility("default")))
 // Reached without a call into the loader, so it is safe in a signal handler.
 #define THREAD_LOCAL __thread __attribute__((tls_model("initial-exec")))
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 #define UNLIKELY(condition) __builtin_expect(!!(condition), 0)
 // Seldom run, so kept out of its callers, even those that inline all else.
 #define RARE __attribute__((noinline, cold))

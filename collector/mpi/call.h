@@ -61,12 +61,19 @@ ALWAYS_INLINE bool call_can_have_route(const struct call *call, enum family fami
          !call->function->is_persistent;
 }
 
+// Of a call that can have a route.
+ALWAYS_INLINE int call_rank(const struct call *call) {
+  return HAS(call, dest) ? INT(call, dest) : INT(call, source);
+}
+
+ALWAYS_INLINE int call_tag(const struct call *call) {
+  return HAS(call, dest) ? INT(call, sendtag) : INT(call, recvtag);
+}
+
 ALWAYS_INLINE struct route call_route_key(const struct call *call, const struct site *site) {
-  bool is_send = HAS(call, dest);
   return (struct route){.site = site,
                         .comm = ARGUMENT(call, comm),
-                        .rank = is_send ? INT(call, dest) : INT(call, source),
-                        .tag = is_send ? INT(call, sendtag) : INT(call, recvtag)};
+                        .rank_and_tag = (uint64_t)call_rank(call) << 32 | (uint32_t)call_tag(call)};
 }
 
 typedef void hook(struct call *call);

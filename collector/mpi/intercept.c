@@ -119,6 +119,12 @@ RARE static void after_failure(struct call call) {
   after(&call, hooks_by_family[call.function->family].failed, false);
 }
 
+RARE static void after_routed_failure(const struct mpi_function *function, word *arguments,
+                                      struct mpi_thread *mpi, struct communicator *communicator) {
+  after_failure(
+      (struct call){.function = function, .arguments = arguments, .mpi = mpi, .communicator = communicator});
+}
+
 RARE static void start_world(bool is_init, ticks_t enter, ticks_t exit) {
   bool is_locked = world_lock();
   if ((!world.is_known || is_init) && world_start(is_init ? exit : enter)) {
@@ -203,7 +209,7 @@ ALWAYS_INLINE int measure_routed(struct call *call, enum family family, struct s
   call->communicator = call->route->communicator;
   int result = time_call(call, family, site, active, next);
   if (UNLIKELY(result != MPI_OK)) {
-    after_failure(*call);
+    after_routed_failure(call->function, call->arguments, call->mpi, call->communicator);
   } else {
     bool is_locked = world_lock();
     routed_after(call);
@@ -216,12 +222,6 @@ ALWAYS_INLINE int measure_routed(struct call *call, enum family family, struct s
 
 ALWAYS_INLINE int measure(struct call *call, enum family family, struct site *site,
                           struct active_call *active, void *next) {
-  if (call_can_have_route(call, family)) {
-    struct route key = call_route_key(call, site);
-    call->route = routes_find(&call->mpi->routes, &key);
-    if (call->route)
-      return measure_routed(call, family, site, active, next);
-  }
   const struct hooks *hooks = &hooks_by_family[family];
   if (abi)
     before(call, hooks->before);
@@ -258,6 +258,12 @@ static bool is_nested(const struct thread *thread, uintptr_t stack_pointer) {
          arch_call_is_live(outer_stack, mpi_of(thread)->outer_return_address);
 }
 
+ALWAYS_INLINE int leave(struct thread *thread, const struct call *call, int result) {
+  thread->call_ticks += call->exit - call->enter;
+  STORE(thread->call.wrapper_stack, 0);
+  return result;
+}
+
 // `family` is the function's. A quick function names it, so that its hooks are known in time to be inlined.
 ALWAYS_INLINE int intercept(const struct mpi_function *function, enum family family, struct mpi_entry *entry,
                             word *arguments, uintptr_t return_address, uintptr_t stack_pointer,
@@ -283,11 +289,16 @@ ALWAYS_INLINE int intercept(const struct mpi_function *function, enum family fam
   STORE(active->since, 0);
   mpi->outer_return_address = return_address;
   STORE(active->wrapper_stack, stack_pointer);
+  // A call of its own, which the compiler can keep in registers.
+  struct call routed = {.function = function, .arguments = arguments, .mpi = mpi};
+  if (call_can_have_route(&routed, family)) {
+    struct route key = call_route_key(&routed, site);
+    routed.route = routes_find(&mpi->routes, &key);
+    if (LIKELY(routed.route))
+      return leave(thread, &routed, measure_routed(&routed, family, site, active, next));
+  }
   struct call call = {.function = function, .arguments = arguments, .mpi = mpi};
-  int result = measure(&call, family, site, active, next);
-  thread->call_ticks += call.exit - call.enter;
-  STORE(active->wrapper_stack, 0);
-  return result;
+  return leave(thread, &call, measure(&call, family, site, active, next));
 }
 
 // A session that opens or closes while MPI is in use is not the program's start or end. An accumulation that

@@ -60,7 +60,7 @@ void routed_after(struct call *call) {
   struct operation message = {.kind = is_send ? OPERATION_SEND : OPERATION_RECEIVE,
                               .communicator = call->communicator,
                               .peer = call->route->channel->peer,
-                              .tag = call->route->tag,
+                              .tag = call_tag(call),
                               .bytes = is_send ? abi_bytes(COUNT(call, count), HANDLE(call, type)) : 0};
   operation_submit(call, &message, abi->status_ignore);
 }
@@ -72,10 +72,10 @@ void remember_route(struct call *call) {
   if (!call->communicator || (!is_send && has_wildcard(call)))
     return;
   struct route route = call_route_key(call, mpi->last_call.site);
-  int peer = communicator_peer(call->communicator, route.rank);
+  int peer = communicator_peer(call->communicator, call_rank(call));
   route.communicator_changes = communicator_changes;
   route.communicator = call->communicator;
-  route.channel = channels_find(call->communicator, is_send ? OUTGOING : INCOMING, peer, route.tag);
+  route.channel = channels_find(call->communicator, is_send ? OUTGOING : INCOMING, peer, call_tag(call));
   route.totals = is_send ? operation_totals_of(mpi, peer, false) : NULL;
   if (route.channel && (route.totals || !is_send))
     *routes_slot(&mpi->routes, &route) = route;

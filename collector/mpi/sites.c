@@ -111,9 +111,8 @@ static void leave_binding_frame(const struct return_point *point, struct caller 
     memcpy(&caller->frame_pointer, frame + point->frame_pointer_offset, sizeof(uintptr_t));
 }
 
-// Not inlined, so that the wrappers stay as small as they are for C and Fortran.
-__attribute__((noinline)) static struct site *
-python_site(struct mpi_thread *mpi, const struct mpi_function *function, const struct return_point *point) {
+static struct site *python_site(struct mpi_thread *mpi, const struct mpi_function *function,
+                                const struct return_point *point) {
   frame_t frame = call_site_frame(current_thread, point->python);
   frame = frame ? frame : point->native_frame;
   struct site *site = (struct site *)map_get(&mpi->sites_by_frame, frame, function->id);
@@ -126,12 +125,22 @@ look_up(struct mpi_thread *mpi, const struct mpi_function *function, const struc
   return point && point->unloads_seen == LOAD(unload_count) ? point : learn(mpi, function, *caller, point);
 }
 
-struct site *sites_find(struct mpi_thread *mpi, const struct mpi_function *function, struct caller *caller) {
+static struct return_point **recent_point(struct mpi_thread *mpi, const struct caller *caller) {
+  return &mpi->recent_points[caller->return_address % RECENT_POINTS];
+}
+
+static bool is_current(const struct return_point *point, const struct mpi_function *function,
+                       const struct caller *caller) {
+  return point && point->address == caller->return_address && point->function == function &&
+         point->unloads_seen == LOAD(unload_count);
+}
+
+__attribute__((noinline)) static struct site *
+find_beyond_bindings(struct mpi_thread *mpi, const struct mpi_function *function, struct caller *caller) {
   for (int depth = 0; depth < MAX_BINDING_FRAMES; depth++) {
-    struct return_point **recent = &mpi->recent_points[caller->return_address % RECENT_POINTS];
+    struct return_point **recent = recent_point(mpi, caller);
     struct return_point *point = *recent;
-    if (UNLIKELY(!point || point->address != caller->return_address || point->function != function ||
-                 point->unloads_seen != LOAD(unload_count)))
+    if (UNLIKELY(!is_current(point, function, caller)))
       point = *recent = look_up(mpi, function, caller);
     if (!point || point->site)
       return point ? point->site : NULL;
@@ -140,4 +149,11 @@ struct site *sites_find(struct mpi_thread *mpi, const struct mpi_function *funct
     leave_binding_frame(point, caller);
   }
   return site_at(mpi, function, frame_make(MODULE_UNKNOWN, 0));
+}
+
+struct site *sites_find(struct mpi_thread *mpi, const struct mpi_function *function, struct caller *caller) {
+  const struct return_point *point = *recent_point(mpi, caller);
+  return LIKELY(is_current(point, function, caller) && point->site)
+             ? point->site
+             : find_beyond_bindings(mpi, function, caller);
 }
