@@ -15,6 +15,9 @@ struct thread_clocks {
   // The thread reads these itself: it may have run another program before, and can't be asked once it has
   // gone.
   struct thread_usage at_start, at_end;
+  // As of `cpu_ns`.
+  struct thread_usage usage;
+  bool has_usage, has_run_queue;
 };
 
 static uint64_t ns_of(struct timeval time) {
@@ -60,14 +63,18 @@ static bool read_usage(const struct thread *thread, struct thread_usage *usage) 
   return true;
 }
 
-// Says whether the run-queue time is of now: a thread that has gone can't be asked, and keeps its last
-// figure.
-static bool read_scheduler(const struct thread *thread, struct thread_clocks *clocks) {
+// A thread that has gone can't be asked, and keeps its last run-queue time. One that has not run since it was
+// last asked, as MPI's helpers seldom do, has nothing new.
+static void read_clocks(const struct thread *thread, struct thread_clocks *clocks) {
   bool has_ended = thread->log.has_ended;
   uint64_t cpu_ns = has_ended ? thread->cpu_ns_at_end : clock_ns(thread->cpu_clock);
+  if (!has_ended && clocks->has_usage && cpu_ns - thread->cpu_ns_at_start == clocks->cpu_ns)
+    return;
   if (cpu_ns > thread->cpu_ns_at_start)
     clocks->cpu_ns = cpu_ns - thread->cpu_ns_at_start;
-  return !has_ended && scheduler_read_run_queue(thread->tid, &clocks->run_queue_ns);
+  clocks->has_run_queue = !has_ended && scheduler_read_run_queue(thread->tid, &clocks->run_queue_ns);
+  clocks->usage = (struct thread_usage){0};
+  clocks->has_usage = read_usage(thread, &clocks->usage);
 }
 
 static void write_position(struct buffer *totals, const struct thread *thread) {
@@ -82,13 +89,12 @@ static void write_state(struct buffer *totals, struct thread *thread, bool seal)
   if (!thread->log.has_ended)
     write_position(totals, thread);
   struct thread_clocks *clocks = clocks_of(thread);
-  bool has_run_queue = read_scheduler(thread, clocks);
-  struct thread_usage usage = {0};
-  bool has_usage = read_usage(thread, &usage);
+  read_clocks(thread, clocks);
+  struct thread_usage usage = clocks->usage;
   const struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   RECORD(totals, RECORD_THREAD_STATE, thread->log.has_ended, clocks->cpu_ns, clocks->run_queue_ns,
-         LOAD(sampler_of(thread)->ring.dropped), mpi ? LOAD(mpi->ring.dropped) : 0, has_run_queue, has_usage,
-         usage.user_ns, usage.system_ns, usage.minor_faults, usage.major_faults);
+         LOAD(sampler_of(thread)->ring.dropped), mpi ? LOAD(mpi->ring.dropped) : 0, clocks->has_run_queue,
+         clocks->has_usage, usage.user_ns, usage.system_ns, usage.minor_faults, usage.major_faults);
 }
 
 static void release_thread(struct thread *thread) {

@@ -19,7 +19,8 @@
 enum { GROWTH_STEP = 32, SMALLEST_STEP = 8 * 1024 * 1024, READINGS_PER_AGE = 16 };
 
 static const uint64_t shortest_look_gap_ns = 10 * NS_PER_MS;
-static const uint64_t longest_look_gap_ns = 100 * NS_PER_MS;
+static const uint64_t young_look_gap_ns = 100 * NS_PER_MS;
+static const uint64_t longest_look_gap_ns = 250 * NS_PER_MS;
 // A short run has few turns, so until this age there are readings between them.
 static const uint64_t young_ns = 8 * NS_PER_SECOND;
 static const uint64_t shortest_reading_gap_ns = 50 * NS_PER_MS;
@@ -111,6 +112,13 @@ static bool is_reading_due(void) {
   return age_ns < young_ns && gap_ns >= shortest_reading_gap_ns && gap_ns >= age_ns / READINGS_PER_AGE;
 }
 
+static uint64_t steady_gap_ns(void) {
+  uint64_t gap_ns = (clock_ns(CLOCK_MONOTONIC) - clock_first_anchor.monotonic_ns) / READINGS_PER_AGE;
+  if (gap_ns < young_look_gap_ns)
+    return young_look_gap_ns;
+  return gap_ns < longest_look_gap_ns ? gap_ns : longest_look_gap_ns;
+}
+
 static uint64_t look(struct buffer *facts) {
   RESET_BY_FORK static uint64_t gap_ns, last_bytes;
   strata_next_epoch();
@@ -133,7 +141,8 @@ static uint64_t look(struct buffer *facts) {
   bool grows_fast = bytes >= highest.bytes && bytes > last_bytes + step / 4;
   last_bytes = bytes;
   gap_ns = heap_watch_for_growth(4 * step) || grows_fast ? shortest_look_gap_ns : 2 * gap_ns;
-  return gap_ns = gap_ns && gap_ns < longest_look_gap_ns ? gap_ns : longest_look_gap_ns;
+  uint64_t steady_ns = steady_gap_ns();
+  return gap_ns = gap_ns && gap_ns < steady_ns ? gap_ns : steady_ns;
 }
 
 static void finish(struct buffer *facts) {

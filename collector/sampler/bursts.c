@@ -16,7 +16,7 @@
 #define ORDER_OF_BURSTS 45
 
 // The threads of a process run the same loops, so a few stand for all.
-enum { MAX_THREADS = 4, BURST_LENGTH = 4, CODE_WINDOW = 8192 };
+enum { MAX_THREADS = 4, BURST_LENGTH = 4, CODE_WINDOW = 8192, CODE_MARGIN = 3072 };
 
 // Periods vary, so that a sweep which repeats about once a period is not taken for a slow one.
 static const uint64_t shortest_period_ns = 150 * NS_PER_MS / 1000;
@@ -102,35 +102,41 @@ static void close_all(void) {
     close_event(thread);
 }
 
-// The thread has run on, and its library may be gone, so the code is copied through the kernel.
-static bool keep_addresses(const struct perf_sample *raw, struct loop_sample *sample) {
+// The thread has run on, and its library may be gone, so the code is copied through the kernel. `copied` is
+// what an earlier sample of the burst copied, which is nearly always enough.
+static bool keep_addresses(const struct perf_sample *raw, struct loop_sample *sample, struct range *copied) {
   static uint8_t code[CODE_WINDOW];
   static struct loop_path path;
   const struct module *module = modules_find(raw->address);
   if (!module)
     return false;
-  struct range window = {raw->address - CODE_WINDOW / 2, raw->address + CODE_WINDOW / 2};
-  window.start = range_holds(module->code, window.start) ? window.start : module->code.start;
-  window.end = range_holds(module->code, window.end) ? window.end : module->code.end;
-  if (!safe_read(code, window.start, window.end - window.start))
-    return false;
+  if (raw->address < copied->start + CODE_MARGIN || raw->address + CODE_MARGIN > copied->end) {
+    struct range window = {raw->address - CODE_WINDOW / 2, raw->address + CODE_WINDOW / 2};
+    window.start = range_holds(module->code, window.start) ? window.start : module->code.start;
+    window.end = range_holds(module->code, window.end) ? window.end : module->code.end;
+    *copied = (struct range){0};
+    if (!safe_read(code, window.start, window.end - window.start))
+      return false;
+    *copied = window;
+  }
   uint64_t registers[X86_REGISTER_COUNT];
   arch_order_perf_registers(raw->registers, registers);
   struct interrupted state = {
-      .address = raw->address, .registers = registers, .code = code, .code_range = window};
+      .address = raw->address, .registers = registers, .code = code, .code_range = *copied};
   sample->header.frame = frame_make(module->id, raw->address - module->bias);
   sample->header.count = (uint32_t)addresses_keep(&state, &path, sample->values);
   return sample->header.count > 0;
 }
 
-static void write_sample(struct buffer *facts, struct thread *thread, const struct perf_sample *raw) {
+static void write_sample(struct buffer *facts, struct thread *thread, const struct perf_sample *raw,
+                         struct range *copied) {
   static struct loop_sample sample;
   struct burst_state *burst = burst_of(thread);
   uint64_t gap_ns = raw->time_ns - burst->previous_ns;
   // A longer gap means that the thread lost its CPU, or was in the kernel.
   bool follows = gap_ns > burst->period_ns / 2 && gap_ns < burst->period_ns + burst->period_ns / 4;
   sample.header = (struct loop_sample_header){.time = burst->armed, .gap_ns = follows ? (uint32_t)gap_ns : 0};
-  bool is_in_loop = keep_addresses(raw, &sample);
+  bool is_in_loop = keep_addresses(raw, &sample, copied);
   if (is_in_loop)
     loop_records_write(facts, thread, &sample);
   burst->previous_ns = is_in_loop ? raw->time_ns : 0;
@@ -144,6 +150,7 @@ static void read_samples(struct buffer *facts, struct thread *thread) {
                       .pushed = LOAD(control->data_head),
                       .popped = control->data_tail};
   struct perf_sample raw;
+  struct range copied = {0};
   while (ring_length(&ring)) {
     uint64_t start = ring.popped;
     ring_pop(&ring, &raw.header, sizeof raw.header);
@@ -151,7 +158,7 @@ static void read_samples(struct buffer *facts, struct thread *thread) {
     burst->awaited -= is_sample && burst->awaited;
     if (is_sample && raw.header.size == sizeof raw) {
       ring_pop(&ring, &raw.address, sizeof raw - sizeof raw.header);
-      write_sample(facts, thread, &raw);
+      write_sample(facts, thread, &raw, &copied);
     }
     ring.popped = start + raw.header.size;
   }

@@ -92,13 +92,23 @@ void turn_empty_rings(void) {
   take_turn(TOTALS_NONE);
 }
 
-uint64_t turn_look_at_threads(void) {
-  uint64_t gap_ns = longest_look_gap_ns;
+// A look costs most in waking and in cold caches. So one that is nearly due comes with another, and the rest
+// wait for their own time. A subsystem that names no time looks whenever any other does.
+uint64_t turn_look_at_threads(uint64_t now_ns, bool is_forced) {
+  RESET_BY_FORK static struct { uint64_t nearly_ns, due_ns; } looks[ORDER_LIMIT];
+  uint64_t next_ns = now_ns + longest_look_gap_ns;
   for (size_t i = 0; i < subsystem_count; i++) {
-    uint64_t wanted_ns = subsystems[i]->look ? subsystems[i]->look(&facts) : UINT64_MAX;
-    gap_ns = wanted_ns < gap_ns ? wanted_ns : gap_ns;
+    if (!subsystems[i]->look)
+      continue;
+    if (is_forced || now_ns >= looks[i].nearly_ns) {
+      uint64_t gap_ns = subsystems[i]->look(&facts);
+      bool is_named = gap_ns < longest_look_gap_ns;
+      looks[i].nearly_ns = is_named ? now_ns + gap_ns - gap_ns / 3 : 0;
+      looks[i].due_ns = now_ns + (is_named ? gap_ns : longest_look_gap_ns);
+    }
+    next_ns = looks[i].due_ns < next_ns ? looks[i].due_ns : next_ns;
   }
-  return gap_ns;
+  return next_ns;
 }
 
 void turn_write_all(bool is_milestone) {

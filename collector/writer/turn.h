@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "writer/format.h"
@@ -14,9 +15,9 @@ void turn_empty_rings(void);
 // At a milestone, such as the end of MPI_Init, the totals are closed so that none straddles it.
 void turn_write_all(bool is_milestone);
 
-// Lets the subsystems look at the threads, and writes nothing yet. Returns the nanoseconds until it is due
-// again.
-uint64_t turn_look_at_threads(void);
+// Lets the subsystems that are due look at the threads, or all if it is forced, and writes nothing yet.
+// Returns when the next is due, by the monotonic clock.
+uint64_t turn_look_at_threads(uint64_t now_ns, bool is_forced);
 
 // The calling thread is about to end, and its descriptors with it. Another will take the next turn.
 void turn_leave_thread(void);

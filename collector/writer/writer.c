@@ -89,8 +89,9 @@ static bool take_turns(void) {
       continue;
     }
     // A flush comes at a milestone, and the time before it must not be given to what the threads do after.
-    if (is_flush || wishes & WISH_LOOK || now_ns >= next_look_ns)
-      next_look_ns = now_ns + turn_look_at_threads();
+    bool must_look = is_flush || wishes & WISH_LOOK;
+    if (must_look || now_ns >= next_look_ns)
+      next_look_ns = turn_look_at_threads(now_ns, must_look);
     if (is_due) {
       turn_write_all(is_flush);
       has_written = true;
