@@ -23,6 +23,7 @@ import type { OpenRun } from './open-run.js';
 import { type Matching, planWaits } from './plan-waits.js';
 import { replayChanges } from './replay.js';
 import { fingerprint } from './work/cache.js';
+import { decompress } from './work/compression.js';
 import { cutIntoShards, type Shard, type Step } from './work/runner.js';
 
 function checkSelection(run: Run, { ranks, from }: Selection): void {
@@ -138,7 +139,8 @@ export async function measure(
 
   // Only now, so that the threads and the summary don't need their memory at once.
   const summary = emptySummary();
-  for (const bytes of summaries.splice(0)) mergeSummaries(summary, unpackSummary(deserialize(bytes)));
+  for (const bytes of summaries.splice(0))
+    mergeSummaries(summary, unpackSummary(deserialize(decompress(bytes))));
   updateProcesses(summary, run, damageByPath);
   const ranks = matching.processes.map((packed) => unpack(packed).source.rank);
   const hasMpi = processesOf(run).some(({ world }) => world?.place);

@@ -134,8 +134,9 @@ export function findWaits(
     builder.lookBack(lane, from, source, clocks[lane.host] as ClockError, readLane);
   };
   const matched = matchSlice(tracing, input, builder);
-  const sums = sumSlice(matched.trace, matched.states, tracing.sites, lookBack);
-  const order = input.isForOrder ? examineSlice(matched, tracing.maxLegs) : null;
+  const { scratch } = matched.trace;
+  const sums = scratch.briefly(() => sumSlice(matched.trace, matched.states, tracing.sites, lookBack));
+  const order = input.isForOrder ? scratch.briefly(() => examineSlice(matched, tracing.maxLegs)) : null;
   return { sums, order, damage: lanes.damage };
 }
 

@@ -15,6 +15,7 @@ import type { Depth } from '../../sources/recording/measurements.js';
 import { readAfterScan } from '../../sources/recording/process-file.js';
 import type { TimelineIndex } from '../../sources/recording/timeline-index.js';
 import { type NameTable, namesIn } from '../name-table.js';
+import { compress } from '../work/compression.js';
 import { packSummary } from './packing.js';
 import { pack } from './trace-index.js';
 
@@ -44,7 +45,7 @@ export interface Summarising {
 }
 
 export interface RankShard {
-  /** A PackedSummary. It stays serialised until it is merged, which `reduce` never does. */
+  /** A PackedSummary. It stays serialised and compressed until it is merged, which `reduce` never does. */
   summary: Uint8Array;
   hasSelectedThread: boolean;
   dictionary: Dictionary;
@@ -91,7 +92,7 @@ export function summariseRanks(
     hasSelectedThread ||= profiles.some(({ isThreadSelected }) => isThreadSelected.includes(true));
   }
   return {
-    summary: serialize(packSummary(summary)),
+    summary: compress(serialize(packSummary(summary))),
     hasSelectedThread,
     dictionary: builder.dictionary,
     traceIndexes,

@@ -15,22 +15,18 @@ import {
 } from 'node:fs';
 import { homedir } from 'node:os';
 import { basename, join } from 'node:path';
-import { brotliCompressSync, brotliDecompressSync, constants as zlib } from 'node:zlib';
 import { describeFileError } from '../../model/errors.js';
 import { orNull, realPath } from '../../system/machine/host.js';
 import { isFreeOrOurs, peek } from '../../system/own-files.js';
 import { replaceFileSync } from '../../system/replace-file.js';
 import { ROOT } from '../../system/root.js';
+import { compress, decompress, LARGEST_RESULT } from './compression.js';
 
 const CACHE_FOLDER = 'cache';
 const EXTENSION = '.shard';
 /** An entry is a digest, a tag and its compressed content. No text file has that byte there. */
 const DIGEST_BYTES = 20;
 const TAG = 0xff;
-/** It takes about as long as hashing and writing the bytes that it saves. */
-const QUICK_COMPRESSION = { params: { [zlib.BROTLI_PARAM_QUALITY]: 1 } };
-/** The most that Node reads at once. */
-const LARGEST_ENTRY = 2 ** 31 - 1;
 const KEPT_MS = 30 * 86_400_000;
 
 /** A short name for some plain values. It guards against accidents, not attacks. */
@@ -90,7 +86,7 @@ export class Cache {
 
   read(slot: string, key: string): Uint8Array | null {
     const compressed = this.find(slot, key);
-    return compressed && orNull(() => brotliDecompressSync(compressed, { maxOutputLength: LARGEST_ENTRY }));
+    return compressed && orNull(() => decompress(compressed));
   }
 
   has(slot: string, key: string): boolean {
@@ -99,7 +95,7 @@ export class Cache {
 
   /** Beside the recording, or else in the user's cache. A report does without, so failing is no error. */
   write(slot: string, key: string, content: Uint8Array): void {
-    const compressed = brotliCompressSync(content, QUICK_COMPRESSION);
+    const compressed = compress(content);
     const entry = Buffer.concat([this.digest(key, compressed), Uint8Array.of(TAG), compressed]);
     const whyNot = this.writeIn(this.beside, slot, entry);
     if (whyNot === null) return;
@@ -119,7 +115,7 @@ export class Cache {
   private readIn(folder: string, slot: string, key: string): Uint8Array | null {
     const path = join(folder, slot + EXTENSION);
     const status = orNull(() => statSync(path));
-    if (!status?.isFile() || status.size <= DIGEST_BYTES || status.size > LARGEST_ENTRY) return null;
+    if (!status?.isFile() || status.size <= DIGEST_BYTES || status.size > LARGEST_RESULT) return null;
     const entry = orNull(() => readFileSync(path));
     const content = entry?.subarray(DIGEST_BYTES + 1);
     return content && entry?.subarray(0, DIGEST_BYTES).equals(this.digest(key, content)) ? content : null;
