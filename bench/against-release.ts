@@ -5,9 +5,9 @@ import { median } from '../src/analysis/compare/noise.js';
 import { needsMpi } from '../test/support/mpi.js';
 import { tempDir } from '../test/support/ranklens.js';
 import { warning } from './doctor-logs.js';
-import { writeLog } from './doctor-scale.js';
+import { secondsOfGrep, writeLog } from './doctor-scale.js';
 import type { JobSize } from './generate/job.js';
-import { DATABASE_KINDS, writeDatabase } from './import-scale.js';
+import { DATABASE_KINDS, timeScan, writeDatabase } from './import-scale.js';
 import { percentOfMelt } from './melt-cost.js';
 import { addedToMessage } from './message.js';
 import { recordLammps } from './real-ranks.js';
@@ -16,8 +16,8 @@ import { type Benchmark, type ByTool, type Figure, figure, mapValues } from './s
 import { type Cost, costOf } from './support/cost.js';
 import { deleteCache, generated, LONG_RUN } from './support/generated.js';
 import { canRunMelt, longMelt } from './support/melt.js';
-import { buildRelease, RELEASE_COMMIT } from './support/release.js';
-import { interleaved, MPI, ranklensWith, runJob, type Version, versionAt } from './support/tools.js';
+import { buildRelease, generatedByRelease, RELEASE_COMMIT } from './support/release.js';
+import { interleaved, MPI, ranklensWith, runJob, TOOLS, type Version, versionAt } from './support/tools.js';
 
 const ROUNDS = 3;
 const CHOSEN = process.env.MEASURES?.split(',');
@@ -37,9 +37,17 @@ async function firstReport({ program }: Version, folder: string, ...options: str
   return costOf(['report', folder, ...options], [], program);
 }
 
+/** Each version reads the job in its own format. */
+async function foldersOf(versions: Version[], size: JobSize): Promise<(version: Version) => string> {
+  const folders = await interleaved(1, versions, async ({ name, program }) =>
+    name === 'release' ? generatedByRelease(program, size) : (await generated(size)).folder,
+  );
+  return ({ name }) => folders[name]?.[0] ?? '';
+}
+
 async function firstReports(versions: Version[], size: JobSize, rounds: number): Promise<ByTool<Cost[]>> {
-  const { folder } = await generated(size);
-  return interleaved(rounds, versions, (version) => firstReport(version, folder));
+  const folderOf = await foldersOf(versions, size);
+  return interleaved(rounds, versions, (version) => firstReport(version, folderOf(version)));
 }
 
 const MEASURES: Record<string, Measure> = {
@@ -47,12 +55,19 @@ const MEASURES: Record<string, Measure> = {
 
   async size(versions) {
     const command = await longMelt();
-    const sizes = await interleaved(1, versions, async (version) => {
+    const [recorded, reported]: [ByTool, ByTool] = [{}, {}];
+    for (const version of versions) {
       const job = await runJob(version, command);
+      recorded[version.name] = kilobytesARankSecond(job);
       await firstReport(version, job.folder);
-      return kilobytesARankSecond(job);
-    });
-    return compared('a melt, with its names and cache', 'kB a rank-second', mapValues(sizes, median), 0.5);
+      reported[version.name] = kilobytesARankSecond(job);
+    }
+    for (const perf of TOOLS.filter(({ name }) => name === 'perf'))
+      recorded.perf = kilobytesARankSecond(await runJob(perf, command));
+    return [
+      ...compared("a melt's recording", 'kB a rank-second', recorded, 0.5),
+      ...compared('with the names and cache that a report adds', 'kB a rank-second', reported, 0.5),
+    ];
   },
 
   async report(versions) {
@@ -84,9 +99,10 @@ const MEASURES: Record<string, Measure> = {
   },
 
   async page(versions) {
-    const { folder } = await generated(LONG_RUN);
+    const folderOf = await foldersOf(versions, LONG_RUN);
     const html = ['--format', 'html', '-o', join(tempDir('page'), 'page.html')];
-    const ratios = await interleaved(1, versions, async (version) => {
+    const ratios = await interleaved(ROUNDS, versions, async (version) => {
+      const folder = folderOf(version);
       const text = await firstReport(version, folder);
       return (await firstReport(version, folder, ...html)).seconds / text.seconds;
     });
@@ -99,8 +115,9 @@ const MEASURES: Record<string, Measure> = {
     for (const [name, kinds] of Object.entries(DATABASE_KINDS)) {
       const path = writeDatabase(5_000_000, kinds);
       const costs = await interleaved(1, versions, ({ program }) => costOf(['report', path], [], program));
+      const scan = figure("  SQLite's own scan", 's', timeScan(path, kinds));
       rmSync(path);
-      figures.push(...compared(`5 million ${name}`, 's', secondsOf(costs), 0.33));
+      figures.push(...compared(`5 million ${name}`, 's', secondsOf(costs), 0.33), scan);
     }
     return figures;
   },
@@ -109,8 +126,9 @@ const MEASURES: Record<string, Measure> = {
     const path = join(tempDir('doctor'), 'log');
     writeLog(path, warning, 1000);
     const costs = await interleaved(1, versions, ({ program }) => costOf(['doctor', path], [], program));
+    const grep = figure('  grep', 's', await secondsOfGrep(path));
     rmSync(path);
-    return compared('doctor on 1 GB of lines that all differ', 's', secondsOf(costs), 0.25);
+    return [...compared('doctor on 1 GB of lines that all differ', 's', secondsOf(costs), 0.25), grep];
   },
 
   cost: async (versions) => compared('cost on a melt', '%', await percentOfMelt(versions), 1),
@@ -118,8 +136,8 @@ const MEASURES: Record<string, Measure> = {
 
 export const againstRelease: Benchmark = {
   name: 'against-release',
-  method: `this version and ${RELEASE_COMMIT} in turn, by the methods of the other benchmarks, which have the peers. Reports of 120 ranks
-are medians of ${ROUNDS}. MEASURES picks some of: ${Object.keys(MEASURES)}.`,
+  method: `this version and ${RELEASE_COMMIT} in turn, by the methods of the other benchmarks. message and sample-rate have more
+peers. Reports and pages of 120 ranks are medians of ${ROUNDS}. MEASURES picks some of: ${Object.keys(MEASURES)}.`,
   canRun: () => needsMpi(MPI) && canRunMelt(),
   async measure() {
     const versions = [versionAt('release', await buildRelease()), ranklensWith()];

@@ -21,7 +21,7 @@ export function writeLog(path: string, lineAt: (at: number) => string, megabytes
 }
 
 /** What a user would do without doctor. */
-async function secondsOfGrep(path: string): Promise<number> {
+export async function secondsOfGrep(path: string): Promise<number> {
   const start = performance.now();
   await run(['grep', '-ciE', 'error|fail|fatal|abort|killed|signal', path], { timeoutSeconds: 3600 });
   return (performance.now() - start) / 1000;

@@ -55,7 +55,7 @@ export function writeDatabase(rows: number, kinds: typeof STEP): string {
 }
 
 /** The least that an import can take: SQLite decodes every value of the tables, and hands over none. */
-function timeScan(path: string, kinds: typeof STEP): number {
+export function timeScan(path: string, kinds: typeof STEP): number {
   const database = new Database(path);
   const start = performance.now();
   for (const [kind] of kinds) {

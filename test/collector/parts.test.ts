@@ -3,10 +3,7 @@ import { describe, expect, it } from 'vitest';
 import { needs } from '../support/needs.js';
 import { build } from '../support/programs.js';
 import { mustRun, ROOT, run, tempDir } from '../support/ranklens.js';
-import { expectUnwindsAsLibgcc, source, UNWINDER, withParts } from './support.js';
-
-// A position-independent program can land on the address sanitizer's heap, where kernels randomise widely.
-const SANITIZED = ['-O1', '-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-no-pie'];
+import { expectUnwindsAsLibgcc, SANITIZED, source, UNWINDER, withParts } from './support.js';
 
 describe
   .skipIf(!needs('gcc', 'clang', 'objcopy'))

@@ -7,6 +7,9 @@ const COLLECTOR = join(ROOT, 'collector');
 
 export const source = (name: string): string => join(import.meta.dirname, 'programs', name);
 
+// A position-independent program can land on the address sanitizer's heap, where kernels randomise widely.
+export const SANITIZED = ['-O1', '-fsanitize=address,undefined', '-fno-sanitize-recover=all', '-no-pie'];
+
 /** Compiler arguments that add these of the collector's files to a program. */
 export function withParts(...files: string[]): string[] {
   return ['-D_GNU_SOURCE', '-I', COLLECTOR, ...files.map((file) => join(COLLECTOR, file))];

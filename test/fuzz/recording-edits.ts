@@ -20,9 +20,15 @@ function splitNumbers(bytes) {
   return fields.filter((field) => field.length > 0);
 }
 
-const NUMBERS_IN_A_ROW = { [ChunkKind.samples]: 4, [ChunkKind.stalls]: 3, [ChunkKind.cudaTimeline]: 1 };
+const NUMBERS_IN_A_ROW = {
+  [ChunkKind.samples]: 4,
+  [ChunkKind.stalls]: 3,
+  [ChunkKind.packedSamples]: 1,
+  [ChunkKind.packedCalls]: 1,
+  [ChunkKind.cudaTimeline]: 1,
+};
 
-/** Calls, samples, stalls and the numbers of CUDA's timeline are taken for records without a kind. */
+/** Calls, samples, stalls and the numbers of packed chunks and of CUDA's timeline are taken for records without a kind. */
 function parseRecords(chunkKind, payload) {
   const records = [];
   const reader = new Fields(payload);

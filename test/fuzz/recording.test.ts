@@ -38,7 +38,7 @@ async function recordPythonScript() {
 }
 
 const RECORDINGS = [
-  ...['format-1', 'hung', 'offload'].map((name) => [name, name]),
+  ...['format-1', 'format-2', 'hung', 'offload'].map((name) => [name, name]),
   ...(hasToolkits ? [['of CUDA', await recordCuda()]] : []),
   ...(needs(DEBIAN_PYTHON.path) ? [['of Python', await recordPythonScript()]] : []),
 ];

@@ -37,7 +37,7 @@ describe('input that is of no use', () => {
       () => folderWith('a.rlens', 'x'.repeat(99)),
       /does not start as a recording/,
     ],
-    ['a newer format', newerFormat, /format 99.*up to format 1\. Update ranklens/],
+    ['a newer format', newerFormat, /format 99.*up to format 2\. Update ranklens/],
   ])('gives one line and status 1: %s', async (_, makePath, message) => {
     const { status, stdout, stderr } = await ranklens(['report', makePath()]);
     expect({ status, stdout }).toEqual({ status: 1, stdout: '' });

@@ -1,11 +1,12 @@
 /** Measures a process's file by what decides the cost of reading it. */
-import { statSync } from 'node:fs';
 import { median } from '../../src/analysis/compare/noise.js';
+import { groupBy } from '../../src/model/collections.js';
 import { type Chunk, withChunkFile } from '../../src/sources/recording/chunks.js';
 import { Fields } from '../../src/sources/recording/fields.js';
-import { ChunkKind, RecordKind } from '../../src/sources/recording/format.js';
+import { ChunkKind, holdsCalls, RecordKind } from '../../src/sources/recording/format.js';
+import { readProfile } from '../../src/sources/recording/process-file.js';
 
-/** The ticks and calls of a call site, or the samples of a stack, by its id. */
+/** The calls of a call site in one bucket of duration, or the samples of a stack. */
 type Sums = Map<string, number>;
 
 function add(sums: Sums, key: string, amount: number): void {
@@ -17,12 +18,9 @@ export class Shape {
   readonly recordCounts = new Map<number, number>();
   readonly byTimeline: Sums = new Map();
   readonly byTotals: Sums = new Map();
-  private readonly depths = [0];
   private readonly sampleDepths: number[] = [];
   private readonly anchors: { ticks: number; seconds: number }[] = [];
-  private readonly rows = { stacks: [] as number[], calls: [] as number[] };
-  private readonly bytes = { samples: 0, calls: 0 };
-  private callCount = 0;
+  private rows = { stacks: [] as number[], calls: [] as number[] };
 
   constructor(private readonly path: string) {
     const damage = withChunkFile(path, (file) =>
@@ -32,6 +30,7 @@ export class Shape {
       ),
     );
     if (damage !== null) throw new Error(`${path}: ${damage}`);
+    this.readTimeline();
   }
 
   get seconds(): number {
@@ -50,10 +49,6 @@ export class Shape {
     const cadence = (kind: number) => median(this.spans(kind).map(({ start, end }) => end - start));
     const count = (kind: number) => this.recordCounts.get(kind) ?? 0;
     return {
-      'bytes a sample': this.bytes.samples / this.sampleDepths.length,
-      'bytes a call': this.bytes.calls / this.callCount,
-      'other bytes a second':
-        (statSync(this.path).size - this.bytes.samples - this.bytes.calls) / this.seconds,
       'samples a second': this.sampleDepths.length / this.seconds,
       'chunks a second': this.chunks.length / this.seconds,
       'seconds a chunk of samples': cadence(ChunkKind.samples),
@@ -72,59 +67,47 @@ export class Shape {
   }
 
   private read({ payload, ...chunk }: Chunk): void {
-    this.chunks.push(chunk);
-    const fields = new Fields(payload);
-    if (chunk.kind === ChunkKind.samples) this.readSamples(fields);
-    else if (chunk.kind === ChunkKind.calls) this.readCalls(fields);
-    else if (!chunk.isProvisional)
-      this.readRecords(fields, chunk.kind === ChunkKind.totals && chunk.thread === 0);
+    // Both versions of the format then have the same kinds.
+    const kind = holdsCalls(chunk.kind)
+      ? ChunkKind.calls
+      : chunk.kind === ChunkKind.packedSamples
+        ? ChunkKind.samples
+        : chunk.kind;
+    this.chunks.push({ ...chunk, kind });
+    if (kind !== ChunkKind.calls && kind !== ChunkKind.samples && !chunk.isProvisional)
+      this.readRecords(new Fields(payload));
   }
 
-  private readSamples(fields: Fields): void {
-    this.bytes.samples += fields.end;
-    while (fields.hasMore) {
-      const [, node = 0] = numbers(fields, 4);
-      this.sampleDepths.push(this.depths[node] ?? 0);
-      add(this.byTimeline, `samples of ${node}`, 1);
+  private readTimeline(): void {
+    const { timeline, stacks, totals } = readProfile(this.path);
+    const depthOf = (stack: number): number => (stack < 0 ? 0 : 1 + depthOf(stacks.parent.get(stack)));
+    const { samples, calls } = timeline;
+    for (const stack of samples.stack.toArray()) {
+      this.sampleDepths.push(depthOf(stack));
+      add(this.byTimeline, `samples of ${stack}`, 1);
     }
+    for (const [row, site] of calls.site.toArray().entries())
+      add(this.byTimeline, `calls of ${site} ${calls.bucket.get(row)}`, 1);
+    const mainRows = (table): number[] =>
+      [
+        ...groupBy(
+          [...table.end.toArray()].filter((_, row) => table.thread.get(row) === 0),
+          Number,
+        ).values(),
+      ].map(({ length }) => length);
+    this.rows = { stacks: mainRows(totals.samples), calls: mainRows(totals.calls) };
+    for (const [row, stack] of totals.samples.stack.toArray().entries())
+      add(this.byTotals, `samples of ${stack}`, totals.samples.count.get(row));
+    for (const [row, site] of totals.calls.site.toArray().entries())
+      add(this.byTotals, `calls of ${site} ${totals.calls.bucket.get(row)}`, totals.calls.count.get(row));
   }
 
-  private readCalls(fields: Fields): void {
-    this.bytes.calls += fields.end;
-    while (fields.hasMore) {
-      fields.enter();
-      const [, ticks = 0, siteAndFlags = 0] = numbers(fields, 3);
-      fields.leave();
-      this.callCount++;
-      add(this.byTimeline, `calls of ${siteAndFlags >> 3}`, 1);
-      add(this.byTimeline, `ticks of ${siteAndFlags >> 3}`, ticks);
-    }
-  }
-
-  private readRecords(fields: Fields, isMainPeriod: boolean): void {
-    const rows = { stacks: 0, calls: 0 };
+  private readRecords(fields: Fields): void {
     fields.forEachRecord((kind) => {
       this.recordCounts.set(kind, (this.recordCounts.get(kind) ?? 0) + 1);
-      if (kind === RecordKind.node) this.depths.push((this.depths[fields.number()] ?? 0) + 1);
-      else if (kind === RecordKind.anchor) {
-        const [ticks = 0, seconds = 0, ns = 0] = numbers(fields, 3);
-        this.anchors.push({ ticks, seconds: seconds + ns / 1e9 });
-      } else if (kind === RecordKind.sampleTotal) {
-        rows.stacks++;
-        add(this.byTotals, `samples of ${fields.number()}`, fields.number());
-      } else if (kind === RecordKind.callTotal) {
-        rows.calls++;
-        const [site, , calls = 0, ticks = 0] = numbers(fields, 4);
-        add(this.byTotals, `calls of ${site}`, calls);
-        add(this.byTotals, `ticks of ${site}`, ticks);
-      }
+      if (kind !== RecordKind.anchor) return;
+      const [ticks, seconds, ns] = [fields.number(), fields.number(), fields.number()];
+      this.anchors.push({ ticks, seconds: seconds + ns / 1e9 });
     });
-    if (!isMainPeriod) return;
-    this.rows.stacks.push(rows.stacks);
-    this.rows.calls.push(rows.calls);
   }
-}
-
-function numbers(fields: Fields, count: number): number[] {
-  return Array.from({ length: count }, () => fields.number());
 }
