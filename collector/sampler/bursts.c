@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 #include "core/settings.h"
-#include "sampler/loop_records.h"
+#include "sampler/loop_samples.h"
 #include "writer/budget.h"
 #include "writer/file.h"
 
@@ -138,7 +138,7 @@ static void write_sample(struct buffer *facts, struct thread *thread, const stru
   sample.header = (struct loop_sample_header){.time = burst->armed, .gap_ns = follows ? (uint32_t)gap_ns : 0};
   bool is_in_loop = keep_addresses(raw, &sample, copied);
   if (is_in_loop)
-    loop_records_write(facts, thread, &sample);
+    loop_records_write(facts, thread->id, &loops_of(thread)->log, &sample);
   burst->previous_ns = is_in_loop ? raw->time_ns : 0;
 }
 

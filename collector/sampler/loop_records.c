@@ -21,22 +21,23 @@ static uint64_t flags_of(const struct loop_sample_header *header) {
 }
 
 // Samples at nearby addresses have like values in their registers too, so the difference is stored.
-static int64_t *last_value(struct thread_loops *loops, frame_t frame, uint32_t place) {
+static int64_t *last_value(struct loop_log *log, frame_t frame, uint32_t place) {
   if (place < X86_REGISTER_COUNT)
-    return &loops->last_values[place];
+    return &log->last_values[place];
   uint64_t stored = place - X86_REGISTER_COUNT;
   uint64_t instruction = frame_address(frame) + (stored >> 1 ^ -(stored & 1));
-  return &loops->last_values[X86_REGISTER_COUNT + instruction % (REMEMBERED_VALUES - X86_REGISTER_COUNT)];
+  return &log->last_values[X86_REGISTER_COUNT + instruction % (REMEMBERED_VALUES - X86_REGISTER_COUNT)];
 }
 
-static void write_whole(struct buffer *facts, struct thread *thread, const struct loop_sample *sample) {
+static void write_whole(struct buffer *facts, uint32_t thread, struct loop_log *log,
+                        const struct loop_sample *sample) {
   const struct loop_sample_header *header = &sample->header;
   size_t mark = record_begin(facts, RECORD_LOOP_SAMPLE);
   buffer_frame(facts, header->frame);
-  NUMBERS(facts, header->periods, thread->id, header->time >> TIME_SHIFT, header->gap_ns, flags_of(header));
+  NUMBERS(facts, header->periods, thread, header->time >> TIME_SHIFT, header->gap_ns, flags_of(header));
   for (size_t i = 0; i < header->count; i++) {
     struct kept_value kept = sample->values[i];
-    int64_t *last = last_value(loops_of(thread), header->frame, kept.place);
+    int64_t *last = last_value(log, header->frame, kept.place);
     NUMBERS(facts, kept.place, zigzag(kept.value - *last));
     *last = kept.value;
   }
@@ -59,8 +60,8 @@ static void write_again(struct buffer *facts, const struct earlier_sample *earli
   record_end(facts, mark);
 }
 
-static uint64_t hash_places(const struct thread *thread, const struct loop_sample *sample) {
-  uint64_t hash = hash_mix(0, thread->id);
+static uint64_t hash_places(uint32_t thread, const struct loop_sample *sample) {
+  uint64_t hash = hash_mix(0, thread);
   for (size_t i = 0; i < sample->header.count; i++)
     hash = hash_mix(hash, sample->values[i].place);
   return hash;
@@ -75,7 +76,8 @@ static struct earlier_sample *add_earlier(const struct loop_sample_header *heade
   return added && map_put(&earlier_samples, header->frame, places, (uintptr_t)added) ? added : NULL;
 }
 
-void loop_records_write(struct buffer *facts, struct thread *thread, const struct loop_sample *sample) {
+void loop_records_write(struct buffer *facts, uint32_t thread, struct loop_log *log,
+                        const struct loop_sample *sample) {
   const struct loop_sample_header *header = &sample->header;
   size_t length = facts->length;
   uint64_t places = hash_places(thread, sample);
@@ -83,7 +85,7 @@ void loop_records_write(struct buffer *facts, struct thread *thread, const struc
   if (earlier) {
     write_again(facts, earlier, sample);
   } else {
-    write_whole(facts, thread, sample);
+    write_whole(facts, thread, log, sample);
     earlier = add_earlier(header, places);
   }
   if (earlier) {

@@ -1,7 +1,6 @@
 #include "sampler/loop_samples.h"
 
 #include "python/interpreter.h"
-#include "sampler/loop_records.h"
 #include "writer/budget.h"
 
 // A few dozen samples describe a loop. So each 256 bytes of code keep half as many each time that their count
@@ -87,7 +86,7 @@ static void drain_thread(const struct turn *turn, struct thread *thread) {
   while (ring_length(&loops->ring)) {
     ring_pop(&loops->ring, &sample.header, sizeof sample.header);
     ring_pop(&loops->ring, sample.values, sample.header.count * sizeof *sample.values);
-    loop_records_write(turn->facts, thread, &sample);
+    loop_records_write(turn->facts, thread->id, &loops->log, &sample);
   }
 }
 

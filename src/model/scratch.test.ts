@@ -8,8 +8,8 @@ it("gives brief work's memory to later work, as zeros, and leaves what was taken
   const [later, other] = scratch.briefly(() =>
     ['b', 'c'].map((name) => scratch.take(name, Float64Array, 50)),
   );
-  expect(later.buffer).toBe(brief.buffer);
-  expect(other.buffer).not.toBe(brief.buffer);
+  expect(later?.buffer).toBe(brief.buffer);
+  expect(other?.buffer).not.toBe(brief.buffer);
   expect(new Set(later)).toEqual(new Set([0]));
   expect(new Set(lasting)).toEqual(new Set([1]));
 });

@@ -20,13 +20,10 @@ static int64_t next(void) {
 }
 
 int main(void) {
-  static struct thread threads[THREADS];
-  static struct thread_loops loops[THREADS];
+  static struct loop_log logs[THREADS];
   static struct loop_sample sample;
   struct buffer facts = {0};
   for (int64_t id = 0; (id = next()) >= 0;) {
-    threads[id].id = (uint32_t)id;
-    threads[id].locals[ORDER_OF_LOOP_SAMPLES] = &loops[id];
     sample.header.frame = frame_make(MODULE_FIRST_FILE, (uint64_t)next());
     sample.header.periods = (uint64_t)next();
     sample.header.time = (ticks_t)next();
@@ -37,7 +34,7 @@ int main(void) {
       sample.values[i].place = (uint32_t)next();
       sample.values[i].value = next();
     }
-    loop_records_write(&facts, &threads[id], &sample);
+    loop_records_write(&facts, (uint32_t)id, &logs[id], &sample);
   }
   return fwrite(facts.block.data, 1, facts.length, stdout) != facts.length;
 }
