@@ -8,12 +8,12 @@
 #include "writer/budget.h"
 
 // Looks are frequent only while a working thread blocks, which is called watching. A long run has samples
-// enough, so gaps grow with the process's age, or with the time watched so far.
-static const uint64_t longest_gap_ns = 500 * NS_PER_MS;
+// enough, so those gaps grow with the time watched so far. The usual gap does not grow, since watching starts
+// only once a look has met a blocked thread, and a checkpoint may be brief.
 static const uint64_t usual_gap_ns = 100 * NS_PER_MS;
 static const uint64_t shortest_gap_ns = 5 * NS_PER_MS;
 static const uint64_t watch_length_ns = 300 * NS_PER_MS;
-enum { LOOKS_PER_AGE = 20, LOOKS_PER_WATCHED_TIME = 400 };
+enum { LOOKS_PER_WATCHED_TIME = 400 };
 
 // However many threads there are, looking takes at most one part in this many of a CPU.
 enum { COST_RATIO = 500, COST_RATIO_WHILE_WATCHING = 100 };
@@ -154,9 +154,7 @@ static uint64_t look_at_threads(struct buffer *facts) {
       watch_until_ns = now_ns + watch_length_ns;
 
   uint64_t cost_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID) - own_cpu_ns;
-  uint64_t age_ns = now_ns - clock_first_anchor.monotonic_ns;
-  uint64_t gap_ns = clamp(age_ns / LOOKS_PER_AGE, usual_gap_ns, longest_gap_ns);
-  gap_ns = clamp(cost_ns * COST_RATIO, gap_ns, NS_PER_SECOND);
+  uint64_t gap_ns = clamp(cost_ns * COST_RATIO, usual_gap_ns, NS_PER_SECOND);
   if (now_ns < watch_until_ns) {
     gap_ns = clamp(watched_ns / LOOKS_PER_WATCHED_TIME, shortest_gap_ns, usual_gap_ns);
     gap_ns = clamp(cost_ns * COST_RATIO_WHILE_WATCHING, gap_ns, NS_PER_SECOND);

@@ -98,8 +98,12 @@ static void drain_calls(const struct turn *turn, struct thread *thread) {
   static struct growable queued;
   struct mpi_thread *mpi = LOAD(thread->locals[ORDER_OF_MPI]);
   size_t length = mpi ? ring_length(&mpi->ring) : 0;
-  if (!length || !growable_reserve(&queued, length))
+  if (!length)
     return;
+  if (!growable_reserve(&queued, length)) {
+    turn->data->failed = true;
+    return;
+  }
   ring_pop(&mpi->ring, queued.data, length);
   size_t paid_until = turn->data->length + length;
   mpi->drained_until = packing_write(turn->data, thread->id, mpi->drained_until, queued.data, length);

@@ -142,15 +142,16 @@ describe.skipIf(!needs('gcc'))('packed calls', () => {
 });
 
 it.each([
-  ['repeats a call before its first', [0, 1, 0, 3], /repeats one that does not exist/],
-  ['begins with a repeat', [0, 0, 0], /repeats one that does not exist/],
-  ['names a stream that it lacks', [0, 1, 0, 0, 3, 1, 0, 0], /stream of messages that does not exist/],
-  ['has a receive posted before its first call', [0, 1, 0, 0, 7, 0, 5, 1, 1, 0, 1, 3], /posted by a call/],
-  ['has too many calls', [0, 1, 0, 0, 0, 1, 0, 3, ...Array(2 * 4095).fill(0)], /more than 4,096 calls/],
+  ['repeats a call before its first', [1e6, 1, 0, 3], /repeats one that does not exist/],
+  ['understates its size', [7, 1, 0, 0, 0, 1, 0, 3], /than its size allows/],
+  ['begins with a repeat', [1e6, 0, 0], /repeats one that does not exist/],
+  ['names a stream that it lacks', [1e6, 1, 0, 0, 3, 1, 0, 0], /stream of messages that does not exist/],
+  ['has a receive posted before its first call', [1e6, 1, 0, 0, 7, 0, 5, 1, 1, 0, 1, 3], /posted by a call/],
+  ['has too many calls', [1e6, 1, 0, 0, 0, 1, 0, 3, ...Array(2 * 4095).fill(0)], /more than 4,096 calls/],
   [
     'repeats a large call for nothing',
     [
-      0,
+      1e6,
       1,
       0,
       0,
@@ -168,10 +169,11 @@ it.each([
       3,
       ...Array(900).fill(0),
     ],
-    /more messages than its size allows/,
+    /more calls and messages than its size allows/,
   ],
 ])('a packed chunk that %s is damaged', (_, bytes, why) => {
-  const reading = () => read([{ kind: ChunkKind.packedCalls, start: 0, payload: Uint8Array.from(bytes) }]);
+  const payload = Uint8Array.from([...encode(bytes[0]), ...bytes.slice(1)]);
+  const reading = () => read([{ kind: ChunkKind.packedCalls, start: 0, payload }]);
   expect(reading).toThrow(Damage);
   expect(reading).toThrow(why);
 });

@@ -23,6 +23,9 @@ export interface CallReading {
 /** Above what packing can gain, so that a damaged length can't make work out of nothing. */
 const MAX_PACKING_RATIO = 128;
 
+/** The least that each takes unpacked. */
+const LEAST_BYTES = { call: 4, part: 3 };
+
 /** A measure of how much the chunk holds, which is the same for both versions of the format. */
 export function unpackedBytes(payload: Uint8Array): number {
   return Math.min(new Fields(payload).number(), MAX_PACKING_RATIO * payload.length);
@@ -121,9 +124,10 @@ export function unpackCalls(reading: CallReading, fields: Fields, thread: number
   const { clock, from, to } = reading;
   const { calls, parts } = reading.timeline;
   let partsLeft = LIMITS.packedPartsAByte * fields.end;
+  // Slices are cut by this size, so a chunk that understated it would fill the memory.
+  let bytesLeft = fields.number();
   let distance = 0;
   clearTables();
-  fields.number(); // see unpackedBytes
   for (let call = 0, ticks = start, exit = from; fields.hasMore && exit <= to; call++) {
     atMost(call + 1, LIMITS.packedCalls, 'calls in a chunk');
     const gapAndFlag = fields.number();
@@ -141,9 +145,15 @@ export function unpackCalls(reading: CallReading, fields: Fields, thread: number
     ticks = enter + duration;
     exit = clock.time(ticks);
 
+    const first = shapes.partsStart[shape] as number;
+    const end = shapes.partsEnd[shape] as number;
+    partsLeft -= end - first;
+    bytesLeft -= LEAST_BYTES.call + LEAST_BYTES.part * (end - first);
+    if (partsLeft < 0 || bytesLeft < 0)
+      throw new Damage('a chunk has more calls and messages than its size allows');
+
     const isWanted = exit >= from;
-    for (let part = shapes.partsStart[shape] as number; part < (shapes.partsEnd[shape] as number); part++) {
-      if (--partsLeft < 0) throw new Damage('a chunk has more messages than its size allows');
+    for (let part = first; part < end; part++) {
       streams.number.add(shapeParts.stream.get(part), shapeParts.step.get(part));
       if (isWanted) addPart(reading, part, call);
     }
