@@ -15,12 +15,9 @@ import { capitalise, describeNs, describeRanks } from '../../model/wording.js';
 import { balancingGainNs } from '../job-gain.js';
 import { describeLoss, RECORD_IT } from '../losses.js';
 import type { Rule, RunFacts } from '../rule.js';
-import { describeCostliestCall, describePlace, workersOf } from './shared.js';
+import { describeCostliestCall, describePlace, SHARED_CORE_SHARE, workersOf } from './shared.js';
 
-/** Ranks share cores when they wait for one this much of the time. */
-const SHARED_CORE_SHARE = 0.25;
-
-/** There, a rank stands out when it has this much more work than the mean, and more than sampling can explain. */
+/** On shared cores, a rank stands out when it has this much more work than the mean, and more than sampling can explain. */
 const STANDOUT_RATIO = 1.25;
 
 /** Of the gain: a function or a wait that accounts for less is no evidence. */

@@ -8,7 +8,7 @@ import { rangesOf } from '../../model/ranges.js';
 import { type Nanoseconds, type Rank, toSeconds } from '../../model/units.js';
 import { capitalise, describeCode, describeNs, describeRanks, describeShare } from '../../model/wording.js';
 import type { Claim, Rule, RunFacts } from '../rule.js';
-import { describePlace, workersOf } from './shared.js';
+import { describePlace, SHARED_CORE_SHARE, workersOf } from './shared.js';
 
 type Serialisation = Claim<'serialisation'>;
 
@@ -20,8 +20,6 @@ const MIN_MANAGER_SHARE = 0.7;
 const MAX_SERVING_SHARE = 0.8;
 /** Of the largest: a rank with less of the path is not named. */
 const NAMED_SHARE = 0.2;
-/** Of the run. Ranks that wait so long for a CPU could not work at once. */
-const SHARED_CORE_SHARE = 0.25;
 
 function pathByRank({ path }: OrderSummary): Map<Rank, Nanoseconds> {
   const byRank = new Map<Rank, Nanoseconds>();

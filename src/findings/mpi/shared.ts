@@ -8,6 +8,9 @@ import type { Nanoseconds, Rank } from '../../model/units.js';
 import { describeLine } from '../../model/wording.js';
 import type { RunFacts } from '../rule.js';
 
+/** Ranks share cores when they wait for one this much of the time. */
+export const SHARED_CORE_SHARE = 0.25;
+
 /** `solve, solver.f90:210`. */
 export function describePlace(location: FindingLocation): string {
   return [location.function, describeLine(location)].filter(Boolean).join(', ');
