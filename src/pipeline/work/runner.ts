@@ -32,7 +32,7 @@ export interface Step<Name extends JobName> {
 }
 
 /** Starting threads takes longer than reading this much does. */
-const MIN_BYTES_FOR_THREADS = 8e6;
+const MIN_BYTES_FOR_THREADS = 4e6;
 const THREAD_BYTES = 100e6;
 
 export class Runner {
