@@ -18,8 +18,6 @@ import {
 } from './support/tools.js';
 
 const LAUNCHES = 5;
-/** Two versions differ by a few nanoseconds, and two launches by more. */
-const LAUNCHES_FOR_A_RATIO = 15;
 const ROUNDS = 50;
 const TRIPS_A_ROUND = 5_000;
 const SHORT_WARM_UP = 20_000;
@@ -73,12 +71,9 @@ async function pingPong(tool: Tool, program: string, warmUpTrips: number): Promi
   return { seen: readings(job.stdout, 'seen-ns'), direct: readings(job.stdout, 'direct-ns') };
 }
 
-async function measureCase(
-  { label, source, tools, warmUpTrips, atMost }: Case,
-  count = LAUNCHES,
-): Promise<Figure[]> {
+async function measureCase({ label, source, tools, warmUpTrips, atMost }: Case): Promise<Figure[]> {
   const program = await compile(MPI, programSource(source), [programSource('ping_pong.c'), '-O2']);
-  const launches = await interleaved(count, tools, (tool) => pingPong(tool, program, warmUpTrips));
+  const launches = await interleaved(LAUNCHES, tools, (tool) => pingPong(tool, program, warmUpTrips));
   const best = mapValues(launches, (all) => least(all.flatMap(({ seen }) => seen)));
   // Taking off the bare run's difference removes the Fortran binding's own cost.
   const added = (pick: (rounds: number[]) => number): ByTool =>
@@ -92,7 +87,7 @@ async function measureCase(
 
 /** Nanoseconds in the mean round, from C, once the timeline is thinned. */
 export async function addedToMessage(tools: readonly Tool[]): Promise<ByTool> {
-  const figures = await measureCase({ ...(CASES[0] as Case), tools: [BARE, ...tools] }, LAUNCHES_FOR_A_RATIO);
+  const figures = await measureCase({ ...(CASES[0] as Case), tools: [BARE, ...tools] });
   return (figures.at(-1) as Figure).values;
 }
 
