@@ -136,9 +136,9 @@ export function closeUpsOf(
 ): CloseUps | undefined {
   const { axis, anchors, clocks } = plan;
   if (axis.binNs < WELL_SAMPLED_NS) return undefined;
-  const clock = clocks.find((each) => each.host === host) ?? TRUE_CLOCK;
+  const clock = new ProcessClock(clocks, host, offset);
   return {
-    anchors: anchors.map((anchor) => uncorrected(clock, anchor) - offset),
+    anchors: anchors.map((anchor) => clock.processTime(anchor)),
     callsASide: laneBudget(plan, rank, 'segments') / anchors.length,
     longNs: axis.binNs,
   };
@@ -158,6 +158,10 @@ export class ProcessClock {
 
   time(processTime: number): RunTime {
     return corrected(this.error, processTime + this.offset);
+  }
+
+  processTime(time: RunTime): number {
+    return uncorrected(this.error, time) - this.offset;
   }
 
   /** The part of a span of the process's time that is inside `within`; empty if none is. */
