@@ -1,13 +1,21 @@
 /** Measures a process's file by what decides the cost of reading it. */
 import { median } from '../../src/analysis/compare/noise.js';
 import { groupBy } from '../../src/model/collections.js';
+import { emptyTimeline } from '../../src/model/profile.js';
 import { type Chunk, withChunkFile } from '../../src/sources/recording/chunks.js';
+import { TickClock } from '../../src/sources/recording/clock.js';
 import { Fields } from '../../src/sources/recording/fields.js';
 import { ChunkKind, holdsCalls, RecordKind } from '../../src/sources/recording/format.js';
 import { readProfile } from '../../src/sources/recording/process-file.js';
+import { TimelineReader } from '../../src/sources/recording/timeline.js';
 
-/** The calls of a call site in one bucket of duration, or the samples of a stack. */
+/** The ticks of a call site, its calls in one bucket of duration, or the samples of a stack. */
 type Sums = Map<string, number>;
+
+/** With these, calls read with the file's own site ids, and in ticks. */
+const SITES = Float64Array.from({ length: 1000 }, (_, id) => id);
+const OWN_IDS = { samplePeriodNs: 1, stackCount: 0, siteIds: SITES, siteRows: SITES, numbering: [] };
+const TICKS = new TickClock({ ticks: Float64Array.of(0, 1), times: Float64Array.of(0, 1) });
 
 function add(sums: Sums, key: string, amount: number): void {
   sums.set(key, (sums.get(key) ?? 0) + amount);
@@ -18,6 +26,7 @@ export class Shape {
   readonly recordCounts = new Map<number, number>();
   readonly byTimeline: Sums = new Map();
   readonly byTotals: Sums = new Map();
+  private readonly inTicks = new TimelineReader(OWN_IDS, TICKS, emptyTimeline());
   private readonly sampleDepths: number[] = [];
   private readonly anchors: { ticks: number; seconds: number }[] = [];
   private rows = { stacks: [] as number[], calls: [] as number[] };
@@ -31,6 +40,9 @@ export class Shape {
     );
     if (damage !== null) throw new Error(`${path}: ${damage}`);
     this.readTimeline();
+    const { site, enter, exit } = this.inTicks.timeline.calls;
+    for (const [row, id] of site.toArray().entries())
+      add(this.byTimeline, `ticks of ${id}`, exit.get(row) - enter.get(row));
   }
 
   get seconds(): number {
@@ -74,6 +86,7 @@ export class Shape {
         ? ChunkKind.samples
         : chunk.kind;
     this.chunks.push({ ...chunk, kind });
+    if (kind === ChunkKind.calls) this.inTicks.read({ payload, ...chunk }, 0);
     if (kind !== ChunkKind.calls && kind !== ChunkKind.samples && !chunk.isProvisional)
       this.readRecords(new Fields(payload));
   }
@@ -105,6 +118,10 @@ export class Shape {
   private readRecords(fields: Fields): void {
     fields.forEachRecord((kind) => {
       this.recordCounts.set(kind, (this.recordCounts.get(kind) ?? 0) + 1);
+      while (kind === RecordKind.callTotal && fields.hasMore) {
+        const [site, , , ticks = 0] = Array.from({ length: 5 }, () => fields.number());
+        add(this.byTotals, `ticks of ${site}`, ticks);
+      }
       if (kind !== RecordKind.anchor) return;
       const [ticks, seconds, ns] = [fields.number(), fields.number(), fields.number()];
       this.anchors.push({ ticks, seconds: seconds + ns / 1e9 });
